@@ -1,0 +1,148 @@
+# Every setting, with its default. Your own file needs only the keys that you change.
+# Later wins: these defaults, --config, MEMORY_GATEWAY_<SECTION>__<KEY> variables, flags.
+# A list replaces the default list whole.
+
+server:
+  # The address and port to listen on.
+  host: 127.0.0.1
+  port: 8787
+  # Names that clients may use in the Host header, besides localhost and IP addresses. "*" allows any.
+  allowed_hosts: []
+  # Web pages that may call the gateway from a browser, such as "http://localhost:3000".
+  allowed_origins: []
+
+upstream:
+  # The provider's base URL, as an OpenAI client takes it. With none, requests go to OpenAI.
+  url: null
+  # Seconds of silence from the provider before the gateway gives up on it.
+  timeout: 600
+
+storage:
+  # Holds the database, the index and the admin key. With none, the system's place for application data.
+  data_dir: null
+  # postgresql://... in place of SQLite in the data dir.
+  url: null
+
+index:
+  # A Qdrant server, such as http://localhost:6333, in place of embedded Qdrant in the data dir.
+  url: null
+  # That server's key, if it asks for one.
+  api_key: null
+
+embedding:
+  # A model that fastembed lists, or a Hugging Face repository with a mean-pooled ONNX model.
+  # Changing it rebuilds the index in the background.
+  model: Xenova/all-MiniLM-L6-v2
+  # The ONNX file inside that repository. Models that fastembed lists ignore it.
+  file: onnx/model_quantized.onnx
+  # The cosine similarity under which this model's texts count as unrelated. Each model has its own.
+  floor: 0.25
+
+identity:
+  # Where ids are read from; the first that is present wins. A name with a hyphen is a header, "/u/" is the
+  # base URL /u/{user}/v1, and anything else is a dotted path in the body. Write header:NAME or body:PATH to be explicit.
+  user_from:
+    - X-User-Id
+    - X-OpenWebUI-User-Id
+    - x-sm-user-id
+    - x-resource-id
+    - x-litellm-end-user-id
+    - x-litellm-customer-id
+    - Helicone-User-Id
+    - /u/
+    - safety_identifier
+    - user
+    - metadata.user_id
+  conversation_from:
+    - X-Conversation-Id
+    - X-OpenWebUI-Chat-Id
+    - x-sm-conversation-id
+    - x-thread-id
+    - x-litellm-session-id
+    - Helicone-Session-Id
+    - x-claude-code-session-id
+    - thread-id
+    - session-id
+  # The user of requests that name none (--user). With none, such requests are relayed without memory.
+  default_user: null
+  # The users' time zone, where a request has no X-Timezone.
+  timezone: UTC
+
+ranking:
+  # 0 to 1: how far the topic outweighs importance. 0 ranks by importance alone, with no topic filter.
+  relevance: 0.8
+  # What makes a memory important. Only the proportions matter.
+  weights:
+    # How sure the gateway is of it.
+    confidence: 0.50
+    # How lately it was said.
+    recency: 0.20
+    # How often replies drew on it.
+    usage: 0.15
+    # Its category and its source, by the two tables below.
+    category: 0.10
+    source: 0.05
+  # The age at which a memory's recency has fallen to a half.
+  half_life_days: 30
+  categories:
+    priority: 1.0
+    decision: 0.9
+    constraint: 0.8
+    goal: 0.7
+    preference: 0.7
+    identity: 0.7
+    fact: 0.5
+    insight: 0.5
+    event: 0.4
+    action: 0.4
+  sources:
+    auto_summary: 1.0
+    standing_instruction: 1.0
+    manual: 0.8
+    extracted_from_chat: 0.6
+
+recall:
+  # How many memories are shown.
+  memories: 5
+  # Tokens added to a request. A token is 4 characters, or 1 in CJK scripts.
+  budget: 1500
+  # The most that X-Memory-Budget or a rule can ask for.
+  max_budget: 16000
+  # How many of the conversation's last messages are shown to a client that did not send them.
+  recent_messages: 8
+  # Seconds that recall, and then recording, may each hold up a request. After that it goes on with what is ready.
+  timeout: 2.0
+
+prompt:
+  # Where the block goes: system (the system message), user (the human message, for models with no system role), or auto.
+  placement: auto
+
+# A rule applies when all of its `match` holds. Every rule that applies does so, in order.
+#   match: header (a map by name), model, system, user (the newest user message, as sent), schema (the response
+#          format's name). Each is a regular expression, searched for anywhere in the text.
+#   set:   memory (on, read-only, write-only, off), budget, scope, placement.
+# A request's own headers win over `set`, but they cannot turn on what a rule turned off.
+rules:
+  # Open WebUI: titles, tags, follow-ups, search queries, autocompletion and compaction.
+  - match: {header: {X-OpenWebUI-Task: '\S'}}
+    set: {memory: "off"}
+  - match: {user: '(?s)\A\s*### Task:.*<chat_history>'}
+    set: {memory: "off"}
+  - match: {user: '\A\s*### Task:\s*(Summari[sz]e the (conversation|chat)|You are an autocompletion)'}
+    set: {memory: "off"}
+  - match: {user: '\AYour task is to reflect the speaker.s likely facial expression'}
+    set: {memory: "off"}
+  - match: {system: '(?s)\AAvailable Tools: .*"tool_calls"'}
+    set: {memory: "off"}
+  # Open WebUI's temporary chats.
+  - match: {header: {X-OpenWebUI-Chat-Id: '^(temporary|local):'}}
+    set: {memory: read-only}
+  # LibreChat's title call.
+  - match: {user: '\A\s*(Provide a concise, 5-word-or-less title|Analyze this conversation and provide:)'}
+    set: {memory: "off"}
+  # LangChain's summariser.
+  - match: {user: '\A\s*<role>\s*Context Extraction Assistant'}
+    set: {memory: "off"}
+  # Claude Code's sub-agents, whose prompts are written by a model.
+  - match: {header: {x-claude-code-agent-id: '\S'}}
+    set: {memory: read-only}

@@ -1,0 +1,68 @@
+# How text is read. Regular expressions are Python's.
+
+# What apps put around a person's words in a user message. Turns, matching, search and mining use what is left.
+wrappers:
+  # A message that starts with `starts` is a template: the person's words follow its last `ends`.
+  templates:
+    - {starts: "### Task:", ends: "</context>"}
+  # Elements that are removed, with all that is in them.
+  app_tags:
+    - system-reminder
+    - context
+    - attached_files
+    - documents
+    - document
+    - environment_context
+    - environment_details
+    - user_instructions
+    - additional_data
+    - turn_aborted
+    - ide_opened_file
+    - ide_selection
+    - command-message
+    - command-name
+    - local-command-stdout
+    - local-command-caveat
+    - tool_response
+    - tool_result
+    - CONVERSATION HISTORY
+  # Where one of these is present, it holds the person's words and the rest is the app's.
+  human_tags: [user_query, user_message]
+  # A message, or a text part of one, that starts like this was written by a program.
+  machine_text:
+    - 'Here is a summary of the conversation to date'
+    - 'This session is being continued from a previous conversation'
+    - 'For context, here is the conversation so far'
+    - '# AGENTS\.md instructions'
+    - 'Validation feedback:'
+    - '\d+ validation errors?:'
+    - 'This is file \S+:'
+    - '\[Request interrupted by user'
+  # A user message right after a tool's result is the tool's too, unless the result starts like this.
+  final_results:
+    - 'Final result processed'
+    - 'Output tool not used'
+    - '\[Request interrupted by user'
+    - '(?i)(?:[\w ]{0,30} )?(?:aborted|cancell?ed|interrupted|rejected) by (?:the )?user[\w .]{0,30}$'
+  # Elements that clients add to a reply, or drop from it, before they send it back.
+  reply_tags: [think, thinking, details]
+
+secrets:
+  # More kinds of secret, beside the built-in ones. A match is redacted, or its first group if it has one.
+  patterns: []
+
+# Words that keyword search leaves out. Changing them rebuilds the index.
+stop_words:
+  en: >-
+    a about after again all also am an and any are as at be because been before being both but by can could did do does
+    doing don down during each few for from had has have having he her here hers herself him himself his how i if im in
+    into is it its itself just ll me mine more most my myself no nor not now of off on once only or other our ours out over
+    own please re s same she should so some such t than that the their theirs them then there these they this those through
+    to too under until up us ve very was we were what when where which while who whom whose why will with would you your
+    yours yourself d m
+  pt: >-
+    a agora ainda ao aos aquela aquele aqui as ate com como da das de dela dele deles depois do dos e ela elas ele eles
+    em entre era essa esse esta estao estar estava este estou eu foi foram fui ha isso isto ja la lhe mais mas me mesmo meu
+    meus minha minhas muito na nao nas nem no nos nossa nosso num numa o onde os ou para pela pelo por porque pra quais
+    qual quando quanto quantos quantas que quem sao se sem ser seu seus so sobre sou sua suas tambem te tem tenho ter
+    teu tu tua um uma voce voces vou

@@ -1,0 +1,89 @@
+"""What every admin route has: a checked key, a user, and paging."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from starlette.requests import Request
+
+from gateway.dialects.bodies import read_body
+from gateway.dialects.document import Document
+from gateway.domain.caller import DEFAULT_APP, Owner
+from gateway.domain.errors import RequestError
+from gateway.memory.ids import checked_id
+from gateway.memory.stores import Stores
+from gateway.pipeline import Pipeline
+from gateway.settings import Settings
+from gateway.storage.table import Row, Table
+
+Json = dict[str, Any]
+_LONGEST_PAGE = 1000
+
+
+class Call:
+    def __init__(self, request: Request) -> None:
+        state = request.app.state
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not secrets.compare_digest(key.encode("latin-1"), state.admin_key.encode()):
+            raise RequestError("Send the admin key as 'Authorization: Bearer <key>'.", 401, "invalid_admin_key")
+        self.request, self.now = request, datetime.now(UTC)
+        self.settings: Settings = state.settings
+        self.stores: Stores = state.stores
+        self.pipeline: Pipeline = state.pipeline
+        self.database = self.stores.database
+
+    def text(self, name: str) -> str:
+        return checked_id(self.request.query_params.get(name, ""), f"'{name}'")
+
+    def choice(self, name: str, choices: Sequence[str]) -> str:
+        """The first choice is the default."""
+        value = self.text(name).lower() or choices[0]
+        if value not in choices:
+            raise RequestError(f"'{name}' must be one of {', '.join(choices)}.")
+        return value
+
+    def flag(self, name: str) -> bool:
+        return self.choice(name, ("false", "true")) == "true"
+
+    def number(self, name: str, default: int, most: int) -> int:
+        value = self.text(name) or str(default)
+        if not (value.isascii() and value.isdigit() and 1 <= int(value) <= most):
+            raise RequestError(f"'{name}' must be a whole number from 1 to {most}.")
+        return int(value)
+
+    @property
+    def owner(self) -> Owner:
+        if not self.text("user"):
+            raise RequestError("Name the user with ?user=.")
+        return Owner(DEFAULT_APP, self.text("user"))
+
+    @property
+    def owner_or_everyone(self) -> Owner:
+        if self.flag("all_users") and self.text("user"):
+            raise RequestError("Give 'user' or 'all_users', not both.")
+        return Owner(DEFAULT_APP, "") if self.flag("all_users") else self.owner
+
+    @property
+    def limit(self) -> int:
+        return self.number("limit", 100, _LONGEST_PAGE)
+
+    async def after(self, table: Table[Row], owner: Owner) -> int:
+        """The number of the row that the page follows."""
+        if not self.text("after"):
+            return 0
+        if row := await table.get(self.database, owner, self.text("after")):
+            return row.seq
+        raise RequestError("'after' must be the id of a listed item.")
+
+    def page(self, rows: Sequence[Json]) -> Json:
+        """From up to `limit + 1` rows."""
+        return {"data": rows[: self.limit], "has_more": len(rows) > self.limit}
+
+    async def named(self, table: Table[Row], owner: Owner) -> Row:
+        if row := await table.get(self.database, owner, checked_id(self.request.path_params["id"], "The id")):
+            return row
+        raise RequestError(f"This user's {table.name} have no such id.", 404, "not_found")
+
+    async def document(self) -> Document:
+        return Document(await read_body(self.request.headers, self.request.stream()))

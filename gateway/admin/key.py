@@ -1,0 +1,20 @@
+"""The admin key."""
+
+import logging
+import os
+import secrets
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+
+def admin_key(data_dir: Path) -> str:
+    """From the environment, else from the data dir, where the first start makes one."""
+    if key := os.environ.get("MEMORY_GATEWAY_ADMIN_KEY", "").strip():
+        return key
+    file = data_dir / "admin.key"
+    if not file.exists() or not file.read_text().strip():
+        file.touch(mode=0o600)
+        file.write_text(secrets.token_urlsafe(32) + "\n")
+    log.info("The admin key is in %s", file)
+    return file.read_text().strip()

@@ -1,0 +1,45 @@
+"""Wiring: the parts, their lifespan and the routes."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
+
+from gateway.admin.key import admin_key
+from gateway.admin.routes import admin_routes
+from gateway.jobs.worker import Worker
+from gateway.memory.stores import open_stores
+from gateway.pipeline import Pipeline
+from gateway.proxy.endpoint import Proxy
+from gateway.proxy.guard import BrowserGuard
+from gateway.proxy.headers import OURS
+from gateway.settings import Settings, load_settings
+from gateway.upstream.client import UpstreamClient
+
+
+def create_app(settings: Settings | None = None) -> Starlette:
+    """The gateway as an ASGI application. Its lifespan opens the stores and runs the background worker."""
+    settings = settings or load_settings()
+    middleware = [Middleware(BrowserGuard, settings.server)]
+    if origins := settings.server.allowed_origins:
+        middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
+    app = Starlette(routes=[*admin_routes(), Route("/{path:path}", Proxy())], middleware=middleware, lifespan=_lifespan)
+    app.state.settings = settings
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: Starlette) -> AsyncIterator[None]:
+    state = app.state
+    async with AsyncExitStack() as stack:
+        state.stores = await stack.enter_async_context(open_stores(state.settings))
+        state.admin_key = admin_key(state.settings.storage.directory)
+        await stack.enter_async_context(Worker(state.stores, state.settings).running())
+        state.pipeline = Pipeline(state.stores)
+        stack.push_async_callback(state.pipeline.close)
+        state.upstream = UpstreamClient()
+        stack.push_async_callback(state.upstream.close)
+        yield

@@ -1,0 +1,31 @@
+"""The memory-gateway command. Each subcommand is a file with `add_arguments` and `run`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from gateway.cli import check, demo, init, serve
+from gateway.cli.logs import start_logging
+from gateway.domain.errors import GatewayError
+
+_COMMANDS = {"serve": serve, "demo": demo, "init": init, "check": check}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="memory-gateway", description="Long-term memory for any LLM app.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('memory-gateway')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        )
+    args = parser.parse_args(argv)
+    start_logging()
+    try:
+        return int(_COMMANDS[args.command].run(args))
+    except GatewayError as error:
+        print(f"memory-gateway: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,35 @@
+"""Run the gateway."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from gateway.app import create_app
+from gateway.cli.options import add_settings_flags, settings_from
+from gateway.cli.server import address, bind, run_loop, serving
+from gateway.settings import Settings
+from gateway.upstream.client import OPENAI_URL
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_settings_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    run_loop(_serve(settings_from(args)))
+    return 0
+
+
+async def _serve(settings: Settings) -> None:
+    with bind(settings.server.host, settings.server.port) as listener:
+        if not ip_address(listener.getsockname()[0]).is_loopback:
+            log.warning("Listening beyond this machine: whoever can reach the port can use any user's memory.")
+        log.info("Starting, with data in %s", settings.storage.directory)
+        async with serving(create_app(settings), listener) as server:
+            path = "/v1" if settings.identity.default_user else "/u/{user}/v1"
+            provider = urlsplit(settings.upstream.url or OPENAI_URL).netloc.rpartition("@")[2]
+            log.info("Ready. Set a client's base URL to %s%s; requests go on to %s", address(listener), path, provider)
+            await server

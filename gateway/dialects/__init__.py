@@ -1,0 +1,1 @@
+"""Wire formats. Raw JSON stays in here. No I/O."""

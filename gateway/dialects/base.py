@@ -1,0 +1,31 @@
+"""The shape that every wire format has."""
+
+from typing import Any, Protocol
+
+from gateway.dialects.document import Document
+from gateway.domain.errors import RequestError
+from gateway.domain.exchange import Insertions, Prompt, Utterance
+
+
+class StreamReader(Protocol):
+    """Puts a streamed reply together from its events."""
+
+    # True once the event that closes the stream has been read.
+    closed: bool
+
+    def read(self, data: bytes) -> None: ...
+
+    def reply(self) -> Utterance | None:
+        """The reply, if it is whole."""
+
+
+class Dialect(Protocol):
+    def read_prompt(self, body: dict[str, Any]) -> Prompt: ...
+
+    def insert(self, document: Document, insertions: Insertions) -> None: ...
+
+    def read_reply(self, body: Any) -> Utterance | None: ...
+
+    def stream_reader(self) -> StreamReader: ...
+
+    def error_body(self, error: RequestError) -> dict[str, Any]: ...

@@ -1,0 +1,104 @@
+"""A JSON request that can be added to without touching a byte of what the client wrote.
+
+Parsing and serialising again would round big numbers, turn 1e400 into Infinity and copy every image.
+"""
+
+import json
+import re
+from typing import Any
+
+from gateway.domain.errors import RequestError
+
+MAX_DEPTH = 200
+_GAP = re.compile(r"[ \t\r\n,:]*")
+_DECODER = json.JSONDecoder()
+
+Path = tuple[str | int, ...]
+Span = tuple[int, int]
+
+
+class Document:
+    def __init__(self, body: bytes) -> None:
+        self.body = body
+        too_deep = RequestError(f"The request body is nested more than {MAX_DEPTH} levels deep.")
+        try:
+            self._text = body.decode("utf-8-sig")
+            value = json.loads(self._text)
+        except RecursionError:
+            raise too_deep from None
+        except UnicodeDecodeError as error:
+            raise RequestError(f"The request body is not UTF-8, at byte {error.start}.") from None
+        except ValueError as error:
+            raise RequestError(f"The request body is not valid JSON: {error}.") from None
+        if not isinstance(value, dict):
+            raise RequestError("The request body must be a JSON object.")
+        if is_too_deep(value):
+            raise too_deep
+        self.value: dict[str, Any] = value
+        self._children: dict[Path, dict[str | int, Span]] = {}
+        self._edits: list[tuple[int, int, str]] = []
+
+    def extend_string(self, path: Path, text: str) -> None:
+        end = self._span(path)[1] - 1
+        self._edits.append((end, end, _encoded(text)[1:-1]))
+
+    def append(self, path: Path, item: Any) -> None:
+        end = self._span(path)[1] - 1
+        self._edits.append((end, end, ("," if self._spans_in(path) else "") + _encoded(item)))
+
+    def prepend(self, path: Path, item: Any) -> None:
+        start = self._span(path)[0] + 1
+        self._edits.append((start, start, _encoded(item) + ("," if self._spans_in(path) else "")))
+
+    def put(self, path: Path, key: str, value: Any) -> None:
+        """Set a member of the object at `path`, which has at least one."""
+        if span := self._spans_in(path).get(key):
+            self._edits.append((*span, _encoded(value)))
+        else:
+            end = self._span(path)[1] - 1
+            self._edits.append((end, end, f",{_encoded(key)}:{_encoded(value)}"))
+
+    def edited(self) -> bytes:
+        if not self._edits:
+            return self.body
+        pieces, at = [], 0
+        for start, end, text in sorted(self._edits, key=lambda edit: edit[0]):
+            pieces += [self._text[at:start], text]
+            at = end
+        return "".join([*pieces, self._text[at:]]).encode()
+
+    def _span(self, path: Path) -> Span:
+        return self._spans_in(path[:-1])[path[-1]] if path else (self._skip(0), len(self._text.rstrip()))
+
+    def _spans_in(self, path: Path) -> dict[str | int, Span]:
+        if path not in self._children:
+            spans: dict[str | int, Span] = {}
+            start = self._span(path)[0]
+            at = self._skip(start + 1)
+            while self._text[at] not in "]}":
+                key: str | int = len(spans)
+                if self._text[start] == "{":
+                    key, at = _DECODER.raw_decode(self._text, at)
+                    at = self._skip(at)
+                spans[key] = at, _DECODER.raw_decode(self._text, at)[1]
+                at = self._skip(spans[key][1])
+            self._children[path] = spans
+        return self._children[path]
+
+    def _skip(self, at: int) -> int:
+        gap = _GAP.match(self._text, at)
+        return gap.end() if gap else at
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        level = [child for child in inner if isinstance(child, dict | list)]
+        if not level:
+            return False
+    return True
+
+
+def _encoded(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

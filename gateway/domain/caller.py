@@ -1,0 +1,67 @@
+"""Who is asking, and what they allow memory to do."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+DEFAULT_APP = "default"
+MAX_ID_LENGTH = 256
+
+Placement = Literal["auto", "system", "user"]
+
+
+class Owner(NamedTuple):
+    """One user of one app. Every stored row has exactly one owner."""
+
+    app: str
+    user: str
+
+    @property
+    def everyone(self) -> "Owner":
+        """The owner of what the app sets for all its users."""
+        return Owner(self.app, "")
+
+
+class Access(StrEnum):
+    ON = "on"
+    READ_ONLY = "read-only"
+    WRITE_ONLY = "write-only"
+    OFF = "off"
+
+    @property
+    def reads(self) -> bool:
+        return self in (Access.ON, Access.READ_ONLY)
+
+    @property
+    def writes(self) -> bool:
+        return self in (Access.ON, Access.WRITE_ONLY)
+
+    def within(self, limit: "Access") -> "Access":
+        """What both allow."""
+        if limit in (Access.ON, self):
+            return self
+        return limit if self is Access.ON else Access.OFF
+
+
+class MemoryStatus(StrEnum):
+    """The values of X-Memory-Status."""
+
+    INJECTED = "injected"
+    OFF = "off"
+    NO_USER = "no-user"
+    SKIPPED = "skipped"
+    DEGRADED = "degraded"
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    owner: Owner
+    named_by: str
+    conversation: str | None
+    agent: str
+    scope: str
+    access: Access
+    budget: int
+    placement: Placement
+    timezone: ZoneInfo

@@ -1,0 +1,14 @@
+"""Errors whose message is written for the person who has to fix them."""
+
+
+class GatewayError(Exception):
+    """Something that the operator must put right, such as a bad setting."""
+
+
+class RequestError(GatewayError):
+    """A request that the gateway itself answers with an error."""
+
+    def __init__(self, message: str, status: int = 400, code: str = "invalid_request") -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code

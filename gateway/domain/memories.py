@@ -1,0 +1,56 @@
+"""What is remembered about a user, and what the model is told to do."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Category = Literal[
+    "priority", "decision", "goal", "preference", "identity", "constraint", "fact", "event", "action", "insight"
+]
+Source = Literal["manual", "extracted_from_chat", "auto_summary", "standing_instruction"]
+Status = Literal["active", "superseded", "expired", "deleted"]
+InstructionCategory = Literal["communication", "workflow", "decision", "security"]
+# How a message relates to a memory: it stated it, or it is a reply that drew on it.
+LinkKind = Literal["source", "use"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    seq: int = 0
+    id: str
+    scope: str = ""
+    text: str
+    category: Category = "fact"
+    confidence: float = 1.0
+    source: Source = "manual"
+    status: Status = "active"
+    superseded_by: str | None = None
+    uses: int = 0
+    created_at: datetime
+    # When it was last said.
+    updated_at: datetime
+    expires_at: datetime | None = None
+
+    def status_at(self, now: datetime) -> Status:
+        lapsed = self.status == "active" and self.expires_at is not None and self.expires_at <= now
+        return "expired" if lapsed else self.status
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Instruction:
+    seq: int = 0
+    id: str
+    scope: str = ""
+    text: str
+    category: InstructionCategory = "communication"
+    priority: int = 5
+    context_hints: tuple[str, ...] = ()
+    enabled: bool = True
+    source: Source = "manual"
+    status: Status = "active"
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def from_chat(self) -> bool:
+        return self.source == "extracted_from_chat"

@@ -1,0 +1,61 @@
+"""Stored conversations: trees of messages."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from gateway.domain.exchange import Role, ToolCall
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Conversation:
+    seq: int = 0
+    id: str
+    scope: str = ""
+    agent: str = ""
+    title: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    # The last message of the branch that is in use.
+    head: str | None = None
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    seq: int = 0
+    id: str
+    scope: str = ""
+    conversation: str
+    parent: str | None = None
+    turn: int
+    role: Role
+    name: str = ""
+    agent: str = ""
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    # Recognises this message when a client sends it back.
+    fingerprint: str
+    # Tells apart equal exchanges by what came before them.
+    trail: str = ""
+    # The tools and response format of the call that it came from.
+    call_shape: str = ""
+    # Kept out of recall, because a memory that it states was deleted.
+    hidden: bool = False
+    mined: bool = False
+    created_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a request's newest turn stands in the tree."""
+
+    conversation: str
+    turn: int
+    # What the turn's human message follows.
+    parent: str | None = None
+    # The turn's human message, where it is stored already.
+    human: Message | None = None
+    # In a tool loop: the last stored step, and how many of the turn's steps that covers.
+    resume_from: str | None = None
+    steps_stored: int = 0

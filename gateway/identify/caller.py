@@ -1,0 +1,62 @@
+"""From a request's headers, URL and body to its caller."""
+
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from gateway.domain.caller import DEFAULT_APP, Access, Caller, MemoryStatus, Owner
+from gateway.domain.errors import RequestError
+from gateway.domain.exchange import Prompt
+from gateway.identify.rules import effects_for
+from gateway.identify.sources import Envelope
+from gateway.settings import Settings
+
+
+def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller | MemoryStatus:
+    """The caller, or why memory stays out of this request."""
+    asked, budget, timezone = _access(envelope), _budget(envelope), _timezone(envelope)
+    if asked is Access.OFF:
+        return MemoryStatus.OFF
+    agent, scope = envelope.id_from("X-Agent-Id"), envelope.id_from("X-Memory-Scope")
+    conversation, _ = envelope.first_id(settings.identity.conversation_from)
+    user, named_by = envelope.first_id(settings.identity.user_from)
+    if not user:
+        user, named_by = settings.identity.default_user or "", "identity.default_user"
+    if not user:
+        return MemoryStatus.NO_USER
+    effects = effects_for(settings.rules, envelope, prompt)
+    access = asked.within(effects.memory or Access.ON)
+    if access is Access.OFF:
+        return MemoryStatus.SKIPPED
+    budget = effects.budget if budget is None else budget
+    return Caller(
+        owner=Owner(DEFAULT_APP, user),
+        named_by=named_by,
+        conversation=conversation or None,
+        agent=agent,
+        scope=scope or effects.scope or "",
+        access=access,
+        budget=settings.recall.budget if budget is None else min(budget, settings.recall.max_budget),
+        placement=effects.placement or settings.prompt.placement,
+        timezone=timezone or settings.identity.timezone,
+    )
+
+
+def _access(envelope: Envelope) -> Access:
+    try:
+        return Access(envelope.header("X-Memory").lower() or "on")
+    except ValueError:
+        raise RequestError(f"X-Memory must be one of {', '.join(Access)}.") from None
+
+
+def _budget(envelope: Envelope) -> int | None:
+    value = envelope.header("X-Memory-Budget")
+    if value and not (value.isascii() and value.isdigit() and len(value) < 20):
+        raise RequestError("X-Memory-Budget must be a whole number of tokens, 0 or more.")
+    return int(value) if value else None
+
+
+def _timezone(envelope: Envelope) -> ZoneInfo | None:
+    name = envelope.header("X-Timezone")
+    try:
+        return ZoneInfo(name) if name else None
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise RequestError("X-Timezone must be an IANA name, such as Europe/Lisbon.") from None

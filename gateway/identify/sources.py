@@ -1,0 +1,82 @@
+"""Reading ids from headers, the URL and the body."""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from gateway.dialects.fields import value_at
+from gateway.domain.errors import RequestError
+from gateway.language.text import digest
+from gateway.memory.ids import checked_id
+
+log = logging.getLogger(__name__)
+_WATCHED = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Envelope:
+    """The parts of a request that can name someone. Header names are in lower case."""
+
+    headers: Mapping[str, bytes]
+    url_user: bytes
+    body: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, headers: Sequence[tuple[bytes, bytes]], url_user: bytes, body: Mapping[str, Any]) -> Self:
+        """Of a repeated header, the first counts."""
+        return cls({name.decode("latin-1"): value for name, value in reversed(headers)}, url_user, body)
+
+    def header(self, name: str) -> str:
+        return _decoded(self.headers.get(name.lower(), b""), name).strip()
+
+    def id_from(self, source: str) -> str:
+        kind, _, name = source.rpartition(":")
+        if source == "/u/":
+            return checked_id(_decoded(self.url_user, "The user in the URL"), "The user in the URL")
+        if kind == "header" or (not kind and "-" in name):
+            return checked_id(self.header(name), name)
+        value = value_at(self.body, *name.split("."))
+        # Open WebUI sends the user as an object.
+        value = value.get("id") if isinstance(value, dict) else value
+        return checked_id(str(value), f"'{name}'") if type(value) in (str, int) and str(value).strip() else ""
+
+    def first_id(self, sources: Sequence[str]) -> tuple[str, str]:
+        """The id and its source; both empty if there is none."""
+        return next(((found, source) for source in sources if (found := self.id_from(source))), ("", ""))
+
+
+class PoolingWatch:
+    """Warns when several people seem to share one user id, and so one memory."""
+
+    def __init__(self) -> None:
+        # To the first id seen behind a user, or None once the warning is out.
+        self._seen: OrderedDict[str, str | None] = OrderedDict()
+
+    def look(self, envelope: Envelope, user: str, named_by: str, sources: Sequence[str]) -> None:
+        for source in sources[sources.index(named_by) + 1 :] if named_by in sources else ():
+            try:
+                hidden = envelope.id_from(source)
+            except RequestError:
+                continue
+            if hidden:
+                self._compare(digest(user, source), digest(hidden), named_by, source)
+
+    def _compare(self, key: str, hidden: str, named_by: str, source: str) -> None:
+        if self._seen.setdefault(key, hidden) not in (hidden, None):
+            self._seen[key] = None
+            log.warning(
+                "Requests with the same user in %s carry differing ids in %s, and share one memory. "
+                "If they are different people, put %s first in identity.user_from.",
+                *(named_by, source, source),
+            )
+        if len(self._seen) > _WATCHED:
+            self._seen.popitem(last=False)
+
+
+def _decoded(value: bytes, name: str) -> str:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        raise RequestError(f"{name} must be UTF-8 text.") from None

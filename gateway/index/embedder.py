@@ -1,0 +1,80 @@
+"""Text to vectors, with a local model."""
+
+import asyncio
+import os
+from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from gateway.domain.errors import GatewayError
+from gateway.index.vectors import Vector
+from gateway.language.text import digest
+from gateway.settings.schema import Embedding
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+# The tokeniser reads all that it is given before it cuts, and the model's time grows faster than the length.
+_LONGEST_TEXT = 1000
+_CACHED = 2048
+
+
+class Embedder:
+    def __init__(self, settings: Embedding) -> None:
+        """Blocks, and downloads the model on first use."""
+        self.name = f"{settings.model} {settings.file}"
+        self._model = _load(settings)
+        self.dimensions = len(self._run("probe"))
+        # Requests never queue behind an import's embeddings.
+        self._for_requests = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embed")
+        self._for_jobs = ThreadPoolExecutor(1, "embed-jobs")
+        # A request's text comes back as a message, and again as a memory.
+        self._cache: OrderedDict[str, Vector] = OrderedDict()
+
+    async def embed(self, text: str, background: bool = False) -> Vector:
+        text = text[:_LONGEST_TEXT]
+        key = digest(text)
+        vector = self._cache.pop(key, None)
+        if vector is None:
+            pool = self._for_jobs if background else self._for_requests
+            vector = await asyncio.get_running_loop().run_in_executor(pool, self._run, text)
+        self._cache[key] = vector
+        if len(self._cache) > _CACHED:
+            self._cache.popitem(last=False)
+        return vector
+
+    def forget(self) -> None:
+        self._cache.clear()
+
+    def close(self) -> None:
+        for pool in (self._for_requests, self._for_jobs):
+            pool.shutdown(cancel_futures=True)
+
+    def _run(self, text: str) -> Vector:
+        # One text at a time: in a quantised model, a batch's other texts change the result.
+        vector = np.asarray(next(iter(self._model.embed([text]))), dtype=np.float32)
+        return vector / np.float32(np.linalg.norm(vector) or 1)
+
+
+def _load(settings: Embedding) -> "TextEmbedding":
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    known = {model["model"].lower(): model for model in TextEmbedding.list_supported_models()}
+    name = settings.model if settings.model.lower() in known else f"{settings.model}:{settings.file}"
+    if name.lower() not in known:
+        # The size is only a label here: the real one is measured.
+        TextEmbedding.add_custom_model(
+            name, PoolingType.MEAN, True, ModelSource(hf=settings.model), dim=0, model_file=settings.file
+        )
+    cache = os.environ.get("FASTEMBED_CACHE_PATH") or str(user_cache_path("memory-gateway", appauthor=False) / "models")
+    try:
+        return TextEmbedding(name, cache_dir=cache, threads=1)
+    except Exception as error:
+        raise GatewayError(
+            f"embedding.model: cannot load {settings.model} ({settings.file}). Its first use needs access to "
+            f"huggingface.co, and keeps it in {cache}. The cause: {error}"
+        ) from error

@@ -1,0 +1,166 @@
+"""Search over one user's messages and memories, by meaning and by keyword."""
+
+import asyncio
+import logging
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from gateway.domain.caller import Owner
+from gateway.index.embedded import EmbeddedQdrant
+from gateway.index.embedder import Embedder
+from gateway.index.vectors import Hit, Point, Terms, Vector, VectorStore
+from gateway.language.text import digest
+from gateway.settings import Settings
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Kind = Literal["message", "memory"]
+
+# Raise it when the points made from a row change: every index is then rebuilt.
+_LAYOUT = 1
+MOST_PASSAGES = 32
+_BM25_K, _BM25_B, _USUAL_LENGTH = 1.2, 0.6, 16
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A row as the index sees it. With no passages, it is taken out."""
+
+    owner: Owner
+    scope: str
+    kind: Kind
+    seq: int
+    passages: Sequence[Vector] = ()
+    terms: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """Scores by row number, best first."""
+
+    similarity: dict[int, float]
+    keyword: dict[int, float]
+
+
+def owner_key(owner: Owner) -> str:
+    return digest(*owner)
+
+
+class Index:
+    def __init__(self, settings: Settings, store_id: str, embedder: Embedder) -> None:
+        self._settings, self._store_id, self._dimensions = settings, store_id, embedder.dimensions
+        words = settings.stop_words
+        self._stamp = digest(str(_LAYOUT), store_id, embedder.name, str(embedder.dimensions), words.en, words.pt)
+        # One thread: the embedded engine holds the interpreter lock anyway.
+        self._thread = ThreadPoolExecutor(1, "index")
+        self._opened: VectorStore | None = None
+        # The last change in SQL's log that the index reflects.
+        self.cursor = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self._opened is not None
+
+    @property
+    def _store(self) -> VectorStore:
+        if self._opened is None:
+            raise RuntimeError("the index is not open")
+        return self._opened
+
+    async def open(self, last_change: int) -> None:
+        await self._off_loop(lambda: self._open(last_change))
+
+    async def search(
+        self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Sequence[str], limit: int
+    ) -> Matches:
+        spaces = [digest(*owner, visible, kind) for visible in {"", scope}]
+        query = {_term_id(term): 1.0 for term in terms}
+
+        def both() -> Matches:
+            near = self._store.nearest(spaces, vector, limit) if vector is not None else []
+            return Matches(_by_row(near), _by_row(self._store.matching(spaces, query, limit) if query else []))
+
+        return await self._off_loop(both)
+
+    async def write(self, entries: Sequence[Entry], cursor: int | None = None) -> None:
+        def apply() -> None:
+            # A memory is one point. A message's text changes only by being erased, which leaves no passages.
+            gone = [entry for entry in entries if not entry.passages]
+            if gone:
+                self._store.delete([_point_id(entry, part) for entry in gone for part in range(MOST_PASSAGES)])
+            if points := [point for entry in entries for point in _points(entry)]:
+                self._store.upsert(points)
+            if cursor is not None:
+                self._store.set_state({"stamp": self._stamp, "cursor": cursor})
+                self.cursor = cursor
+
+        await self._off_loop(apply)
+
+    async def erase(self, key: str) -> None:
+        await self._off_loop(lambda: self._store.delete_owner(key))
+
+    async def flush(self) -> None:
+        await self._off_loop(lambda: self._store.flush())
+
+    async def close(self) -> None:
+        if self._opened:
+            await self._off_loop(self._opened.close)
+        self._thread.shutdown()
+
+    def _open(self, last_change: int) -> None:
+        store = self._connect()
+        try:
+            state = store.state()
+            # A cursor beyond the log means that the database was put back to an earlier copy.
+            if state.get("stamp") != self._stamp or state["cursor"] > last_change:
+                if last_change:
+                    log.info("Rebuilding the index from the database, in the background.")
+                state = {"stamp": self._stamp, "cursor": 0}
+                store.reset(self._dimensions)
+                store.set_state(state)
+        except BaseException:
+            store.close()
+            raise
+        self.cursor, self._opened = state["cursor"], store
+
+    def _connect(self) -> VectorStore:
+        if url := self._settings.index.url:
+            from gateway.index.server import QdrantServer
+
+            return QdrantServer.at(url, self._settings.index.api_key, f"memory_gateway_{self._store_id}")
+        return EmbeddedQdrant(self._settings.storage.directory / "index")
+
+    async def _off_loop(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def _points(entry: Entry) -> list[Point]:
+    owner, space = owner_key(entry.owner), digest(*entry.owner, entry.scope, entry.kind)
+    return [
+        Point(_point_id(entry, part), owner, space, vector, {} if part else _bm25(entry.terms))
+        for part, vector in enumerate(entry.passages)
+    ]
+
+
+def _point_id(entry: Entry, part: int) -> int:
+    return (entry.seq * 2 + (entry.kind == "memory")) * MOST_PASSAGES + part
+
+
+def _by_row(hits: list[Hit]) -> dict[int, float]:
+    best: dict[int, float] = {}
+    for point, score in hits:
+        best.setdefault(point // (2 * MOST_PASSAGES), score)
+    return best
+
+
+def _term_id(term: str) -> int:
+    return zlib.crc32(term.encode())
+
+
+def _bm25(terms: Sequence[str]) -> Terms:
+    damping = _BM25_K * (1 - _BM25_B + _BM25_B * len(terms) / _USUAL_LENGTH)
+    return {term: count * (_BM25_K + 1) / (count + damping) for term, count in Counter(map(_term_id, terms)).items()}

@@ -1,0 +1,52 @@
+"""What embedded Qdrant and a Qdrant server both do. These calls block: `Index` runs them off the event loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+# Term hash to weight.
+Terms = dict[int, float]
+Hit = tuple[int, float]
+
+DENSE, SPARSE = "meaning", "words"
+# The point whose payload holds the stamp and the cursor, so that they are as durable as the vectors.
+STATE_POINT = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    id: int
+    # Hashes: of the user, for erasure; of the user, scope and kind, for search.
+    owner: str
+    space: str
+    dense: Vector
+    sparse: Terms
+
+
+class VectorStore(Protocol):
+    def state(self) -> dict[str, Any]:
+        """What `set_state` last saved; empty if there is no index."""
+
+    def set_state(self, state: dict[str, Any]) -> None: ...
+
+    def reset(self, dimensions: int) -> None:
+        """Drop everything, and start an empty index."""
+
+    def upsert(self, points: Sequence[Point]) -> None: ...
+
+    def delete(self, ids: Sequence[int]) -> None: ...
+
+    def delete_owner(self, owner: str) -> None: ...
+
+    def nearest(self, spaces: Sequence[str], vector: Vector, limit: int) -> list[Hit]: ...
+
+    def matching(self, spaces: Sequence[str], terms: Terms, limit: int) -> list[Hit]:
+        """BM25, with each term's rarity counted within `spaces`, so that other users' text has no say."""
+
+    def flush(self) -> None: ...
+
+    def close(self) -> None: ...

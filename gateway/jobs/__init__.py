@@ -1,0 +1,1 @@
+"""Work that happens after the reply has gone out."""

@@ -1,0 +1,1 @@
+"""Reading and measuring text. No I/O."""

@@ -1,0 +1,46 @@
+"""Plain forms of a text: to store, to compare, to count."""
+
+import hashlib
+import re
+import unicodedata
+
+CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+_CJK_RUN = re.compile(f"[{CJK}]+")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def storable(text: str) -> str:
+    """JSON can carry NULs and half surrogate pairs; databases and tokenisers cannot."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def folded(text: str) -> str:
+    """Lower case, no accents, straight apostrophes."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().replace("’", "'")
+
+
+def tokens(text: str) -> float:
+    """A token is 4 characters, or 1 in CJK scripts."""
+    wide = 0 if text.isascii() else sum(len(run) for run in _CJK_RUN.findall(text))
+    return wide + (len(text) - wide) / 4
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def digest(*parts: str) -> str:
+    """A short hash that no other way of cutting the same characters into parts shares."""
+    hashed = hashlib.blake2b(digest_size=12)
+    for part in parts:
+        data = part.encode(errors="surrogatepass")
+        hashed.update(b"%d:%s" % (len(data), data))
+    return hashed.hexdigest()

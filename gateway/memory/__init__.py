@@ -1,0 +1,1 @@
+"""What the stages and the admin API share."""

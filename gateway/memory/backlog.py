@@ -1,0 +1,37 @@
+"""How requests and the background worker wait for each other. The work itself is in the database."""
+
+import asyncio
+from contextlib import suppress
+
+from gateway.domain.caller import Owner
+
+# Past this, a job is stuck or another gateway took it, and no request should wait for it.
+_LONGEST_WAIT = 5.0
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self.jobs_added = asyncio.Event()
+        self.rows_changed = asyncio.Event()
+        self._unmined: dict[Owner, dict[str, asyncio.Event]] = {}
+
+    def wake(self) -> None:
+        self.jobs_added.set()
+        self.rows_changed.set()
+
+    def expect(self, owner: Owner, message: str) -> None:
+        self._unmined.setdefault(owner, {})[message] = asyncio.Event()
+        asyncio.get_running_loop().call_later(_LONGEST_WAIT, self.mined, owner, message)
+
+    def mined(self, owner: Owner, message: str) -> None:
+        if done := self._unmined.get(owner, {}).pop(message, None):
+            done.set()
+            if not self._unmined[owner]:
+                del self._unmined[owner]
+
+    async def wait_for(self, owner: Owner, seconds: float) -> None:
+        """Give what this user just said a moment to be mined."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                for done in list(self._unmined.get(owner, {}).values()):
+                    await done.wait()

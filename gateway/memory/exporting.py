@@ -1,0 +1,53 @@
+"""All that is held on a user, as records that import to the same state."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from gateway.domain.caller import Owner
+from gateway.domain.memories import Instruction, Memory
+from gateway.domain.messages import Conversation, Message
+from gateway.memory.records import FORMAT
+from gateway.storage import links
+from gateway.storage.conversations import CONVERSATIONS
+from gateway.storage.database import Session
+from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
+
+Json = dict[str, Any]
+
+
+async def export(session: Session, owner: Owner) -> AsyncIterator[list[Json]]:
+    """Pages of records, each after those that it refers to."""
+    async for conversations in CONVERSATIONS.pages(session, owner):
+        yield [as_record(row) for row in conversations]
+    async for messages in MESSAGES.pages(session, owner):
+        yield [as_record(row) for row in messages]
+    async for memories in MEMORIES.pages(session, owner):
+        yield await with_links(session, owner, memories)
+    async for instructions in INSTRUCTIONS.pages(session, owner):
+        yield await with_links(session, owner, instructions)
+
+
+async def with_links(session: Session, owner: Owner, items: Sequence[Memory | Instruction]) -> list[Json]:
+    ids = [item.id for item in items]
+    sources = await links.messages_of(session, owner, ids, "source")
+    uses = await links.messages_of(session, owner, ids, "use")
+    return [
+        as_record(item)
+        | {"messages": sources[item.id]}
+        | ({"used_in": uses[item.id]} if isinstance(item, Memory) else {})
+        for item in items
+    ]
+
+
+def as_record(row: Conversation | Message | Memory | Instruction) -> Json:
+    values = {key: timestamp(value) if isinstance(value, datetime) else value for key, value in asdict(row).items()}
+    del values["seq"]
+    return {"type": type(row).__name__.lower(), "format": FORMAT, **values}
+
+
+def timestamp(at: datetime) -> str:
+    return at.isoformat().replace("+00:00", "Z")

@@ -1,0 +1,147 @@
+"""Storing records. A record with no id gets one from its content, so importing twice adds nothing."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from gateway.domain.caller import Owner
+from gateway.domain.errors import RequestError
+from gateway.domain.memories import Instruction, Memory
+from gateway.domain.messages import Conversation, Message
+from gateway.language.text import digest
+from gateway.memory.fingerprints import fingerprint, stored_call, stored_metadata, stored_text, trail
+from gateway.memory.records import ConversationRecord, InstructionRecord, MemoryRecord, MessageRecord, Record
+from gateway.memory.stores import Stores
+from gateway.settings import Settings
+from gateway.storage import conversations, jobs, links, memories, messages
+from gateway.storage.conversations import CONVERSATIONS
+from gateway.storage.database import Session
+from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.messages import MESSAGES
+
+# Small transactions, so that live requests get their turn to write.
+_BATCH = 50
+
+
+async def import_records(
+    stores: Stores, owner: Owner, records: Callable[[], Iterator[Record]], settings: Settings, now: datetime
+) -> dict[str, int]:
+    """`records` is read twice: first only to check it, so that a broken file changes nothing."""
+    await asyncio.to_thread(_check, owner, records())
+    importer, pending = Importer(owner, settings, now), records()
+    tally: Counter[bool] = Counter()
+    while batch := list(islice(pending, _BATCH)):
+        async with stores.database.transaction() as tx:
+            for record in batch:
+                tally[await importer.add(tx, record)] += 1
+        stores.backlog.wake()
+    return {"imported": tally[True], "already_there": tally[False]}
+
+
+def _check(owner: Owner, records: Iterator[Record]) -> None:
+    for record in records:
+        if owner == owner.everyone and not isinstance(record, InstructionRecord):
+            raise RequestError("Only instructions can be for all users. Nothing was imported.")
+
+
+@dataclass(slots=True)
+class _Thread:
+    """How far the file has come in one conversation."""
+
+    last: str | None
+    turn: int
+    # A conversation record named the head, so messages do not move it.
+    has_head: bool = False
+    last_in_file: str = ""
+    humans: tuple[str, str, str] = ("", "", "")  # fingerprints: the first, the previous, this turn's
+    step: int = 0
+
+
+class Importer:
+    def __init__(self, owner: Owner, settings: Settings, now: datetime) -> None:
+        self._owner, self._settings, self._now = owner, settings, now
+        self._threads: dict[str, _Thread] = {}
+
+    async def add(self, tx: Session, record: Record) -> bool:
+        """Whether it was new."""
+        if isinstance(record, ConversationRecord):
+            return await self._conversation(tx, record)
+        if isinstance(record, MessageRecord):
+            return await self._message(tx, record)
+        assert isinstance(record, MemoryRecord | InstructionRecord)
+        return await self.add_item(tx, record) is not None
+
+    async def add_item(self, tx: Session, record: MemoryRecord | InstructionRecord) -> Memory | Instruction | None:
+        text = stored_text("user", record.text, self._settings)
+        key = digest(record.scope, text, record.category, str(record.created_at or ""))
+        item: Memory | Instruction | None
+        if isinstance(record, MemoryRecord):
+            values = self._values(record, Memory, id=record.id or f"mem_{key}", text=text)
+            item = await memories.add(tx, self._owner, Memory(**values))
+        else:
+            key = digest(key, *record.context_hints)
+            values = self._values(record, Instruction, id=record.id or f"ins_{key}", text=text)
+            item = await INSTRUCTIONS.insert(tx, self._owner, Instruction(**values))
+        if item:
+            for message in record.messages:
+                await links.add(tx, self._owner, item, message, "source")
+            for message in record.used_in if isinstance(record, MemoryRecord) else ():
+                await links.add(tx, self._owner, item, message, "use")
+        return item
+
+    async def _conversation(self, tx: Session, record: ConversationRecord) -> bool:
+        title = stored_text("user", record.title, self._settings)
+        values = self._values(
+            record, Conversation, title=title, metadata=stored_metadata(record.metadata, self._settings)
+        )
+        added = await CONVERSATIONS.insert(tx, self._owner, Conversation(**values))
+        if added:
+            self._threads[record.id] = _Thread(None, 0, has_head=record.head is not None)
+        return added is not None
+
+    async def _message(self, tx: Session, record: MessageRecord) -> bool:
+        thread = self._threads.get(record.conversation) or await self._thread(tx, record)
+        content = stored_text(record.role, record.content, self._settings)
+        calls = tuple(stored_call(call, self._settings) for call in record.tool_calls)
+        if record.role == "user":
+            own = fingerprint("user", content)
+            thread.humans, thread.step = (thread.humans[0] or own, thread.humans[2], own), 0
+        else:
+            own = fingerprint(record.role, content, calls, thread.humans[2], thread.step)
+            thread.step += 1
+        # Without a time, equal messages differ only by what they follow.
+        when = str(record.created_at or "")
+        id = record.id or f"msg_{digest(record.conversation, thread.last_in_file, own, record.name, when)}"
+        parent, turn = record.parent, record.turn
+        if turn is None:
+            parent, turn = parent or thread.last, thread.turn + (record.role == "user")
+        values = self._values(record, Message, id=id, parent=parent, turn=turn, content=content, tool_calls=calls)
+        if not record.fingerprint:
+            values |= {"fingerprint": own, "trail": trail(*thread.humans[:2], turn)}
+        message = await messages.add(tx, self._owner, Message(**values))
+        if message and not thread.has_head:
+            await conversations.advance(tx, self._owner, message.conversation, id, message.created_at)
+        if message and not message.mined and message.role != "tool":
+            await jobs.add(tx, self._owner, "mine", message, bulk=True)
+        known = message or await MESSAGES.get(tx, self._owner, id)
+        thread.last, thread.last_in_file, thread.turn = id, id, known.turn if known else turn
+        return message is not None
+
+    async def _thread(self, tx: Session, record: MessageRecord) -> _Thread:
+        at = record.created_at or self._now
+        new = Conversation(id=record.conversation, scope=record.scope, agent=record.agent, created_at=at, updated_at=at)
+        stored = await CONVERSATIONS.insert(tx, self._owner, new) or await CONVERSATIONS.get(tx, self._owner, new.id)
+        head = await MESSAGES.get(tx, self._owner, stored.head if stored else None)
+        self._threads[new.id] = _Thread(head.id, head.turn) if head else _Thread(None, 0)
+        return self._threads[new.id]
+
+    def _values(self, record: Record, row: type[Any], **changed: Any) -> dict[str, Any]:
+        values = {field.name: getattr(record, field.name) for field in fields(row) if field.name != "seq"}
+        values["created_at"] = record.created_at or self._now
+        if "updated_at" in values:
+            values["updated_at"] = values["updated_at"] or values["created_at"]
+        return values | changed

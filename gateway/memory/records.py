@@ -1,0 +1,143 @@
+"""The records of import and export: one JSON object a line."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from gateway.domain.caller import MAX_ID_LENGTH
+from gateway.domain.errors import RequestError
+from gateway.domain.exchange import ToolCall
+from gateway.domain.memories import Category, InstructionCategory, Source, Status
+from gateway.language.text import storable
+
+FORMAT = 1
+
+
+def _in_utc(at: datetime) -> datetime:
+    if not 1900 <= at.year <= 9000:
+        raise ValueError("the year must be from 1900 to 9000")
+    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable(key): _storable(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_storable(inner) for inner in value]
+    return storable(value) if isinstance(value, str) else value
+
+
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+Label = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
+Id = Annotated[Label, Field(min_length=1)]
+Text = Annotated[str, AfterValidator(_not_blank), Field(validation_alias=AliasChoices("text", "content"))]
+Count = Annotated[int, Field(ge=0, le=2**31 - 2)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    format: int = Field(default=FORMAT, ge=1)
+    id: Id | None = None
+    scope: Label = ""
+    created_at: Time | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _prepared(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+            raise ValueError(f"format {values['format']} is from a newer memory-gateway")
+        return {key: _storable(value) for key, value in values.items() if value is not None and key != "type"}
+
+
+class ConversationRecord(Record):
+    id: Id
+    agent: Label = ""
+    title: str = ""
+    metadata: dict[str, Any] = {}
+    head: Id | None = None
+    updated_at: Time | None = None
+
+
+class MessageRecord(Record):
+    conversation: Id
+    role: Literal["user", "assistant", "tool"]
+    content: str = Field(validation_alias=AliasChoices("content", "text"))
+    name: Label = ""
+    agent: Label = ""
+    # With a turn, the record has its own place in the tree. Without, it follows the conversation's last message.
+    turn: Count | None = None
+    parent: Id | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    fingerprint: Label = ""
+    trail: Label = ""
+    call_shape: Label = ""
+    hidden: bool = False
+    mined: bool = False
+
+
+class MemoryRecord(Record):
+    text: Text
+    category: Category = "fact"
+    confidence: float = Field(default=1.0, ge=0, le=1)
+    source: Source = "manual"
+    status: Status = "active"
+    superseded_by: Id | None = None
+    uses: Count = 0
+    updated_at: Time | None = None
+    expires_at: Time | None = None
+    messages: tuple[Id, ...] = ()
+    used_in: tuple[Id, ...] = ()
+
+
+class InstructionRecord(Record):
+    text: Text
+    category: InstructionCategory = "communication"
+    priority: int = Field(default=5, ge=-(10**6), le=10**6)
+    context_hints: tuple[str, ...] = ()
+    enabled: bool = True
+    source: Source = "manual"
+    status: Status = "active"
+    updated_at: Time | None = None
+    messages: tuple[Id, ...] = ()
+
+
+TYPES: dict[str, type[Record]] = {
+    "conversation": ConversationRecord,
+    "message": MessageRecord,
+    "memory": MemoryRecord,
+    "instruction": InstructionRecord,
+}
+
+
+def read_record(value: Any) -> Record:
+    kind = value.get("type") if isinstance(value, dict) else None
+    if not isinstance(kind, str) or kind not in TYPES:
+        raise RequestError(f"each record must be an object whose 'type' is one of {', '.join(TYPES)}")
+    try:
+        return TYPES[kind].model_validate(value)
+    except ValidationError as error:
+        raise RequestError(explained(error)) from None
+
+
+def explained(error: ValidationError) -> str:
+    reasons = []
+    for fault in error.errors()[:5]:
+        reason = "unknown field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        reasons.append(": ".join(filter(None, (".".join(map(str, fault["loc"])), reason))))
+    return "; ".join(reasons)

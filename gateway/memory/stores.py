@@ -1,0 +1,61 @@
+"""The database, the index and the embedding model, opened together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gateway.domain.errors import GatewayError
+from gateway.index.embedder import Embedder
+from gateway.index.index import Index
+from gateway.memory.backlog import Backlog
+from gateway.memory.faults import Faults
+from gateway.memory.indexing import Indexer
+from gateway.settings import Settings
+from gateway.storage.database import Database
+from gateway.storage.migrations import store_id
+from gateway.storage.opening import open_database
+
+
+@dataclass(frozen=True, slots=True)
+class Stores:
+    database: Database
+    index: Index
+    embedder: Embedder
+    indexer: Indexer
+    backlog: Backlog
+    faults: Faults
+
+
+@asynccontextmanager
+async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
+    async with AsyncExitStack() as stack:
+        stack.callback(_lock(settings.storage.directory).release)
+        database = await open_database(settings.storage)
+        stack.push_async_callback(database.close)
+        embedder = await asyncio.to_thread(Embedder, settings.embedding)
+        stack.callback(embedder.close)
+        index = Index(settings, await store_id(database), embedder)
+        stack.push_async_callback(index.close)
+        indexer, faults = Indexer(database, index, embedder, settings.stop_words), Faults()
+        # Without its index the gateway still serves; the worker keeps trying.
+        with faults.guard("index"):
+            await indexer.open()
+        yield Stores(database, index, embedder, indexer, Backlog(), faults)
+
+
+def _lock(directory: Path) -> FileLock:
+    lock = FileLock(directory / "lock", thread_local=False)
+    try:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise GatewayError(
+            f"another gateway is using {directory}: stop it, or give this one its own --data-dir"
+        ) from None
+    except OSError as error:
+        raise GatewayError(f"storage.data_dir: cannot use {directory}: {error.strerror}") from error
+    return lock

@@ -1,0 +1,42 @@
+"""Keeping web pages away from a gateway that trusts whoever can reach it."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from gateway.dialects.chat import Chat
+from gateway.domain.errors import RequestError
+from gateway.settings.schema import Server
+
+
+class BrowserGuard:
+    def __init__(self, app: ASGIApp, settings: Server) -> None:
+        self._app = app
+        self._hosts = {name.lower() for name in ("localhost", settings.host, *settings.allowed_hosts)}
+        self._origins = set(settings.allowed_origins)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (refusal := self._refusal(Headers(scope=scope))):
+            await JSONResponse(Chat().error_body(refusal), refusal.status)(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> RequestError | None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not self._is_ours(host):
+            return RequestError(f"The Host {host[:100]!r} is not in server.allowed_hosts.", 403, "host_not_allowed")
+        if origin is not None and origin.partition("://")[2] != host and not self._origins & {origin, "*"}:
+            message = f"The Origin {origin[:100]!r} is not in server.allowed_origins."
+            return RequestError(message, 403, "origin_not_allowed")
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            # A page can point a name of its own at this machine, but it cannot be served from our address.
+            return bool(self._hosts & {name, host.lower(), "*"} or ip_address(name))
+        except ValueError:
+            return False

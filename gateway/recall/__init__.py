@@ -1,0 +1,1 @@
+"""Choosing what a request should be reminded of."""

@@ -1,0 +1,125 @@
+"""One transaction: the newest turn, what the gateway added to it, and the jobs that will mine it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gateway.domain.caller import Caller
+from gateway.domain.exchange import Addition, Prompt, Role, ToolCall, Utterance
+from gateway.domain.messages import Conversation, Message, Place
+from gateway.language.secrets import redact
+from gateway.language.text import storable
+from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata
+from gateway.memory.ids import new_id
+from gateway.memory.stores import Stores
+from gateway.settings import Settings
+from gateway.storage import additions, conversations, jobs, messages
+from gateway.storage.conversations import CONVERSATIONS
+from gateway.storage.database import Session
+
+# A reply can repeat a secret from this many turns back.
+_ECHO_TURNS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    caller: Caller
+    prompt: Prompt
+    turns: StoredTurns
+    place: Place
+    addition: Addition
+    # None if it did not reach the client whole.
+    reply: Utterance | None
+    asked_at: datetime
+    answered_at: datetime
+
+
+async def record(stores: Stores, outcome: Outcome, settings: Settings) -> None:
+    owner, recorder = outcome.caller.owner, _Recorder(outcome, settings)
+    async with stores.database.transaction() as tx:
+        await recorder.write(tx)
+        # Before the commit, or the worker could be done first.
+        for message in recorder.added:
+            if message.role == "user":
+                stores.backlog.expect(owner, message.id)
+    stores.backlog.wake()
+
+
+class _Recorder:
+    def __init__(self, outcome: Outcome, settings: Settings) -> None:
+        self._outcome, self._settings, self._owner = outcome, settings, outcome.caller.owner
+        self._shape = call_shape(outcome.prompt)
+        turns, newest = outcome.turns, outcome.turns.newest
+        self._secrets = {secret for at in range(max(0, newest - _ECHO_TURNS), newest) for secret in turns.secrets(at)}
+        self.added: list[Message] = []
+
+    async def write(self, tx: Session) -> None:
+        outcome, turns = self._outcome, self._outcome.turns
+        place, turn = await self._opened(tx), turns.turns[-1]
+        human = await self._child(tx, place, place.parent, "user", turn.name, turns.human(turns.newest))
+        steps = [*turn.steps, *filter(None, [outcome.reply])]
+        leads = bool(self.added or turn.steps) or await self._takes_the_lead(tx, human)
+        if not leads and is_structured(self._shape):
+            # A guardrail's verdict is no part of the conversation.
+            return
+        last = place.resume_from or human.id
+        for number, said in list(enumerate(steps))[place.steps_stored :]:
+            step = turns.answer(turns.newest, number, said)
+            last = (await self._child(tx, place, last, said.role, said.name, step)).id
+        if leads:
+            # A failed retry leaves the earlier reply in use.
+            if self.added or outcome.reply:
+                await conversations.advance(tx, self._owner, place.conversation, last, outcome.answered_at)
+            await additions.save(tx, self._owner, human, outcome.addition)
+
+    async def _opened(self, tx: Session) -> Place:
+        caller, place, at = self._outcome.caller, self._outcome.place, self._outcome.asked_at
+        metadata = stored_metadata(self._outcome.prompt.metadata, self._settings)
+        new = Conversation(
+            id=place.conversation,
+            scope=caller.scope,
+            agent=caller.agent,
+            metadata=metadata,
+            created_at=at,
+            updated_at=at,
+        )
+        # A conversation that is new here has no past, though the place may name one that was erased meanwhile.
+        return Place(place.conversation, place.turn) if await CONVERSATIONS.insert(tx, self._owner, new) else place
+
+    async def _takes_the_lead(self, tx: Session, human: Message) -> bool:
+        """A regeneration replaces the reply; a side call, with other tools or another format, does not."""
+        answers = await messages.children(tx, self._owner, human.id)
+        shapes = [answer.call_shape for answer in answers if answer.role == "assistant"]
+        in_use = next((shape for shape in shapes if not is_structured(shape)), shapes[0] if shapes else None)
+        return in_use in (None, self._shape) or (is_structured(in_use or "") and not is_structured(self._shape))
+
+    async def _child(
+        self, tx: Session, place: Place, parent: str | None, role: Role, name: str, step: StoredStep
+    ) -> Message:
+        if known := await messages.child_like(tx, self._owner, place.conversation, parent, step.fingerprint):
+            return known
+        outcome = self._outcome
+        message = Message(
+            id=new_id("msg"),
+            scope=outcome.caller.scope,
+            conversation=place.conversation,
+            parent=parent,
+            turn=place.turn,
+            role=role,
+            name=storable(name)[:256],
+            agent=outcome.caller.agent,
+            content=self._without_echoes(step.content),
+            tool_calls=tuple(ToolCall(call.name, self._without_echoes(call.arguments)) for call in step.calls),
+            fingerprint=step.fingerprint,
+            trail=outcome.turns.trail(outcome.turns.newest),
+            call_shape=self._shape,
+            mined=role == "tool",
+            created_at=outcome.asked_at if role == "user" else outcome.answered_at,
+        )
+        message = await messages.add(tx, self._owner, message) or message
+        if not message.mined:
+            await jobs.add(tx, self._owner, "mine", message)
+        self.added.append(message)
+        return message
+
+    def _without_echoes(self, text: str) -> str:
+        return redact(text, known=self._secrets) if self._secrets else text

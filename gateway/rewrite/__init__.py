@@ -1,0 +1,1 @@
+"""Budgeting, rendering and placing what was recalled. No I/O."""

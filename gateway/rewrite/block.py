@@ -1,0 +1,75 @@
+"""The block's frame: its sections, their order, and the budget that they share."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any
+
+from gateway.language.text import one_line, tokens
+from gateway.settings.schema import Wording
+
+
+class Section(StrEnum):
+    INSTRUCTIONS = "STANDING INSTRUCTIONS"
+    USER = "USER CONTEXT"
+    WORKING = "WORKING MEMORY"
+    EARLIER = "EARLIER CONVERSATIONS"
+    HISTORY = "HISTORY DATA"
+    RECENT = "RECENT CONVERSATION CONTEXT"
+    STATE = "SESSION STATE"
+    ORDERS = "ACTIVE STANDING ORDERS"
+    GUIDELINES = "RESPONSE GUIDELINES"
+
+
+PER_TURN = (Section.HISTORY, Section.STATE, Section.ORDERS)
+_OPEN, _CLOSE = "<memory>", "</memory>"
+_UNSEEN = r"[\s\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]*+"
+# Our own tag, and the tokens that chat templates use to start another speaker's turn.
+_TAG = re.compile(
+    rf"[<＜](?={_UNSEEN}/?{_UNSEEN}{_UNSEEN.join('memory')}\b|[|｜]|(?:start|end)_of_turn>)", re.IGNORECASE
+)
+_HEADING = re.compile(rf"\[(\s*(?:{'|'.join(Section)}|/?INST)\s*)\]", re.IGNORECASE)
+
+
+def inert(text: str) -> str:
+    """Stored text on one line, unable to close the block or pose as a heading."""
+    return _HEADING.sub(r"(\1)", _TAG.sub("‹", one_line(text)))
+
+
+class Block:
+    def __init__(self, budget: float, wording: Wording) -> None:
+        # The blank line that parts the block from the client's text counts too.
+        self._left = budget - tokens(f"\n\n{_OPEN}\n{_CLOSE}")
+        self._notes = {Section.USER: wording.user_context, Section.EARLIER: wording.earlier_conversations}
+        self._lines: dict[Section, dict[Any, str]] = {section: {} for section in Section}
+
+    def room(self, section: Section) -> float:
+        """Tokens left for one more line of this section."""
+        return self._left - (0 if self._lines[section] else tokens(self._heading(section) + "\n")) - tokens("\n")
+
+    def add(self, section: Section, line: str, order: Any = None) -> bool:
+        """Add the line if it fits. A section's lines are sorted by `order`, else kept as they came."""
+        left = self.room(section) - tokens(line)
+        if left >= 0:
+            self._lines[section][len(self._lines[section]) if order is None else order] = line
+            self._left = left
+        return left >= 0
+
+    def remove(self, section: Section, order: Any) -> None:
+        self._left += tokens(self._lines[section].pop(order) + "\n")
+        if not self._lines[section]:
+            self._left += tokens(self._heading(section) + "\n")
+
+    def text(self, sections: Iterable[Section] = Section) -> str:
+        lines = []
+        for section in sections:
+            if held := self._lines[section]:
+                lines += [self._heading(section), *(held[order] for order in sorted(held))]
+        return "\n".join(lines)
+
+    def _heading(self, section: Section) -> str:
+        return f"[{section}] {self._notes.get(section, '')}".rstrip()
+
+
+def enclosed(text: str) -> str:
+    return f"{_OPEN}\n{text}\n{_CLOSE}" if text else ""

@@ -1,0 +1,34 @@
+"""What the model has in front of it already."""
+
+from collections.abc import Iterable
+
+from gateway.language.secrets import REDACTED
+from gateway.language.text import one_line, storable
+
+# A shorter message ("Yes.") can be inside any text by chance, and counts only if it is there whole.
+_DISTINCTIVE = 24
+
+
+class Held:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._whole = {_plain(text) for text in texts}
+        self._joined = "\n".join(self._whole)
+
+    def has_message(self, text: str) -> bool:
+        return _plain(text) in self._whole or (len(text) >= _DISTINCTIVE and self.has_text(text))
+
+    def has_text(self, text: str) -> bool:
+        return all(self._has_words(_plain(piece)) for piece in text.split(REDACTED))
+
+    def _has_words(self, piece: str) -> bool:
+        """Whole words: "I have 2" is not in "I have 25"."""
+        at = self._joined.find(piece)
+        while at >= 0 and piece[-1:].isascii() and piece[-1:].isalnum():
+            if not self._joined[at + len(piece) : at + len(piece) + 1].isalnum():
+                break
+            at = self._joined.find(piece, at + 1)
+        return at >= 0
+
+
+def _plain(text: str) -> str:
+    return one_line(storable(text)).casefold().rstrip(".!。")

@@ -1,0 +1,53 @@
+"""How each thing reads in the prompt."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from gateway.domain.memories import Instruction, Memory, Source
+from gateway.domain.messages import Message
+from gateway.language.ages import ago
+from gateway.language.sentences import sentence_spans
+from gateway.language.text import tokens
+from gateway.rewrite.block import inert
+from gateway.settings.schema import Wording
+
+_SOURCES: dict[Source, str] = {
+    "manual": "manual",
+    "extracted_from_chat": "extracted",
+    "auto_summary": "summary",
+    "standing_instruction": "instruction",
+}
+
+
+def memory_note(memory: Memory, now: datetime) -> str:
+    confidence = round(memory.confidence * 100)
+    return f"({memory.category}, {confidence}% confidence, {ago(memory.updated_at, now)}, {_SOURCES[memory.source]})"
+
+
+def instruction_line(number: int, instruction: Instruction, wording: Wording) -> str:
+    return f"{number}. {wording.user_asked + ' ' if instruction.from_chat else ''}{inert(instruction.text)}"
+
+
+def speaker(message: Message, wording: Wording) -> str:
+    name = message.name or (message.agent if message.role == "assistant" else "")
+    # It starts a line.
+    name = inert(name[:40]).translate(str.maketrans("[]<:", "()‹ ")).strip()
+    return name or (wording.user if message.role == "user" else wording.assistant)
+
+
+def state_line(turn: int, now: datetime, zone: ZoneInfo, previous: datetime | None) -> str:
+    gap = f" Previous message: {ago(previous, now)}." if previous else ""
+    return f"Current turn: {turn}. Current time: {now.astimezone(zone):%A %Y-%m-%d %H:%M} {zone.key}.{gap}"
+
+
+def opening(text: str, room: float) -> str:
+    """As many whole sentences from the start of `text` as fit; maybe none."""
+    reach = int(max(0, room) * 8) + 2
+    if len(text) < reach and tokens(whole := inert(text)) <= room:
+        return whole
+    kept = ""
+    for _, end in sentence_spans(text[:reach]):
+        if end >= reach or tokens(longer := inert(text[:end])) > room:
+            break
+        kept = longer
+    return kept

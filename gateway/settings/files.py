@@ -1,0 +1,51 @@
+"""The YAML files that hold settings, shipped or the operator's."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gateway.domain.errors import GatewayError
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries config/ inside the package; a checkout keeps it beside.
+SHIPPED = _PACKAGE / "config" if (_PACKAGE / "config").is_dir() else _PACKAGE.parent / "config"
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """One file, or every YAML file of a folder in name order."""
+    files = sorted([*path.glob("*.yaml"), *path.glob("*.yml")]) if path.is_dir() else [path]
+    if not files:
+        raise GatewayError(f"{path} holds no .yaml file")
+    values: dict[str, Any] = {}
+    for file in files:
+        values = merged(values, _read_file(file))
+    return values
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in changes.items():
+        if isinstance(base.get(key), Mapping) and (value is None or isinstance(value, Mapping)):
+            # A section whose keys are all commented out reads as null.
+            value = merged(base[key], value or {})
+        result[key] = value
+    return result
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        # Given bytes, the parser reads byte-order marks and UTF-16 by itself.
+        values = yaml.load(file.read_bytes(), _LOADER)
+    except OSError as error:
+        raise GatewayError(f"cannot read {file}: {error.strerror}") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise GatewayError(f"{file}{line}: {error.problem}") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise GatewayError(f"{file} is not YAML text in UTF-8 or UTF-16: {error}") from error
+    if not isinstance(values, dict | None):
+        raise GatewayError(f"{file} must hold sections, such as 'recall:'")
+    return values or {}

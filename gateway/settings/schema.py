@@ -1,0 +1,198 @@
+"""The type of every setting. Their defaults and help are in config/."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from gateway.domain.caller import MAX_ID_LENGTH, Access, Placement
+from gateway.domain.memories import Category, Source
+from gateway.settings.files import SHIPPED, merged, read_config
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in schemes or (parts.scheme.startswith("http") and not parts.hostname) or parts.port == 0:
+            raise ValueError(f"must be a URL that starts with {' or '.join(f'{name}://' for name in schemes)}")
+        return url.rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _compiled(pattern: Any) -> Any:
+    try:
+        return re.compile(pattern) if isinstance(pattern, str) else pattern
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+
+
+def _access(value: Any) -> Any:
+    """YAML reads a bare on or off as a boolean."""
+    return {True: "on", False: "off"}[value] if isinstance(value, bool) else value
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
+HttpUrl = Annotated[str, _url("http", "https")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
+
+
+class Server(Section):
+    host: str = Field(min_length=1)
+    port: int = Field(ge=0, le=65535)
+    allowed_hosts: tuple[str, ...]
+    allowed_origins: tuple[str, ...]
+
+
+class Upstream(Section):
+    url: HttpUrl | None
+    timeout: Positive
+
+
+class Storage(Section):
+    data_dir: Path | None
+    url: Annotated[str, _url("postgresql", "postgres")] | None = Field(repr=False)
+
+    @property
+    def directory(self) -> Path:
+        return self.data_dir.expanduser() if self.data_dir else user_data_path("memory-gateway", appauthor=False)
+
+
+class Index(Section):
+    url: HttpUrl | None
+    api_key: str | None = Field(repr=False)
+
+
+class Embedding(Section):
+    model: str = Field(min_length=1)
+    file: str = Field(min_length=1)
+    floor: float = Field(ge=0, lt=1)
+
+
+class Identity(Section):
+    user_from: tuple[Id, ...]
+    conversation_from: tuple[Id, ...]
+    default_user: Id | None
+    timezone: ZoneInfo
+
+
+class Weights(Section):
+    confidence: Weight
+    recency: Weight
+    usage: Weight
+    category: Weight
+    source: Weight
+
+    @model_validator(mode="after")
+    def _not_all_zero(self) -> Self:
+        if not any(value for _, value in self):
+            raise ValueError("at least one weight must be above 0")
+        return self
+
+
+class Ranking(Section):
+    relevance: Share
+    weights: Weights
+    half_life_days: Positive
+    categories: dict[Category, Share]
+    sources: dict[Source, Share]
+
+
+class Recall(Section):
+    memories: Count
+    budget: Count
+    max_budget: Count
+    recent_messages: Count
+    timeout: Positive
+
+
+class PromptSettings(Section):
+    placement: Placement
+
+
+class Match(Section):
+    header: dict[str, Pattern] = {}
+    model: Pattern | None = None
+    system: Pattern | None = None
+    user: Pattern | None = None
+    schema_name: Pattern | None = Field(default=None, alias="schema")
+
+
+class Effects(Section):
+    memory: Annotated[Access, BeforeValidator(_access)] | None = None
+    budget: Count | None = None
+    scope: Id | None = None
+    placement: Placement | None = None
+
+
+class Rule(Section):
+    match: Match
+    set: Effects
+
+
+class Wording(Section):
+    user_context: str
+    earlier_conversations: str
+    user_asked: str
+    user: str
+    assistant: str
+    guidelines: tuple[str, ...]
+
+
+class Template(Section):
+    starts: str = Field(min_length=1)
+    ends: str = Field(min_length=1)
+
+
+class Wrappers(Section):
+    templates: tuple[Template, ...]
+    app_tags: tuple[str, ...]
+    human_tags: tuple[str, ...]
+    machine_text: tuple[Pattern, ...]
+    final_results: tuple[Pattern, ...]
+    reply_tags: tuple[str, ...]
+
+
+class Secrets(Section):
+    patterns: tuple[Pattern, ...]
+
+
+class StopWords(Section):
+    en: str
+    pt: str
+
+
+class Settings(Section):
+    """All settings. Whatever is not given has its shipped default: `Settings(recall={"memories": 3})`."""
+
+    server: Server
+    upstream: Upstream
+    storage: Storage
+    index: Index
+    embedding: Embedding
+    identity: Identity
+    ranking: Ranking
+    recall: Recall
+    prompt: PromptSettings
+    rules: tuple[Rule, ...]
+    wording: Wording
+    wrappers: Wrappers
+    secrets: Secrets
+    stop_words: StopWords
+
+    def __init__(self, /, **sections: Any) -> None:
+        super().__init__(**merged(read_config(SHIPPED), sections))

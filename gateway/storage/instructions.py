@@ -1,0 +1,21 @@
+"""Queries on standing instructions."""
+
+from gateway.domain.caller import Owner
+from gateway.domain.memories import Instruction
+from gateway.storage.database import Session
+from gateway.storage.table import IN_SCOPE, Table
+
+INSTRUCTIONS = Table("instructions", Instruction)
+
+
+async def in_force(session: Session, owner: Owner, scope: str) -> list[Instruction]:
+    """The user's own, and those that the app set for everyone."""
+    sql = f"""
+        SELECT {INSTRUCTIONS.columns} FROM instructions
+        WHERE app = ? AND user_id IN (?, '') AND status = 'active' AND enabled = 1 AND {IN_SCOPE}"""
+    return [INSTRUCTIONS.read(row) for row in await session.run(sql, *owner, scope)]
+
+
+async def listed(session: Session, owner: Owner, status: str, after: int, limit: int) -> list[Instruction]:
+    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
+    return await INSTRUCTIONS.select(session, owner, rest, status, after, limit)

@@ -1,0 +1,55 @@
+"""The durable queue. A job is added in the transaction that calls for it, and removed in the one that does it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from gateway.domain.caller import Owner
+from gateway.domain.messages import Message
+from gateway.storage.database import Session
+from gateway.storage.table import to_column
+
+Kind = Literal["mine"]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    seq: int
+    owner: Owner
+    kind: Kind
+    subject: str
+    # From an import: live traffic goes first.
+    bulk: bool
+    attempts: int
+
+
+async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: bool = False) -> None:
+    sql = """
+        INSERT INTO jobs (app, user_id, scope, kind, subject, bulk, attempts, run_at, error)
+        VALUES (?, ?, ?, ?, ?, ?, 0, 0, '')"""
+    await tx.run(sql, *owner, message.scope, kind, message.id, int(bulk))
+
+
+async def ready(session: Session, now: datetime, limit: int) -> list[Job]:
+    sql = "SELECT seq, app, user_id, kind, subject, bulk, attempts FROM jobs WHERE run_at <= ? ORDER BY bulk, seq"
+    return [
+        Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts)
+        for seq, app, user, kind, subject, bulk, attempts in await session.run(f"{sql} LIMIT ?", to_column(now), limit)
+    ]
+
+
+async def claim(tx: Session, job: Job) -> bool:
+    """Remove the job. False if it is gone: done elsewhere, or erased with its user."""
+    return bool(await tx.run("DELETE FROM jobs WHERE seq = ? RETURNING seq", job.seq))
+
+
+async def put_back(tx: Session, job: Job, error: str, run_at: datetime | None) -> None:
+    """With no `run_at` the job has failed for good, and stays for the operator."""
+    sql = "UPDATE jobs SET attempts = attempts + 1, error = ?, run_at = ? WHERE seq = ?"
+    await tx.run(sql, error, to_column(run_at), job.seq)
+
+
+async def counts(session: Session) -> tuple[int, int]:
+    """Pending, and failed."""
+    [(pending, total)] = await session.run("SELECT COUNT(run_at), COUNT(*) FROM jobs")
+    return pending, total - pending

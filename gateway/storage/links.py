@@ -1,0 +1,35 @@
+"""Which messages a memory or an instruction came from, and which replies drew on it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from gateway.domain.caller import Owner
+from gateway.domain.memories import Instruction, LinkKind, Memory
+from gateway.storage.database import Session, marks
+from gateway.storage.table import OWNED
+
+
+async def add(tx: Session, owner: Owner, item: Memory | Instruction, message: str, kind: LinkKind) -> None:
+    sql = "INSERT INTO links (app, user_id, scope, item, message, kind) VALUES (?, ?, ?, ?, ?, ?)"
+    await tx.run(f"{sql} ON CONFLICT DO NOTHING", *owner, item.scope, item.id, message, kind)
+
+
+async def messages_of(session: Session, owner: Owner, items: Collection[str], kind: LinkKind) -> dict[str, list[str]]:
+    sql = f"SELECT item, message FROM links WHERE {OWNED} AND item IN ({marks(items)}) AND kind = ? ORDER BY seq"
+    found = defaultdict(list)
+    for item, message in await session.run(sql, *owner, *items, kind):
+        found[item].append(message)
+    return found
+
+
+async def tied_to_deleted(session: Session, owner: Owner, messages: Collection[str]) -> bool:
+    """Whether any of these messages stated or drew on a memory that is deleted."""
+    sql = f"""
+        SELECT 1 FROM links l CROSS JOIN memories m
+        WHERE l.app = ? AND l.user_id = ? AND l.message IN ({marks(messages)})
+        AND m.app = l.app AND m.user_id = l.user_id AND m.id = l.item AND m.status || '' = 'deleted' LIMIT 1"""
+    return bool(await session.run(sql, *owner, *messages))
+
+
+async def remove(tx: Session, owner: Owner, item: str) -> None:
+    await tx.run(f"DELETE FROM links WHERE {OWNED} AND item = ?", *owner, item)

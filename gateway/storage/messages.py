@@ -1,0 +1,90 @@
+"""Queries on the tree of messages."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from gateway.domain.caller import Owner
+from gateway.domain.exchange import Role
+from gateway.domain.messages import Message
+from gateway.storage import changes
+from gateway.storage.database import Session, marks
+from gateway.storage.table import IN_SCOPE, OWNED, Table, to_time
+
+MESSAGES = Table("messages", Message)
+# A tool loop can put this many steps between two messages that are worth showing.
+_LONGEST_WALK = 400
+
+
+async def add(tx: Session, owner: Owner, message: Message) -> Message | None:
+    stored = await MESSAGES.insert(tx, owner, message)
+    if stored and stored.role != "tool" and stored.content:
+        await changes.log(tx, owner, "message", stored)
+    return stored
+
+
+async def replies_like(
+    session: Session, owner: Owner, fingerprints: Collection[str], conversation: str | None
+) -> list[tuple[Message, bool]]:
+    """Replies with one of these fingerprints, newest first, each with whether anything follows it."""
+    sql = f"""
+        SELECT {MESSAGES.columns}, EXISTS (
+            SELECT 1 FROM messages c WHERE c.app = m.app AND c.user_id = m.user_id AND c.parent = m.id)
+        FROM messages m WHERE {OWNED} AND fingerprint IN ({marks(fingerprints)})
+        {"AND conversation || '' = ?" if conversation else ""} ORDER BY seq + 0 DESC LIMIT 200"""
+    # The two idle operations keep SQLite on the fingerprint index.
+    rows = await session.run(sql, *owner, *fingerprints, *([conversation] if conversation else []))
+    return [(MESSAGES.read(row), bool(row[-1])) for row in rows]
+
+
+async def child_like(
+    session: Session, owner: Owner, conversation: str, parent: str | None, fingerprint: str
+) -> Message | None:
+    if parent is None:
+        rest = "AND fingerprint = ? AND conversation || '' = ? AND COALESCE(parent, '') = ''"
+        return await MESSAGES.first(session, owner, rest, fingerprint, conversation)
+    return await MESSAGES.first(session, owner, "AND parent = ? AND fingerprint || '' = ?", parent, fingerprint)
+
+
+async def children(session: Session, owner: Owner, parent: str) -> list[Message]:
+    return sorted(await MESSAGES.select(session, owner, "AND parent = ?", parent), key=lambda child: child.seq)
+
+
+async def branch(session: Session, owner: Owner, end: str | None, length: int) -> list[Message]:
+    """The last `length` spoken messages on the way from the root to `end`, oldest first."""
+    if end is None or not length:
+        return []
+    spoken = "CASE WHEN m.role = 'user' OR (m.role = 'assistant' AND m.content <> '') THEN 1 ELSE 0 END"
+    sql = f"""
+        WITH RECURSIVE way (at, up, steps, counted, spoken) AS (
+            SELECT m.seq, m.parent, 0, {spoken}, {spoken} FROM messages m WHERE {OWNED} AND m.id = ?
+            UNION ALL
+            SELECT m.seq, m.parent, steps + 1, counted + {spoken}, {spoken} FROM way CROSS JOIN messages m
+            WHERE {OWNED} AND m.id = way.up AND counted < ? AND steps < {_LONGEST_WALK})
+        SELECT {MESSAGES.columns} FROM way CROSS JOIN messages WHERE seq = way.at AND spoken = 1 ORDER BY steps DESC"""
+    return [MESSAGES.read(row) for row in await session.run(sql, *owner, end, *owner, length)]
+
+
+async def human_of(session: Session, owner: Owner, message: Message) -> Message | None:
+    """The human message that opens this message's turn."""
+    found: Message | None = message
+    for _ in range(_LONGEST_WALK):
+        if found is None or found.role == "user":
+            return found
+        found = await MESSAGES.get(session, owner, found.parent)
+    return None
+
+
+async def of_turn(session: Session, owner: Owner, conversation: str, turn: int) -> list[Message]:
+    """Every message with this turn number, on any branch."""
+    found = await MESSAGES.select(session, owner, "AND conversation = ? AND turn = ?", conversation, turn)
+    return sorted(found, key=lambda message: message.seq)
+
+
+async def latest(session: Session, owner: Owner, role: Role, limit: int) -> list[Message]:
+    return await MESSAGES.select(session, owner, "AND role = ? ORDER BY created_at DESC LIMIT ?", role, limit)
+
+
+async def last_spoke_at(session: Session, owner: Owner, scope: str, other_than: str) -> datetime | None:
+    sql = f"SELECT created_at FROM messages WHERE {OWNED} AND role = 'user' AND {IN_SCOPE} AND id <> ?"
+    rows = await session.run(f"{sql} ORDER BY created_at DESC LIMIT 1", *owner, scope, other_than)
+    return to_time(rows[0][0]) if rows else None

@@ -1,0 +1,90 @@
+"""The schema, as numbered steps. A released step is never edited: append another."""
+
+import uuid
+
+from gateway.domain.errors import GatewayError
+from gateway.storage.database import Database, Session
+
+_OWNED = "app TEXT NOT NULL, user_id TEXT NOT NULL, scope TEXT NOT NULL"
+
+# Times are microseconds since 1970, UTC. Booleans are 0 or 1. Lists and maps are JSON text.
+MIGRATIONS = (
+    """
+    CREATE TABLE conversations (
+        seq {serial}, {owned}, id TEXT NOT NULL, agent TEXT NOT NULL, title TEXT NOT NULL, metadata TEXT NOT NULL,
+        head TEXT, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id));
+
+    CREATE TABLE messages (
+        seq {serial}, {owned}, id TEXT NOT NULL, conversation TEXT NOT NULL, parent TEXT, turn INTEGER NOT NULL,
+        role TEXT NOT NULL, name TEXT NOT NULL, agent TEXT NOT NULL, tool_calls TEXT NOT NULL,
+        fingerprint TEXT NOT NULL, trail TEXT NOT NULL, call_shape TEXT NOT NULL, hidden INTEGER NOT NULL,
+        mined INTEGER NOT NULL, created_at BIGINT NOT NULL, content TEXT NOT NULL,
+        UNIQUE (app, user_id, id));
+    CREATE INDEX messages_in_order ON messages (app, user_id, seq);
+    CREATE INDEX messages_by_parent ON messages (app, user_id, parent);
+    CREATE INDEX messages_by_fingerprint ON messages (app, user_id, fingerprint, seq);
+    CREATE INDEX messages_by_turn ON messages (app, user_id, conversation, turn);
+    CREATE INDEX messages_by_time ON messages (app, user_id, role, created_at);
+
+    CREATE TABLE additions (
+        seq {serial}, {owned}, message TEXT NOT NULL, stable TEXT NOT NULL, per_turn TEXT NOT NULL, shown TEXT NOT NULL,
+        UNIQUE (app, user_id, message));
+
+    CREATE TABLE memories (
+        seq {serial}, {owned}, id TEXT NOT NULL, text TEXT NOT NULL, category TEXT NOT NULL,
+        confidence DOUBLE PRECISION NOT NULL, source TEXT NOT NULL, status TEXT NOT NULL, superseded_by TEXT,
+        uses INTEGER NOT NULL, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL, expires_at BIGINT,
+        UNIQUE (app, user_id, id));
+    CREATE INDEX memories_in_order ON memories (app, user_id, seq);
+    CREATE INDEX memories_by_category ON memories (app, user_id, status, category, updated_at);
+
+    CREATE TABLE instructions (
+        seq {serial}, {owned}, id TEXT NOT NULL, text TEXT NOT NULL, category TEXT NOT NULL, priority INTEGER NOT NULL,
+        context_hints TEXT NOT NULL, enabled INTEGER NOT NULL, source TEXT NOT NULL, status TEXT NOT NULL,
+        created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id));
+
+    CREATE TABLE links (
+        seq {serial}, {owned}, item TEXT NOT NULL, message TEXT NOT NULL, kind TEXT NOT NULL,
+        UNIQUE (app, user_id, item, message));
+    CREATE INDEX links_by_message ON links (app, user_id, message);
+
+    CREATE TABLE jobs (
+        seq {serial}, {owned}, kind TEXT NOT NULL, subject TEXT NOT NULL, bulk INTEGER NOT NULL,
+        attempts INTEGER NOT NULL, run_at BIGINT, error TEXT NOT NULL);
+    CREATE INDEX jobs_in_order ON jobs (bulk, seq);
+
+    CREATE TABLE changes (
+        seq {serial}, {owned}, kind TEXT NOT NULL, subject BIGINT NOT NULL);
+    CREATE INDEX changes_by_owner ON changes (app, user_id)
+    """,
+)
+
+
+async def format_of(database: Database, session: Session) -> int:
+    if ("store",) not in map(tuple, await session.run(database.list_tables)):
+        return 0
+    [(version,)] = await session.run("SELECT version FROM store")
+    if version > len(MIGRATIONS):
+        raise GatewayError(
+            f"the data has format {version}, and this version of memory-gateway reads up to {len(MIGRATIONS)}: "
+            "upgrade memory-gateway"
+        )
+    return int(version)
+
+
+async def migrate(database: Database) -> None:
+    async with database.transaction() as tx:
+        if not (version := await format_of(database, tx)):
+            await tx.run("CREATE TABLE store (id TEXT NOT NULL, version INTEGER NOT NULL)")
+            await tx.run("INSERT INTO store VALUES (?, 0)", uuid.uuid4().hex)
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            for statement in script.format(serial=database.serial, owned=_OWNED).split(";"):
+                await tx.run(statement)
+            await tx.run("UPDATE store SET version = ?", number)
+
+
+async def store_id(session: Session) -> str:
+    """Tells this database from any other, so that an index is never used with the wrong one."""
+    return str((await session.run("SELECT id FROM store"))[0][0])

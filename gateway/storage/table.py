@@ -1,0 +1,103 @@
+"""Rows as dataclasses: each field is a column of the same name."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from dataclasses import astuple, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, TypeVar, get_type_hints
+
+from gateway.domain.caller import Owner
+from gateway.domain.exchange import ToolCall
+from gateway.domain.memories import Instruction, Memory
+from gateway.domain.messages import Conversation, Message
+from gateway.storage.database import Session, marks
+
+OWNED = "app = ? AND user_id = ?"
+# A request sees its own scope and what has none.
+IN_SCOPE = "scope IN ('', ?)"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+Row = TypeVar("Row", Conversation, Message, Memory, Instruction)
+
+
+def to_column(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return (value - _EPOCH) // _MICROSECOND
+    if isinstance(value, tuple | dict):
+        return json.dumps(value, default=astuple)
+    return int(value) if isinstance(value, bool) else value
+
+
+def to_time(microseconds: int) -> datetime:
+    return _EPOCH + _MICROSECOND * microseconds
+
+
+_READERS: dict[Any, Callable[[Any], Any]] = {
+    bool: bool,
+    datetime: to_time,
+    datetime | None: to_time,
+    dict[str, Any]: json.loads,
+    tuple[str, ...]: lambda text: tuple(json.loads(text)),
+    tuple[ToolCall, ...]: lambda text: () if text == "[]" else tuple(ToolCall(*call) for call in json.loads(text)),
+}
+
+
+class Table(Generic[Row]):
+    def __init__(self, name: str, row: type[Row]) -> None:
+        types = get_type_hints(row)
+        self.name = name
+        self._row: type[Row] = row
+        self._fields = list(types)
+        self._readers = [(field, _READERS[kind]) for field, kind in types.items() if kind in _READERS]
+        self.columns = ", ".join(self._fields)
+
+    def read(self, columns: Sequence[Any]) -> Row:
+        values = dict(zip(self._fields, columns, strict=False))
+        for field, reader in self._readers:
+            if values[field] is not None:
+                values[field] = reader(values[field])
+        return self._row(**values)
+
+    async def select(self, session: Session, owner: Owner, rest: str, *args: Any) -> list[Row]:
+        """The owner's rows; `rest` is what follows the owner in the WHERE clause."""
+        sql = f"SELECT {self.columns} FROM {self.name} WHERE {OWNED} {rest}"
+        return [self.read(row) for row in await session.run(sql, *owner, *map(to_column, args))]
+
+    async def first(self, session: Session, owner: Owner, rest: str, *args: Any) -> Row | None:
+        return next(iter(await self.select(session, owner, f"{rest} LIMIT 1", *args)), None)
+
+    async def get(self, session: Session, owner: Owner, id: str | None) -> Row | None:
+        return await self.first(session, owner, "AND id = ?", id) if id else None
+
+    async def by_id(self, session: Session, owner: Owner, ids: Collection[str]) -> list[Row]:
+        return await self.select(session, owner, f"AND id IN ({marks(ids)})", *ids) if ids else []
+
+    async def by_seq(self, session: Session, owner: Owner, seqs: Collection[int]) -> list[Row]:
+        return await self.select(session, owner, f"AND seq IN ({marks(seqs)})", *seqs) if seqs else []
+
+    async def page(self, session: Session, owner: Owner, after: int, limit: int) -> list[Row]:
+        return await self.select(session, owner, "AND seq > ? ORDER BY seq LIMIT ?", after, limit)
+
+    async def pages(self, session: Session, owner: Owner) -> AsyncIterator[list[Row]]:
+        after = 0
+        while rows := await self.page(session, owner, after, 200):
+            yield rows
+            after = rows[-1].seq
+
+    async def insert(self, tx: Session, owner: Owner, row: Row) -> Row | None:
+        """The row with its number, or None if the owner has one with that id already."""
+        fields = self._fields[1:]
+        sql = (
+            f"INSERT INTO {self.name} (app, user_id, {', '.join(fields)}) VALUES (?, ?, {marks(fields)}) "
+            "ON CONFLICT (app, user_id, id) DO NOTHING RETURNING seq"
+        )
+        inserted = await tx.run(sql, *owner, *(to_column(getattr(row, field)) for field in fields))
+        return replace(row, seq=inserted[0][0]) if inserted else None
+
+    async def update(self, tx: Session, owner: Owner, id: str, **values: Any) -> None:
+        sql = f"UPDATE {self.name} SET {', '.join(f'{field} = ?' for field in values)} WHERE {OWNED} AND id = ?"
+        await tx.run(sql, *map(to_column, values.values()), *owner, id)
+
+    async def delete(self, tx: Session, owner: Owner, id: str) -> None:
+        await tx.run(f"DELETE FROM {self.name} WHERE {OWNED} AND id = ?", *owner, id)
