@@ -13,7 +13,7 @@ from gateway.domain.recall import Candidate, Recollection
 from gateway.language.keywords import terms
 from gateway.memory.search import Query, find_memories, find_messages
 from gateway.memory.stores import Stores
-from gateway.recall.ranking import ALWAYS_SHOWN, rank_memories, rank_messages
+from gateway.recall.ranking import ALWAYS_SHOWN, rank_memories, rank_messages, without_the_outshone
 from gateway.settings import Settings
 from gateway.storage import instructions, memories, messages
 
@@ -80,3 +80,10 @@ class Recall:
         self.found.memories = rank_memories(
             list(candidates.values()), settings.ranking, settings.embedding.floor, self.now
         )
+        best = max((entry.parts["relevance"] for entry in (*self.found.memories, *self.found.quotes)), default=0)
+        self.found.quotes = without_the_outshone(self.found.quotes, best)
+        if settings.ranking.relevance:
+            self.found.memories = [
+                entry if entry.item.category in ALWAYS_SHOWN else cut
+                for entry, cut in zip(self.found.memories, without_the_outshone(self.found.memories, best), strict=True)
+            ]

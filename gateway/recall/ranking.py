@@ -1,16 +1,19 @@
 """Ranking: a pure function of candidates and settings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item, Ranked
+from gateway.language.sentences import sentences
 from gateway.settings.schema import Ranking
 
 ALWAYS_SHOWN = ("priority", "constraint")
 # The number of uses at which usage is a half. It is bounded, so that a favourite cannot bury the rest.
 _HALF_USED = 3
+_NEAR_BEST = 0.4
 
 
 def rank_memories(
@@ -31,10 +34,24 @@ def rank_memories(
 
 def rank_messages(candidates: Sequence[Candidate[Message]], floor: float) -> list[Ranked[Message]]:
     ranked = [
-        Ranked(candidate.item, relevance, {"relevance": relevance}, None if relevance else "off topic")
+        Ranked(candidate.item, relevance, {"relevance": relevance}, _fault(candidate.item, relevance))
         for candidate, relevance in zip(candidates, _relevances(candidates, floor), strict=True)
     ]
     return sorted(ranked, key=lambda entry: -entry.score)
+
+
+def _fault(message: Message, relevance: float) -> str | None:
+    if all(sentence.endswith("?") for sentence in sentences(message.content[:500])):
+        return "only a question"
+    return None if relevance else "off topic"
+
+
+def without_the_outshone(ranked: Sequence[Ranked[Item]], best: float) -> list[Ranked[Item]]:
+    """Beside a clear answer, loose matches only distract."""
+    return [
+        replace(entry, dropped="outshone") if 0 < entry.parts["relevance"] < _NEAR_BEST * best else entry
+        for entry in ranked
+    ]
 
 
 def _relevances(candidates: Sequence[Candidate[Item]], floor: float) -> list[float]:

@@ -1,0 +1,20 @@
+# From the repository's root: docker build -f docker/Dockerfile -t memory-gateway .
+FROM python:3.12-slim
+
+COPY pyproject.toml README.md LICENSE /src/
+COPY config /src/config
+COPY gateway /src/gateway
+RUN pip install --no-cache-dir /src && rm -r /src \
+    && useradd --create-home gateway && install -d -o gateway -m 700 /data
+
+USER gateway
+# The embedding model is fetched at first start, and kept in the volume with the data.
+ENV MEMORY_GATEWAY_STORAGE__DATA_DIR=/data \
+    MEMORY_GATEWAY_SERVER__HOST=0.0.0.0 \
+    FASTEMBED_CACHE_PATH=/data/models
+VOLUME /data
+EXPOSE 8787
+HEALTHCHECK --start-period=2m \
+    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8787/health')"]
+ENTRYPOINT ["memory-gateway"]
+CMD ["serve"]
