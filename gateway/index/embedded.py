@@ -11,6 +11,8 @@ import qdrant_edge as q
 from gateway.index.vectors import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, Vector
 
 log = logging.getLogger(__name__)
+# Written once, first of all. With its segments lost the engine still loads, and its log replays only the latest state.
+_FIRST_POINT = 2**63
 
 
 class EmbeddedQdrant:
@@ -33,8 +35,9 @@ class EmbeddedQdrant:
         return self._loaded
 
     def state(self) -> dict[str, Any]:
-        found = self._loaded.retrieve([STATE_POINT], True, False) if self._loaded else []
-        return dict(found[0].payload or {}) if found else {}
+        found = self._loaded.retrieve([STATE_POINT, _FIRST_POINT], True, False) if self._loaded else []
+        payloads = {point.id: point.payload for point in found}
+        return dict(payloads.get(STATE_POINT) or {}) if _FIRST_POINT in payloads else {}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self._shard.update(q.UpdateOperation.upsert_points([q.Point(STATE_POINT, {}, state)]))
@@ -42,13 +45,17 @@ class EmbeddedQdrant:
     def reset(self, dimensions: int) -> None:
         self.close()
         shutil.rmtree(self._directory, ignore_errors=True)
-        self._directory.mkdir(parents=True)
+        if self._directory.is_file():
+            self._directory.unlink()
+        # A mount point outlasts rmtree.
+        self._directory.mkdir(parents=True, exist_ok=True)
         config = q.EdgeConfig(
             vectors={DENSE: q.EdgeVectorParams(dimensions, q.Distance.Dot)},
             sparse_vectors={SPARSE: q.EdgeSparseVectorParams(modifier=q.Modifier.Idf)},
             max_search_threads=1,
         )
         self._loaded = q.EdgeShard.create(str(self._directory), config)
+        self._shard.update(q.UpdateOperation.upsert_points([q.Point(_FIRST_POINT, {}, {})]))
         for field in ("owner", "space"):
             self._shard.update(q.UpdateOperation.create_field_index(field, q.PayloadSchemaType.Keyword))
 

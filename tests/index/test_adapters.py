@@ -1,0 +1,92 @@
+"""Both adapters, under the same tests. With no TEST_QDRANT_URL, qdrant-client's local mode is the server."""
+
+import os
+import uuid
+
+import numpy as np
+import pytest
+from qdrant_client import QdrantClient
+
+from gateway.index.embedded import EmbeddedQdrant
+from gateway.index.server import QdrantServer
+from gateway.index.vectors import Point
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*[Ll]ocal (Qdrant|mode):UserWarning")
+
+
+def vector(*values):
+    return np.array(values, dtype=np.float32)
+
+
+def point(id, dense=(1, 0), words=(), owner="ana", space=None):
+    return Point(id, owner, space or owner, vector(*dense), dict.fromkeys(words, 1.0))
+
+
+def ids(hits):
+    return [id for id, _ in hits]
+
+
+@pytest.fixture(params=["embedded", "server"])
+def connect(request, tmp_path):
+    name = f"test_{uuid.uuid4().hex}"
+    if request.param == "embedded":
+        yield lambda: EmbeddedQdrant(tmp_path / "index")
+    elif url := os.environ.get("TEST_QDRANT_URL"):
+        yield lambda: QdrantServer.at(url, None, name)
+        QdrantClient(url=url, check_compatibility=False).delete_collection(name)
+    else:
+        yield lambda: QdrantServer(QdrantClient(path=str(tmp_path)), name)
+
+
+@pytest.fixture
+def store(connect):
+    store = connect()
+    store.reset(2)
+    yield store
+    store.close()
+
+
+def test_nearest_is_best_first_and_within_the_spaces(store):
+    store.upsert([point(1, (0, 1)), point(2, (0.6, 0.8)), point(3, space="work"), point(4, owner="bo")])
+    assert store.nearest(["ana"], vector(1, 0), 5) == [(2, pytest.approx(0.6)), (1, 0)]
+    assert ids(store.nearest(["ana", "work"], vector(1, 0), 2)) == [3, 2]
+    assert store.nearest(["nobody"], vector(1, 0), 5) == []
+
+
+def test_a_rare_word_counts_for_more_whatever_others_wrote(store):
+    store.upsert([point(1, words=[7]), point(2, words=[7]), point(3, words=[8]), point(4, words=[9]), point(5)])
+    before = store.matching(["ana"], {7: 1.0, 8: 1.0}, 5)
+    store.upsert([point(id, words=[8], owner="bo") for id in range(10, 30)])
+
+    assert (ids(before)[0], sorted(ids(before))) == (3, [1, 2, 3])
+    assert dict(store.matching(["ana"], {7: 1.0, 8: 1.0}, 5)) == pytest.approx(dict(before))
+
+
+def test_points_are_replaced_and_deleted(store):
+    store.upsert([point(1), point(2), point(3, owner="bo"), point(4, owner="bo", space="work")])
+    store.upsert([point(1, (0, 1))])
+    store.delete([2, 99])
+    store.delete_owner("bo")
+    assert store.nearest(["ana", "bo", "work"], vector(0, 1), 5) == [(1, 1)]
+
+
+def test_a_reset_empties_it_and_takes_another_vector_size(store):
+    store.upsert([point(1)])
+    store.set_state({"cursor": 1})
+    store.reset(3)
+    store.upsert([point(2, (0, 0, 1))])
+    assert (store.state(), store.nearest(["ana"], vector(0, 0, 1), 5)) == ({}, [(2, 1)])
+
+
+def test_points_and_state_outlive_the_connection(connect):
+    store = connect()
+    assert store.state() == {}
+    store.reset(2)
+    store.upsert([point(1)])
+    store.set_state({"stamp": "s", "cursor": 4})
+    store.flush()
+    store.close()
+
+    store = connect()
+    assert (store.state(), ids(store.nearest(["ana"], vector(1, 0), 5))) == ({"stamp": "s", "cursor": 4}, [1])
+    store.close()

@@ -1,0 +1,78 @@
+"""SQL is the truth: whatever happens to the index, a start puts it right."""
+
+import logging
+import shutil
+
+import pytest
+
+from tests.support import memory, message
+
+
+@pytest.fixture
+def user(start_gateway, caplog):
+    caplog.set_level(logging.INFO, "gateway")
+    user = start_gateway().user()
+    user.load([memory("My dog is called Biscuit."), message("The pilot will run on Onyx.")])
+    user.gateway.stop()
+    return user
+
+
+def assert_all_is_found(user):
+    # No word in common, so only a vector can find it.
+    got = user.ask("Any puppy names?")
+    assert (got.memory_status, "Biscuit" in got.section("USER CONTEXT")) == ("injected", True)
+    assert "Onyx" in user.ask("What will the pilot run on?").added
+
+
+def remove(index):
+    shutil.rmtree(index)
+
+
+def garble_descriptions(index):
+    for file in index.rglob("*.json"):
+        file.write_text("{garbled")
+
+
+def remove_segments(index):
+    shutil.rmtree(index / "segments")
+
+
+def replace_with_a_file(index):
+    shutil.rmtree(index)
+    index.write_text("Not a folder.")
+
+
+@pytest.mark.parametrize("damage", [remove, garble_descriptions, remove_segments, replace_with_a_file])
+def test_a_damaged_index_is_rebuilt(user, damage):
+    damage(user.gateway.data_dir / "index")
+    user.gateway.start()
+    assert_all_is_found(user)
+
+
+def test_only_a_change_of_model_rebuilds_a_sound_index(user, other_embedding, caplog):
+    user.gateway.start()
+    assert_all_is_found(user)
+    assert "Rebuilding" not in caplog.text
+
+    user.gateway.restart(embedding=other_embedding)
+    assert_all_is_found(user)
+    assert "Rebuilding" in caplog.text
+
+
+def test_a_database_put_back_to_an_earlier_copy_is_indexed_anew(user, tmp_path):
+    gateway, file = user.gateway, user.gateway.data_dir / "memory.db"
+    shutil.copy(file, tmp_path / "copy")
+    gateway.start()
+    user.load([memory(f"Locker {number} is mine.") for number in range(3)])
+    gateway.stop()
+
+    shutil.copy(tmp_path / "copy", file)
+    gateway.start()
+    user.load([memory("I live in Tartu.")])
+
+    assert_all_is_found(user)
+    assert "Tartu" in user.ask("Where do I live?").added
+
+
+def test_the_index_holds_no_text_and_no_user_id(user):
+    assert {*user.gateway.files_holding("Biscuit"), *user.gateway.files_holding(user.id)} == {"memory.db"}
