@@ -56,6 +56,9 @@ class UpstreamClient:
         base = urlsplit(str(URL(base_url)))
         url = base._replace(path=base.path.rstrip("/") + path, query="&".join(filter(None, (base.query, query))))
         provider = base.netloc.rpartition("@")[2]
+        if "@" in base.netloc:
+            # The operator's credentials in the URL win: SDKs send a key even where none is wanted.
+            headers = [(name, value) for name, value in headers if name.lower() != b"authorization"]
         try:
             response = await self._session.request(
                 method,
