@@ -21,7 +21,7 @@ _IN_URL = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@(?=[\w\[])")
 _IN_HEADER = re.compile(r"\b(?:Bearer|Basic) +(?=[\w.~+/-]{0,60}[\d=]|[\w.~+/-]{24})([\w.~+/-]{12,}=*)")
 _CARD = re.compile(r"(?<![\w.-])[2-6]\d{3}(?:[ .-]?\d){9,19}(?!\w)")
 _NAME = re.compile(
-    r"""(?<![a-z])(?:
+    r"""(?:(?<![a-z])|(?P<joined>(?-i:(?<=[a-z])(?=[A-Z]))|(?=passw(?:or)?d)))(?:
         (?P<password>pass(?:word|wd|phrase|code)|pwd?|senha|palavra[ -]passe|contraseña)
       | (?P<number>pin(?:\ (?:code|number))?|cv[vc]2?|security\ code|código\ de\ segurança)
       | (?:api|access|secret|private|license|licence|encryption|auth|admin)[ _-]?key
@@ -103,7 +103,8 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
     # "to" and "is" can also come before the real link: "the password to the router is ...".
     for _ in range(3):
         found = _VALUE.match(text, at)
-        if not found:
+        # The end of a longer name (dbPassword, PGPASSWORD) counts only where it is given a value.
+        if not found or (name["joined"] is not None and not found["assigned"]):
             return None
         if span := _secret_in(found, name, text):
             return span

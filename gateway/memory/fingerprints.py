@@ -44,7 +44,10 @@ def stored_metadata(metadata: Mapping[str, Any], settings: Settings) -> dict[str
 def _stored_json(value: Any, key: str, settings: Settings, secrets: Collection[str]) -> Any:
     if isinstance(value, dict):
         members = list(value.items())[:_MOST_ITEMS]
-        return {storable(name): _stored_json(inner, name, settings, secrets) for name, inner in members}
+        return {
+            stored_text("tool", name, settings, secrets): _stored_json(inner, name, settings, secrets)
+            for name, inner in members
+        }
     if isinstance(value, list):
         return [_stored_json(inner, key, settings, secrets) for inner in value[:_MOST_ITEMS]]
     # A value can be a secret by its key alone.

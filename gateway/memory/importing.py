@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from gateway.domain.caller import Owner
+from gateway.domain.caller import MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message
@@ -84,7 +84,8 @@ class Importer:
             item = await memories.add(tx, self._owner, Memory(**values))
         else:
             key = digest(key, *record.context_hints)
-            values = self._values(record, Instruction, id=record.id or f"ins_{key}", text=text)
+            hints = tuple(stored_text("user", hint, self._settings) for hint in record.context_hints)
+            values = self._values(record, Instruction, id=record.id or f"ins_{key}", text=text, context_hints=hints)
             item = await INSTRUCTIONS.insert(tx, self._owner, Instruction(**values))
         if item:
             for message in record.messages:
@@ -120,6 +121,7 @@ class Importer:
         if turn is None:
             parent, turn = parent or thread.last, thread.turn + (record.role == "user")
         values = self._values(record, Message, id=id, parent=parent, turn=turn, content=content, tool_calls=calls)
+        values["name"] = stored_text("user", record.name, self._settings)[:MAX_ID_LENGTH]
         if not record.fingerprint:
             values |= {"fingerprint": own, "trail": trail(*thread.humans[:2], turn)}
         message = await messages.add(tx, self._owner, Message(**values))

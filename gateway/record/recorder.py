@@ -7,8 +7,7 @@ from gateway.domain.caller import Caller
 from gateway.domain.exchange import Addition, Prompt, Role, ToolCall, Utterance
 from gateway.domain.messages import Conversation, Message, Place
 from gateway.language.secrets import redact
-from gateway.language.text import storable
-from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata
+from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata, stored_text
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
 from gateway.settings import Settings
@@ -105,7 +104,7 @@ class _Recorder:
             parent=parent,
             turn=place.turn,
             role=role,
-            name=storable(name)[:256],
+            name=stored_text("user", name[:256], self._settings)[:256],
             agent=outcome.caller.agent,
             content=self._without_echoes(step.content),
             tool_calls=tuple(ToolCall(call.name, self._without_echoes(call.arguments)) for call in step.calls),
