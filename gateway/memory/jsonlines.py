@@ -30,7 +30,9 @@ def read_records(file: IO[bytes]) -> Iterator[Record]:
             except RequestError as error:
                 raise RequestError(f"Line {number}: {error}. Nothing was imported.") from None
     finally:
-        text.detach()
+        # A reader that stopped early gets here only when it is collected.
+        if not file.closed:
+            text.detach()
 
 
 def _parsed(line: str) -> object:
