@@ -80,7 +80,8 @@ class Recall:
         self.found.memories = rank_memories(
             list(candidates.values()), settings.ranking, settings.embedding.floor, self.now
         )
-        best = max((entry.parts["relevance"] for entry in (*self.found.memories, *self.found.quotes)), default=0)
+        parts = [entry.parts for entry in self.found.memories] + [entry.parts for entry in self.found.quotes]
+        best = max(entry["relevance"] for entry in parts) if parts else 0
         self.found.quotes = without_the_outshone(self.found.quotes, best)
         if settings.ranking.relevance:
             self.found.memories = [

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from gateway.language.secrets import REDACTED
-from gateway.language.text import one_line, storable
+from gateway.language.text import one_line, storable, tokens
 
-# A shorter message ("Yes.") can be inside any text by chance, and counts only if it is there whole.
-_DISTINCTIVE = 24
+# A message of fewer tokens ("Yes.") can be inside any text by chance, and counts only if it is there whole.
+_DISTINCTIVE = 3
 
 
 class Held:
@@ -15,7 +15,7 @@ class Held:
         self._joined = "\n".join(self._whole)
 
     def has_message(self, text: str) -> bool:
-        return _plain(text) in self._whole or (len(text) >= _DISTINCTIVE and self.has_text(text))
+        return _plain(text) in self._whole or (tokens(text) >= _DISTINCTIVE and self.has_text(text))
 
     def has_text(self, text: str) -> bool:
         return all(self._has_words(_plain(piece)) for piece in text.split(REDACTED))
