@@ -36,7 +36,7 @@ embedding:
   # The ONNX file inside that repository. Models that fastembed lists ignore it.
   file: onnx/model_quantized.onnx
   # The cosine similarity under which this model's texts count as unrelated. Each model has its own.
-  floor: 0.25
+  floor: 0.2
 
 identity:
   # Where ids are read from; the first that is present wins. A name with a hyphen is a header, "/u/" is the
@@ -70,7 +70,7 @@ identity:
 
 ranking:
   # 0 to 1: how far the topic outweighs importance. 0 ranks by importance alone, with no topic filter.
-  relevance: 0.8
+  relevance: 0.7
   # What makes a memory important. Only the proportions matter.
   weights:
     # How sure the gateway is of it.
@@ -102,8 +102,10 @@ ranking:
     extracted_from_chat: 0.6
 
 recall:
-  # How many memories are shown.
+  # How many memories are shown for their topic.
   memories: 5
+  # One of `modes`, where a request has no X-Memory-Mode.
+  mode: prompt_injection
   # Tokens added to a request. A token is 4 characters, or 1 in CJK scripts.
   budget: 1500
   # The most that X-Memory-Budget or a rule can ask for.
@@ -113,14 +115,76 @@ recall:
   # Seconds that recall, and then recording, may each hold up a request. After that it goes on with what is ready.
   timeout: 2.0
 
+# What each retrieval mode shows, beside what a search finds.
+#   always:            memories shown whatever the topic: the most important of each category, up to this many
+#   leaves_out:        categories of memory that are not shown
+#   instructions:      categories of instruction that are shown
+#   last_conversation: how many of the closing messages of the user's previous conversation are shown
+modes:
+  prompt_injection:
+    always: {priority: 10, constraint: 10}
+    leaves_out: [insight]
+    instructions: [communication, workflow, decision, security]
+    last_conversation: 0
+  semantic:
+    always: {}
+    leaves_out: []
+    instructions: [communication, workflow, decision, security]
+    last_conversation: 0
+  session_recovery:
+    always: {priority: 10, constraint: 10, decision: 3, goal: 3, action: 3}
+    leaves_out: []
+    instructions: [communication, workflow, decision, security]
+    last_conversation: 10
+  agent:
+    always: {priority: 5, constraint: 10, decision: 5, goal: 3, preference: 3}
+    leaves_out: []
+    instructions: [workflow, decision, security]
+    last_conversation: 0
+
 prompt:
   # Where the block goes: system (the system message), user (the human message, for models with no system role), or auto.
   placement: auto
 
+instructions:
+  # Whether users can give standing instructions in chat.
+  learn: true
+
+mining:
+  # 0 to 1: how sure the local miner must be that a statement is worth keeping.
+  threshold: 0.4
+  # A litellm model that mines, such as openai/gpt-4o-mini or ollama_chat/qwen3:4b. With none, mining is local.
+  # Its key comes from the provider's usual variable, such as OPENAI_API_KEY.
+  model: null
+  # That model's base URL, if it is not the provider's own.
+  api_base: null
+
+working_memory:
+  # The fields to keep up to date. "Status: failing" in a message sets one. An empty list turns working memory off.
+  template: [Task, Task ID, Project, Goal, Status, Blocker, Blockers, Next step, Next steps, Owner, Deadline]
+  # Whether each conversation has its own, or a user's conversations share one: conversation or user.
+  per: conversation
+
+conversations:
+  # Whether a conversation gets a title from its first message.
+  titles: true
+
+# Pruning is for good, and runs at start and then hourly. With none of these set, all is kept.
+# It never drops an instruction, or a memory that was set through the API.
+retention:
+  # Messages older than this many days.
+  message_days: null
+  # Mined memories that were last said this many days ago.
+  memory_days: null
+  # Mined memories that no reply has drawn on, and that were last said this many days ago. Constraints and priorities stay.
+  unused_memory_days: null
+  # A user's mined memories beyond this count: first those no longer current, then the least used, then the oldest.
+  max_memories: null
+
 # A rule applies when all of its `match` holds. Every rule that applies does so, in order.
 #   match: header (a map by name), model, system, user (the newest user message, as sent), schema (the response
 #          format's name). Each is a regular expression, searched for anywhere in the text.
-#   set:   memory (on, read-only, write-only, off), budget, scope, placement.
+#   set:   memory (on, read-only, write-only, off), mode, budget, scope, placement.
 # A request's own headers win over `set`, but they cannot turn on what a rule turned off.
 rules:
   # Open WebUI: titles, tags, follow-ups, search queries, autocompletion and compaction.

@@ -47,6 +47,16 @@ wrappers:
   # Elements that clients add to a reply, or drop from it, before they send it back.
   reply_tags: [think, thinking, details]
 
+# What an agent's tool does, by the words of its name (create_document and createDocument are "create document").
+# The first of these that matches decides. Other tools leave no memory.
+tools:
+  # File readers, shells and scratch work. Nothing is mined from a turn's reply once one of these has run.
+  ignored: '\b(read|cat|view|open|grep|glob|ls|dir|bash|shell|sh|terminal|exec|execute|run|command|cmd|python|code|patch|todo|todos|replace|multi edit|files? search|(search|find|list|get|load|edit) (\w+ )?(files?|directory|codebase))\b|^edit$'
+  # What the reply takes from these is kept as findings.
+  searching: '\b(search|lookup|look up|query|retrieve|retriever|research|find|browse|pesquisar|buscar)\b'
+  # A call that succeeds is kept as an action.
+  changing: '^(?!get|check|is |list)(\w+ ){0,3}?(create|add|update|edit|set|delete|remove|send|post|publish|book|schedule|reschedule|cancel|order|pay|transfer|refund|save|write|upload|move|rename|merge|deploy|close|assign|invite|share|submit|archive|approve|reserve|insert|criar|enviar|agendar|cancelar|atualizar|apagar)\b'
+
 secrets:
   # More kinds of secret, beside the built-in ones. A match is redacted, or its first group if it has one.
   patterns: []

@@ -25,6 +25,9 @@ from gateway.rewrite.packing import Packed, pack
 from gateway.rewrite.placement import place_block
 from gateway.settings import Settings
 
+# A follow-up may take its subject from this far back.
+_TURNS_READ = 4
+
 
 @dataclass(slots=True)
 class Exchange:
@@ -90,9 +93,9 @@ class Pipeline:
 
         found = exchange.found = Recollection(exchange.place.turn if exchange.place else max(1, len(turns.turns)))
         with self._stage(exchange, "recall"):
-            text = turns.human(turns.newest).content if turns.turns else ""
-            recall = Recall(self._stores, settings, caller, text, exchange.place, exchange.asked_at, deadline, found)
-            await recall.run()
+            said = [turns.human(at).content for at in range(max(0, len(turns.turns) - _TURNS_READ), len(turns.turns))]
+            recall = Recall(self._stores, settings, caller, said, exchange.place, exchange.asked_at, found)
+            await recall.run(deadline)
             if recall.degraded:
                 exchange.status = MemoryStatus.DEGRADED
 

@@ -55,6 +55,7 @@ async def _set_status(call: Call, memory: Memory, status: Status) -> None:
         await erasure.set_status(tx, call.owner, memory, status)
     with call.stores.faults.guard("indexing"):
         await call.stores.indexer.hurry(call.owner, [("memory", memory.seq)])
+    await call.stores.profiles.write_through(call.owner)
     call.stores.backlog.wake()
 
 

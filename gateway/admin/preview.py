@@ -29,7 +29,7 @@ def _trace(exchange: Exchange) -> Json:
     found, shown = exchange.found, exchange.packed.addition.shown
 
     def explained(ranked: Ranked[Any]) -> Json:
-        verdict = {"shown": ranked.item.id in shown, "dropped": ranked.dropped}
+        verdict = {"kept": ranked.kept, "reason": ranked.reason, "shown": ranked.item.id in shown}
         return {"id": ranked.item.id, "score": ranked.score, "parts": dict(ranked.parts), **verdict}
 
     return {

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 DEFAULT_APP = "default"
 MAX_ID_LENGTH = 256
 
+Mode = Literal["prompt_injection", "semantic", "session_recovery", "agent"]
 Placement = Literal["auto", "system", "user"]
 
 
@@ -62,6 +63,7 @@ class Caller:
     agent: str
     scope: str
     access: Access
+    mode: Mode
     budget: int
     placement: Placement
     timezone: ZoneInfo

@@ -14,6 +14,7 @@ class Conversation:
     scope: str = ""
     agent: str = ""
     title: str = ""
+    summary: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     # The last message of the branch that is in use.
     head: str | None = None
@@ -40,10 +41,17 @@ class Message:
     trail: str = ""
     # The tools and response format of the call that it came from.
     call_shape: str = ""
+    # The zone that it was said in, for its "today"; empty for the configured one.
+    timezone: str = ""
     # Kept out of recall, because a memory that it states was deleted.
     hidden: bool = False
     mined: bool = False
     created_at: datetime
+
+    @property
+    def speaker(self) -> str:
+        """Empty for a speaker with no name."""
+        return self.name or (self.agent if self.role == "assistant" else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +67,16 @@ class Place:
     # In a tool loop: the last stored step, and how many of the turn's steps that covers.
     resume_from: str | None = None
     steps_stored: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorkingMemory:
+    """The current values of the operator's template, for one conversation or, with none, for all of a user's."""
+
+    seq: int = 0
+    id: str
+    scope: str = ""
+    conversation: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
+    created_at: datetime
+    updated_at: datetime

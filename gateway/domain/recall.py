@@ -7,17 +7,21 @@ from typing import Generic, TypeVar
 
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
+from gateway.domain.periods import Period
 
 Item = TypeVar("Item", Memory, Message)
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate(Generic[Item]):
-    """Something that a search found, with its raw signals."""
+    """Something that could be shown, with what the index said of it."""
 
     item: Item
+    # Its cosine with the query, and its BM25 score. 0 where it was not among the index's best.
     similarity: float = 0.0
     keyword: float = 0.0
+    # Which of its passages matched best.
+    passage: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +29,34 @@ class Ranked(Generic[Item]):
     item: Item
     score: float
     parts: Mapping[str, float]
-    # Why it is not offered; None if it is.
-    dropped: str | None = None
+    # Why it is offered or, if not `kept`, why not.
+    reason: str
+    kept: bool
+    passage: int = 0
+
+
+ON_TOPIC, ALWAYS = "on topic", "always shown"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What a request is looking for."""
+
+    text: str
+    terms: tuple[str, ...] = ()
+    follows_up: bool = False
+    # For a follow-up: the earlier words that hold its subject.
+    context: str = ""
+    context_terms: tuple[str, ...] = ()
+    # Whose words it asks about: a speaker's name, or else a role.
+    speaker: str = ""
+    role: str = ""
+    periods: tuple[Period, ...] = ()
+    asks_when: bool = False
+    # It asks about the user or an earlier talk; about what used to be so; about where the last talk ended.
+    looks_back: bool = False
+    wants_history: bool = False
+    resumes: bool = False
 
 
 @dataclass(slots=True)
@@ -37,5 +67,9 @@ class Recollection:
     instructions: list[Instruction] = field(default_factory=list)
     memories: list[Ranked[Memory]] = field(default_factory=list)
     quotes: list[Ranked[Message]] = field(default_factory=list)
+    # The end of the previous conversation.
+    resumed: list[Message] = field(default_factory=list)
     recent: list[Message] = field(default_factory=list)
+    summary: str = ""
+    working_memory: dict[str, str] = field(default_factory=dict)
     previous_message_at: datetime | None = None

@@ -1,8 +1,9 @@
 """From a request's headers, URL and body to its caller."""
 
+from typing import get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from gateway.domain.caller import DEFAULT_APP, Access, Caller, MemoryStatus, Owner
+from gateway.domain.caller import DEFAULT_APP, Access, Caller, MemoryStatus, Mode, Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Prompt
 from gateway.identify.rules import effects_for
@@ -13,6 +14,7 @@ from gateway.settings import Settings
 def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller | MemoryStatus:
     """The caller, or why memory stays out of this request."""
     asked, budget, timezone = _access(envelope), _budget(envelope), _timezone(envelope)
+    mode = _mode(envelope)
     if asked is Access.OFF:
         return MemoryStatus.OFF
     agent, scope = envelope.id_from("X-Agent-Id"), envelope.id_from("X-Memory-Scope")
@@ -34,6 +36,7 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         agent=agent,
         scope=scope or effects.scope or "",
         access=access,
+        mode=mode or effects.mode or settings.recall.mode,
         budget=settings.recall.budget if budget is None else min(budget, settings.recall.max_budget),
         placement=effects.placement or settings.prompt.placement,
         timezone=timezone or settings.identity.timezone,
@@ -45,6 +48,14 @@ def _access(envelope: Envelope) -> Access:
         return Access(envelope.header("X-Memory").lower() or "on")
     except ValueError:
         raise RequestError(f"X-Memory must be one of {', '.join(Access)}.") from None
+
+
+def _mode(envelope: Envelope) -> Mode | None:
+    modes: dict[str, Mode] = {mode: mode for mode in get_args(Mode)}
+    value = envelope.header("X-Memory-Mode").lower()
+    if value and value not in modes:
+        raise RequestError(f"X-Memory-Mode must be one of {', '.join(modes)}.")
+    return modes.get(value)
 
 
 def _budget(envelope: Envelope) -> int | None:

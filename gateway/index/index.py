@@ -4,7 +4,7 @@ import asyncio
 import logging
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -13,6 +13,7 @@ from gateway.domain.caller import Owner
 from gateway.index.embedded import EmbeddedQdrant
 from gateway.index.embedder import Embedder
 from gateway.index.vectors import Hit, Point, Terms, Vector, VectorStore
+from gateway.language.passages import MOST_PASSAGES
 from gateway.language.text import digest
 from gateway.settings import Settings
 
@@ -22,7 +23,6 @@ Kind = Literal["message", "memory"]
 
 # Raise it when the points made from a row change: every index is then rebuilt.
 _LAYOUT = 1
-MOST_PASSAGES = 32
 _BM25_K, _BM25_B, _USUAL_LENGTH = 1.2, 0.6, 16
 
 
@@ -44,6 +44,8 @@ class Matches:
 
     similarity: dict[int, float]
     keyword: dict[int, float]
+    # Each row's nearest passage.
+    passage: dict[int, int]
 
 
 def owner_key(owner: Owner) -> str:
@@ -75,14 +77,16 @@ class Index:
         await self._off_loop(lambda: self._open(last_change))
 
     async def search(
-        self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Sequence[str], limit: int
+        self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Mapping[str, float], limit: int
     ) -> Matches:
         spaces = [digest(*owner, visible, kind) for visible in {"", scope}]
-        query = {_term_id(term): 1.0 for term in terms}
+        query = {_term_id(term): weight for term, weight in terms.items()}
 
         def both() -> Matches:
             near = self._store.nearest(spaces, vector, limit) if vector is not None else []
-            return Matches(_by_row(near), _by_row(self._store.matching(spaces, query, limit) if query else []))
+            worded = self._store.matching(spaces, query, limit) if query else []
+            passage = {point // (2 * MOST_PASSAGES): point % MOST_PASSAGES for point, _ in reversed(near)}
+            return Matches(_by_row(near), _by_row(worded), passage)
 
         return await self._off_loop(both)
 

@@ -1,4 +1,4 @@
-"""The background worker: one loop runs jobs, another keeps the index in line with SQL."""
+"""The background worker: loops that run jobs, keep the index in line with SQL, and prune."""
 
 import asyncio
 import logging
@@ -6,14 +6,19 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from gateway.jobs.pruning import prune
 from gateway.memory.faults import describe
 from gateway.memory.stores import Stores
 from gateway.mine.miner import mine
+from gateway.mine.modelled import ask_model
 from gateway.settings import Settings
 from gateway.storage import jobs
+from gateway.upstream.models import ModelError
 
 log = logging.getLogger(__name__)
 _ATTEMPTS = 5
+_MODEL_CALLS = 4
+_PRUNE_EVERY = 3600
 # Seconds between looks when nothing wakes a loop: for retries, and for what other gateways wrote.
 _POLL = 1.0
 # A flush stalls the process for a moment, and only shortens the next start; so it waits for a lull.
@@ -31,6 +36,8 @@ class Worker:
         loops = [
             asyncio.create_task(self._loop("jobs", self._run_jobs, backlog.jobs_added)),
             asyncio.create_task(self._loop("indexing", self._follow, backlog.rows_changed)),
+            asyncio.create_task(self._loop("mining model", self._run_model_jobs, backlog.model_jobs_added)),
+            asyncio.create_task(self._prune()),
         ]
         try:
             yield
@@ -56,27 +63,39 @@ class Worker:
 
     async def _run_jobs(self, lull: bool) -> int:
         stores = self._stores
-        ready = await jobs.ready(stores.database, datetime.now(UTC), 16)
+        ready = await jobs.ready(stores.database, datetime.now(UTC), 16, local=True)
         for job in ready:
             if job.bulk and stores.backlog.jobs_added.is_set() and job is not ready[0]:
                 break
-            try:
-                await mine(stores, job, self._settings)
-            except Exception as error:
-                await self._put_back(job, describe(error))
-            finally:
-                stores.backlog.mined(job.owner, job.subject)
-        if ready:
-            stores.backlog.rows_changed.set()
+            await self._attempt(mine, job)
+            stores.backlog.mined(job.owner, job.subject)
+        if ready and self._settings.mining.model:
+            stores.backlog.model_jobs_added.set()
         return len(ready)
 
-    async def _put_back(self, job: jobs.Job, cause: str) -> None:
-        last = job.attempts + 1 >= _ATTEMPTS
-        log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)
-        async with self._stores.database.transaction() as tx:
-            await jobs.put_back(
-                tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=2**job.attempts / 2)
-            )
+    async def _run_model_jobs(self, lull: bool) -> int:
+        ready = await jobs.ready(self._stores.database, datetime.now(UTC), 64, local=False)
+        # Side by side, but one at a time for a user.
+        firsts = sorted({job.owner: job for job in reversed(ready)}.values(), key=lambda job: job.seq)
+        await asyncio.gather(*(self._attempt(ask_model, job) for job in firsts[:_MODEL_CALLS]))
+        return len(ready)
+
+    async def _attempt(self, run: Callable[[Stores, jobs.Job, Settings], Awaitable[None]], job: jobs.Job) -> None:
+        try:
+            await run(self._stores, job, self._settings)
+            self._stores.backlog.rows_changed.set()
+        except Exception as error:
+            last, cause = job.attempts + 1 >= _ATTEMPTS, describe(error)
+            log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)
+            wait = max(2**job.attempts / 2, min(60, error.retry_after) if isinstance(error, ModelError) else 0)
+            async with self._stores.database.transaction() as tx:
+                await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))
+
+    async def _prune(self) -> None:
+        while True:
+            with self._stores.faults.guard("pruning"):
+                await prune(self._stores, self._settings.retention, datetime.now(UTC))
+            await asyncio.sleep(_PRUNE_EVERY)
 
     async def _follow(self, lull: bool) -> int:
         applied = await self._stores.indexer.follow()

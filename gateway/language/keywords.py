@@ -38,3 +38,7 @@ def terms(text: str, stop_words: StopWords) -> list[str]:
 @lru_cache(maxsize=4)
 def _stop_lists(stop_words: StopWords) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(folded(stop_words.en).split()), frozenset(folded(stop_words.pt).split())
+
+
+def stem(word: str) -> str:
+    return str(_ENGLISH.stem_word(word))

@@ -44,3 +44,23 @@ def digest(*parts: str) -> str:
         data = part.encode(errors="surrogatepass")
         hashed.update(b"%d:%s" % (len(data), data))
     return hashed.hexdigest()
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        plain = folded(chr(code))
+        self[code] = plain if len(plain) == 1 else chr(code)
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
+def aligned(text: str) -> str:
+    """Folded character for character, so that a match in the result has the same place in `text`."""
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
+
+
+def phrases(*alternatives: str) -> re.Pattern[str]:
+    """A pattern over folded text: any of the alternatives, as whole words."""
+    return re.compile(rf"(?<![\w'])(?:{'|'.join(alternatives)})(?![\w'])")

@@ -12,6 +12,7 @@ _LONGEST_WAIT = 5.0
 class Backlog:
     def __init__(self) -> None:
         self.jobs_added = asyncio.Event()
+        self.model_jobs_added = asyncio.Event()
         self.rows_changed = asyncio.Event()
         self._unmined: dict[Owner, dict[str, asyncio.Event]] = {}
 

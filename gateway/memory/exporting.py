@@ -7,7 +7,7 @@ from typing import Any
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, Memory
-from gateway.domain.messages import Conversation, Message
+from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.memory.records import FORMAT
 from gateway.storage import links
 from gateway.storage.conversations import CONVERSATIONS
@@ -15,6 +15,7 @@ from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
+from gateway.storage.working_memories import WORKING_MEMORIES
 
 Json = dict[str, Any]
 
@@ -29,6 +30,8 @@ async def export(session: Session, owner: Owner) -> AsyncIterator[list[Json]]:
         yield await with_links(session, owner, memories)
     async for instructions in INSTRUCTIONS.pages(session, owner):
         yield await with_links(session, owner, instructions)
+    async for notes in WORKING_MEMORIES.pages(session, owner):
+        yield [as_record(row) | {"type": "working_memory"} for row in notes]
 
 
 async def with_links(session: Session, owner: Owner, items: Sequence[Memory | Instruction]) -> list[Json]:
@@ -43,7 +46,7 @@ async def with_links(session: Session, owner: Owner, items: Sequence[Memory | In
     ]
 
 
-def as_record(row: Conversation | Message | Memory | Instruction) -> Json:
+def as_record(row: Conversation | Message | Memory | Instruction | WorkingMemory) -> Json:
     values = {key: timestamp(value) if isinstance(value, datetime) else value for key, value in asdict(row).items()}
     del values["seq"]
     return {"type": type(row).__name__.lower(), "format": FORMAT, **values}

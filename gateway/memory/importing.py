@@ -11,17 +11,25 @@ from typing import Any
 from gateway.domain.caller import MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory
-from gateway.domain.messages import Conversation, Message
+from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.language.text import digest
 from gateway.memory.fingerprints import fingerprint, stored_call, stored_metadata, stored_text, trail
-from gateway.memory.records import ConversationRecord, InstructionRecord, MemoryRecord, MessageRecord, Record
+from gateway.memory.records import (
+    ConversationRecord,
+    InstructionRecord,
+    MemoryRecord,
+    MessageRecord,
+    Record,
+    WorkingMemoryRecord,
+)
 from gateway.memory.stores import Stores
 from gateway.settings import Settings
-from gateway.storage import conversations, jobs, links, memories, messages
+from gateway.storage import conversations, jobs, links, memories, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.messages import MESSAGES
+from gateway.storage.working_memories import WORKING_MEMORIES
 
 # Small transactions, so that live requests get their turn to write.
 _BATCH = 50
@@ -72,6 +80,13 @@ class Importer:
             return await self._conversation(tx, record)
         if isinstance(record, MessageRecord):
             return await self._message(tx, record)
+        if isinstance(record, WorkingMemoryRecord):
+            id, fields = (
+                working_memories.id_for(record.scope, record.conversation),
+                stored_metadata(record.fields, self._settings),
+            )
+            notes = WorkingMemory(**self._values(record, WorkingMemory, id=id, fields=fields))
+            return await WORKING_MEMORIES.insert(tx, self._owner, notes) is not None
         assert isinstance(record, MemoryRecord | InstructionRecord)
         return await self.add_item(tx, record) is not None
 
@@ -95,9 +110,13 @@ class Importer:
         return item
 
     async def _conversation(self, tx: Session, record: ConversationRecord) -> bool:
-        title = stored_text("user", record.title, self._settings)
+        title, summary = (stored_text("user", text, self._settings) for text in (record.title, record.summary))
         values = self._values(
-            record, Conversation, title=title, metadata=stored_metadata(record.metadata, self._settings)
+            record,
+            Conversation,
+            title=title,
+            summary=summary,
+            metadata=stored_metadata(record.metadata, self._settings),
         )
         added = await CONVERSATIONS.insert(tx, self._owner, Conversation(**values))
         if added:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from gateway.domain.caller import Owner
 from gateway.index.embedder import Embedder
-from gateway.index.index import MOST_PASSAGES, Entry, Index
+from gateway.index.index import Entry, Index
+from gateway.language.dating import undated
 from gateway.language.keywords import terms
-from gateway.language.sentences import sentences
+from gateway.language.passages import passage_spans, searched
 from gateway.settings.schema import StopWords
 from gateway.storage import changes
 from gateway.storage.database import Database
@@ -15,9 +16,6 @@ from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
 _BATCH = 32
-# A long message is found by its best passage: one vector for all of it would blur its topics.
-_PASSAGE_LENGTH = 240
-_SEARCHED_LENGTH = 40_000
 
 
 class Indexer:
@@ -55,28 +53,16 @@ class Indexer:
     async def _entry(self, owner: Owner, kind: changes.Kind, seq: int) -> Entry:
         if kind == "memory":
             memories = await MEMORIES.by_seq(self._database, owner, [seq])
-            found = [(memory.scope, memory.text) for memory in memories if memory.status == "active"]
+            found = [(memory.scope, memory.text) for memory in memories if memory.status != "deleted"]
         else:
             messages = await MESSAGES.by_seq(self._database, owner, [seq])
             found = [(message.scope, message.content) for message in messages if message.content.strip()]
         if not found:
             return Entry(owner, "", kind, seq)
         scope, text = found[0]
-        if len(text) > _SEARCHED_LENGTH:
-            text = f"{text[: _SEARCHED_LENGTH // 2]}\n{text[-_SEARCHED_LENGTH // 2 :]}"
-        passages = [text] if kind == "memory" else _passages(text)
+        text = searched(text)
+        passages = (
+            [undated(text)] if kind == "memory" else [text[start:end].strip() for start, end in passage_spans(text)]
+        )
         vectors = [await self._embedder.embed(passage, background=True) for passage in passages]
         return Entry(owner, scope, kind, seq, vectors, terms(text, self._stop_words))
-
-
-def _passages(text: str) -> list[str]:
-    if len(text) <= _PASSAGE_LENGTH:
-        return [text]
-    passages: list[str] = []
-    for sentence in sentences(text):
-        if passages and len(passages[-1]) + len(sentence) <= _PASSAGE_LENGTH:
-            passages[-1] += f" {sentence}"
-        else:
-            passages.append(sentence)
-    half = MOST_PASSAGES // 2
-    return passages if len(passages) <= MOST_PASSAGES else passages[:half] + passages[-half:]

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -26,6 +27,13 @@ def _in_utc(at: datetime) -> datetime:
     if not 1900 <= at.year <= 9000:
         raise ValueError("the year must be from 1900 to 9000")
     return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key if name else name
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be an IANA name, such as Europe/Lisbon") from None
 
 
 def _not_blank(text: str) -> str:
@@ -69,6 +77,7 @@ class ConversationRecord(Record):
     id: Id
     agent: Label = ""
     title: str = ""
+    summary: str = ""
     metadata: dict[str, Any] = {}
     head: Id | None = None
     updated_at: Time | None = None
@@ -87,6 +96,7 @@ class MessageRecord(Record):
     fingerprint: Label = ""
     trail: Label = ""
     call_shape: Label = ""
+    timezone: Annotated[Label, AfterValidator(_known_zone)] = ""
     hidden: bool = False
     mined: bool = False
 
@@ -117,11 +127,18 @@ class InstructionRecord(Record):
     messages: tuple[Id, ...] = ()
 
 
+class WorkingMemoryRecord(Record):
+    conversation: Label = ""
+    fields: dict[Id, str]
+    updated_at: Time | None = None
+
+
 TYPES: dict[str, type[Record]] = {
     "conversation": ConversationRecord,
     "message": MessageRecord,
     "memory": MemoryRecord,
     "instruction": InstructionRecord,
+    "working_memory": WorkingMemoryRecord,
 }
 
 

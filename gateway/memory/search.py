@@ -1,46 +1,66 @@
 """The index's matches, as rows. SQL has the last word on what exists and who may see it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
-from gateway.index.index import Kind
+from gateway.index.index import Matches
 from gateway.index.vectors import Vector
 from gateway.memory.stores import Stores
+from gateway.storage import messages
 from gateway.storage.memories import MEMORIES
-from gateway.storage.messages import MESSAGES
-from gateway.storage.table import Table
+
+# A memory can have been replaced this many times over, and still lead to today's.
+_LONGEST_CHAIN = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     # None if the embedder failed: keywords still work.
     vector: Vector | None
-    terms: list[str]
+    terms: Mapping[str, float]
 
 
-async def find_memories(
-    stores: Stores, owner: Owner, scope: str, query: Query, now: datetime, limit: int
-) -> list[Candidate[Memory]]:
-    found = await _find(stores, MEMORIES, "memory", owner, scope, query, limit)
-    return [candidate for candidate in found if candidate.item.status_at(now) == "active"]
+async def find_memories(stores: Stores, owner: Owner, scope: str, query: Query, limit: int) -> list[Candidate[Memory]]:
+    """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
+    matches = await stores.index.search(owner, scope, "memory", query.vector, query.terms, limit)
+    rows = await MEMORIES.by_seq(stores.database, owner, matches.similarity.keys() | matches.keyword.keys())
+    found = {row.id: _candidate(row, matches) for row in rows}
+    passed_on = list(found.values())
+    for _ in range(_LONGEST_CHAIN):
+        replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
+        missing = await MEMORIES.by_id(stores.database, owner, {id for _, id in replaced} - found.keys())
+        found |= {row.id: Candidate(row) for row in missing}
+        passed_on = []
+        for old, id in replaced:
+            if (new := found.get(id)) and (old.similarity > new.similarity or old.keyword > new.keyword):
+                found[id] = Candidate(new.item, max(old.similarity, new.similarity), max(old.keyword, new.keyword))
+                passed_on.append(found[id])
+    return [candidate for candidate in found.values() if candidate.item.scope in ("", scope)]
 
 
-async def find_messages(stores: Stores, owner: Owner, scope: str, query: Query, limit: int) -> list[Candidate[Message]]:
-    found = await _find(stores, MESSAGES, "message", owner, scope, query, limit)
-    return [candidate for candidate in found if not candidate.item.hidden]
+async def find_messages(
+    stores: Stores, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0
+) -> list[Candidate[Message]]:
+    """The best `limit` matches; the very best of them come with the messages around them."""
+    matches = await stores.index.search(owner, scope, "message", query.vector, query.terms, limit * 4 // 3)
+    dense, worded = standings(matches.similarity), standings(matches.keyword, from_zero=True)
+    best = sorted(dense.keys() | worded.keys(), key=lambda seq: -dense.get(seq, 0) - worded.get(seq, 0))[:limit]
+    rows = await messages.around(stores.database, owner, scope, best[:with_neighbours], best) if best else []
+    return [_candidate(row, matches) for row in rows]
 
 
-async def _find(
-    stores: Stores, table: Table[Item], kind: Kind, owner: Owner, scope: str, query: Query, limit: int
-) -> list[Candidate[Item]]:
-    matches = await stores.index.search(owner, scope, kind, query.vector, query.terms, limit)
-    rows = await table.by_seq(stores.database, owner, matches.similarity.keys() | matches.keyword.keys())
-    return [
-        Candidate(row, matches.similarity.get(row.seq, 0.0), matches.keyword.get(row.seq, 0.0))
-        for row in rows
-        if row.scope in ("", scope)
-    ]
+def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int, float]:
+    """Scores on one scale, from 0 for the weakest match to 1 for the best."""
+    best = max(scores.values(), default=0)
+    # Among a few matches, the weakest may be a good one.
+    least = 0 if from_zero else min(*scores.values(), best - 0.15) if scores else 0
+    return {seq: (score - least) / ((best - least) or 1) for seq, score in scores.items()}
+
+
+def _candidate(row: Item, matches: Matches) -> Candidate[Item]:
+    seq = row.seq
+    return Candidate(row, matches.similarity.get(seq, 0.0), matches.keyword.get(seq, 0.0), matches.passage.get(seq, 0))

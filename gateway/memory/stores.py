@@ -14,6 +14,7 @@ from gateway.index.index import Index
 from gateway.memory.backlog import Backlog
 from gateway.memory.faults import Faults
 from gateway.memory.indexing import Indexer
+from gateway.memory.profiles import Profiles
 from gateway.settings import Settings
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
@@ -26,6 +27,7 @@ class Stores:
     index: Index
     embedder: Embedder
     indexer: Indexer
+    profiles: Profiles
     backlog: Backlog
     faults: Faults
 
@@ -44,7 +46,7 @@ async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
         # Without its index the gateway still serves; the worker keeps trying.
         with faults.guard("index"):
             await indexer.open()
-        yield Stores(database, index, embedder, indexer, Backlog(), faults)
+        yield Stores(database, index, embedder, indexer, Profiles(database), Backlog(), faults)
 
 
 def _lock(directory: Path) -> FileLock:

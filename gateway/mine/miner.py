@@ -1,34 +1,129 @@
-"""Mining one stored message."""
+"""Mining one stored message: read it, then write all that follows from it in one transaction."""
 
-from gateway.domain.memories import Memory
-from gateway.language.text import digest, folded
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from gateway.domain.caller import Owner
+from gateway.domain.exchange import Addition
+from gateway.domain.findings import Finding, Reading
+from gateway.domain.messages import Message
+from gateway.language.ownwords import in_role_play
+from gateway.memory import erasure
 from gateway.memory.stores import Stores
-from gateway.mine.statements import statements
+from gateway.mine.forgetting import find_doomed, forget
+from gateway.mine.keeping import Keeper, likenesses
+from gateway.mine.notes import take_notes
+from gateway.mine.reading import read_human
+from gateway.mine.replies import accepted_proposal, read_reply
+from gateway.mine.usage import drawn_on
 from gateway.settings import Settings
-from gateway.storage import changes, jobs, links, memories
+from gateway.storage import additions, changes, jobs, links, memories, messages
+from gateway.storage.database import Session
 from gateway.storage.jobs import Job
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
+_LOOK_BACK = 24
+# The mining model rewrites the summary on a conversation's first turn, and then after this many.
+_DIGEST_EVERY = 4
+
 
 async def mine(stores: Stores, job: Job, settings: Settings) -> None:
-    owner = job.owner
-    message = await MESSAGES.get(stores.database, owner, job.subject)
-    changed: list[tuple[changes.Kind, int]] = []
-    async with stores.database.transaction() as tx:
-        if not await jobs.claim(tx, job) or message is None:
-            return
-        await MESSAGES.update(tx, owner, message.id, mined=True)
-        for text, category in statements(message.content) if message.role == "user" else ():
-            at, id = message.created_at, f"mem_{digest(message.scope, folded(text))}"
-            new = Memory(
-                id=id, scope=message.scope, text=text, category=category, confidence=0.9,
-                source="extracted_from_chat", created_at=at, updated_at=at,
-            )  # fmt: skip
-            if memory := await memories.add(tx, owner, new) or await MEMORIES.get(tx, owner, id):
-                await memories.change(tx, owner, memory, status="active", updated_at=max(at, memory.updated_at))
-                await links.add(tx, owner, memory, message.id, "source")
-                changed.append(("memory", memory.seq))
-    if message.role == "user" and not job.bulk:
+    message = await MESSAGES.get(stores.database, job.owner, job.subject)
+    if message and message.role == "user":
+        await _mine_human(stores, job, message, settings)
+    elif message and not message.tool_calls:
+        await _mine_reply(stores, job, message, settings)
+    else:
+        async with stores.database.transaction() as tx:
+            await claim(tx, job)
+
+
+async def claim(tx: Session, job: Job) -> bool:
+    """Take the job. False if its result must not be written: it is done, or its message was erased or hidden."""
+    if not await jobs.claim(tx, job):
+        return False
+    await MESSAGES.update(tx, job.owner, job.subject, mined=True)
+    message = await MESSAGES.get(tx, job.owner, job.subject)
+    return message is not None and not message.hidden
+
+
+def said_at(message: Message, settings: Settings) -> datetime:
+    return message.created_at.astimezone(ZoneInfo(message.timezone) if message.timezone else settings.identity.timezone)
+
+
+async def weighed(
+    stores: Stores, owner: Owner, message: Message, findings: list[Finding]
+) -> list[tuple[Finding, dict[str, float]]]:
+    return [(finding, await likenesses(stores, owner, message, finding)) for finding in findings]
+
+
+async def index_now(stores: Stores, job: Job, keeper: Keeper) -> None:
+    if not job.bulk:
+        rows: list[tuple[changes.Kind, int]] = [("memory", seq) for seq in keeper.changed]
+        rows += [("message", keeper.message.seq)] if keeper.message.role == "user" else []
         with stores.faults.guard("indexing"):
-            await stores.indexer.hurry(owner, [*changed, ("message", message.seq)])
+            await stores.indexer.hurry(job.owner, rows)
+        await stores.profiles.write_through(job.owner)
+
+
+async def _mine_human(stores: Stores, job: Job, message: Message, settings: Settings) -> None:
+    owner = job.owner
+    before = await messages.branch(stores.database, owner, message.parent, _LOOK_BACK)
+    playing = in_role_play([earlier.content for earlier in before if earlier.role == "user"], message.content)
+    reading = (
+        Reading()
+        if playing
+        else await read_human(message.content, said_at(message, settings), stores.embedder, settings)
+    )
+    by_model = bool(settings.mining.model) and not (job.bulk or playing or reading.dictated or reading.forgettings)
+    findings = [*reading.dictated, *([] if by_model else reading.findings)]
+    if not playing and before and before[-1].role == "assistant" and not before[-1].hidden:
+        findings += filter(None, [accepted_proposal(message.content, before[-1])])
+    doomed = [await find_doomed(stores, owner, message, request, settings) for request in reading.forgettings]
+    prepared = await weighed(stores, owner, message, findings)
+    async with stores.database.transaction() as tx:
+        if not await claim(tx, job):
+            return
+        keeper = Keeper(tx, owner, message)
+        for targets in doomed:
+            await forget(tx, owner, message, targets)
+        for finding, alike in prepared:
+            await keeper.keep(finding, alike)
+        for directive in reading.directives if settings.instructions.learn else ():
+            await keeper.instruct(directive)
+        if not doomed:
+            await take_notes(tx, owner, message, "", settings)
+        if by_model:
+            await jobs.add(tx, owner, "extract", message)
+    await index_now(stores, job, keeper)
+
+
+async def _mine_reply(stores: Stores, job: Job, reply: Message, settings: Settings) -> None:
+    owner, database = job.owner, stores.database
+    steps = await messages.steps_to(database, owner, reply)
+    human = steps[0]
+    addition = await additions.of_message(database, owner, human.id) or Addition()
+    added = f"{addition.stable}\n{addition.per_turn}"
+    findings = read_reply(steps, added, settings.tools) if human.role == "user" else []
+    shown = await MEMORIES.by_id(database, owner, addition.shown)
+    async with database.transaction() as tx:
+        if not await claim(tx, job):
+            return
+        for memory in drawn_on(shown, human.content, reply.content, settings.stop_words):
+            current = await MEMORIES.get(tx, owner, memory.id)
+            if current and await links.add(tx, owner, current, human.id, "use"):
+                await memories.change(tx, owner, current, uses=current.uses + 1)
+        # The turn may have been forgotten before this reply was stored.
+        opener = await MESSAGES.get(tx, owner, human.id)
+        if (opener and opener.hidden) or await links.tied_to_deleted(tx, owner, [human.id]):
+            await erasure.set_hidden(tx, owner, steps, True)
+            return
+        keeper = Keeper(tx, owner, reply)
+        for finding in findings:
+            await keeper.keep(finding, {})
+        if len(steps) == 2:
+            await take_notes(tx, owner, reply, added, settings)
+        if settings.mining.model and not job.bulk and (reply.turn == 1 or reply.turn % _DIGEST_EVERY == 0):
+            await jobs.add(tx, owner, "digest", reply)
+    await index_now(stores, job, keeper)

@@ -1,62 +1,122 @@
-"""Ranking: a pure function of candidates and settings."""
+"""Ranking: one pure function from candidates and settings to scores, their parts, and why each is kept or dropped."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
 
-from gateway.domain.memories import Memory
+from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
-from gateway.domain.recall import Candidate, Item, Ranked
-from gateway.language.sentences import sentences
-from gateway.settings.schema import Ranking
+from gateway.domain.recall import ALWAYS, ON_TOPIC, Candidate, Question, Ranked
+from gateway.language.dating import undated
+from gateway.language.keywords import terms
+from gateway.language.text import folded
+from gateway.recall.relevance import Gate
+from gateway.recall.signals import WEIGHTS, signals
+from gateway.settings import Settings
+from gateway.settings.schema import Ranking, Recipe
 
-ALWAYS_SHOWN = ("priority", "constraint")
 # The number of uses at which usage is a half. It is bounded, so that a favourite cannot bury the rest.
 _HALF_USED = 3
-_NEAR_BEST = 0.4
+_SHORT = 160
+_IDLE = frozenset({"a", "an", "the", "really", "very", "just", "am", "m", "o", "um", "uma", "muito"})
 
 
-def rank_memories(
-    candidates: Sequence[Candidate[Memory]], settings: Ranking, floor: float, now: datetime
+@dataclass(frozen=True, slots=True)
+class Found:
+    memories: Sequence[Candidate[Memory]]
+    messages: Sequence[Candidate[Message]]
+
+
+def rank(
+    found: Found,
+    question: Question,
+    recipe: Recipe,
+    settings: Settings,
+    now: datetime,
+    zone: tzinfo,
+    categories: Collection[Category] = (),
+) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
+    """Each list is best first. With `categories`, only memories of those are kept."""
+    gate = Gate(found.memories, found.messages, question, settings)
+    memories = _rank_memories(found.memories, gate, recipe, settings.ranking, now, categories)
+    outdated = {_words(undated(one.item.text)) for one in found.memories if one.item.status_at(now) != "active"}
+    outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
+    return memories, _rank_messages(found.messages, gate, question, outdated, settings, zone)
+
+
+def _rank_memories(
+    candidates: Sequence[Candidate[Memory]],
+    gate: Gate,
+    recipe: Recipe,
+    settings: Ranking,
+    now: datetime,
+    categories: Collection[Category],
 ) -> list[Ranked[Memory]]:
-    ranked = []
-    for candidate, relevance in zip(candidates, _relevances(candidates, floor), strict=True):
-        parts = _factors(candidate.item, settings, now)
-        importance = sum(weight * parts[name] for name, weight in settings.weights) / sum(
-            w for _, w in settings.weights
-        )
+    total, ranked = sum(weight for _, weight in settings.weights), []
+    for one in candidates:
+        memory, parts = one.item, _factors(one.item, settings, now)
+        importance = sum(weight * parts[name] for name, weight in settings.weights) / total
+        relevance, reason = gate.memory(one)
         score = settings.relevance * relevance + (1 - settings.relevance) * importance
-        wanted = relevance or not settings.relevance or candidate.item.category in ALWAYS_SHOWN
-        parts |= {"relevance": relevance, "importance": importance}
-        ranked.append(Ranked(candidate.item, score, parts, None if wanted else "off topic"))
-    return sorted(ranked, key=lambda entry: -entry.score)
+        if memory.status_at(now) != "active":
+            reason = memory.status_at(now)
+        elif memory.category not in categories if categories else memory.category in recipe.leaves_out:
+            reason = "category left out"
+        elif not settings.relevance:
+            reason = ON_TOPIC
+        parts |= {
+            "similarity": one.similarity,
+            "keyword": one.keyword,
+            "relevance": relevance,
+            "importance": importance,
+        }
+        ranked.append(Ranked(memory, score, parts, reason, reason == ON_TOPIC))
+    ranked.sort(key=lambda entry: (-entry.score, -entry.item.seq))
+    seen, shown = set[tuple[str, ...]](), Counter[str]()
+    for at, entry in enumerate(ranked):
+        category, words = entry.item.category, _words(entry.item.text)
+        eligible = entry.kept or entry.reason in gate.REASONS
+        if eligible and words in seen:
+            ranked[at] = replace(entry, reason="duplicate", kept=False)
+        elif eligible and not entry.kept and shown[category] < recipe.always.get(category, 0):
+            ranked[at] = replace(entry, reason=ALWAYS, kept=True)
+        if ranked[at].kept:
+            seen.add(words)
+            shown[category] += 1
+    return ranked
 
 
-def rank_messages(candidates: Sequence[Candidate[Message]], floor: float) -> list[Ranked[Message]]:
-    ranked = [
-        Ranked(candidate.item, relevance, {"relevance": relevance}, _fault(candidate.item, relevance))
-        for candidate, relevance in zip(candidates, _relevances(candidates, floor), strict=True)
-    ]
-    return sorted(ranked, key=lambda entry: -entry.score)
-
-
-def _fault(message: Message, relevance: float) -> str | None:
-    if all(sentence.endswith("?") for sentence in sentences(message.content[:500])):
-        return "only a question"
-    return None if relevance else "off topic"
-
-
-def without_the_outshone(ranked: Sequence[Ranked[Item]], best: float) -> list[Ranked[Item]]:
-    """Beside a clear answer, loose matches only distract."""
-    return [
-        replace(entry, dropped="outshone") if 0 < entry.parts["relevance"] < _NEAR_BEST * best else entry
-        for entry in ranked
-    ]
-
-
-def _relevances(candidates: Sequence[Candidate[Item]], floor: float) -> list[float]:
-    best = max((candidate.keyword for candidate in candidates), default=0) or 1
-    return [0.6 * max(0, c.similarity - floor) / (1 - floor) + 0.4 * c.keyword / best for c in candidates]
+def _rank_messages(
+    candidates: Sequence[Candidate[Message]],
+    gate: Gate,
+    question: Question,
+    outdated: set[tuple[str, ...]],
+    settings: Settings,
+    zone: tzinfo,
+) -> list[Ranked[Message]]:
+    ranked = []
+    for one, values in zip(candidates, signals(candidates, question, zone), strict=True):
+        parts = {name: WEIGHTS[name] * value for name, value in values.items() if value}
+        reason = gate.message(one, values)
+        if reason == ON_TOPIC and len(one.item.content) <= _SHORT:
+            if _words(one.item.content) in outdated and not question.wants_history:
+                reason = "no longer true"
+            elif _says_nothing(one.item, question, settings):
+                reason = "says nothing new"
+        score = sum(parts.values())
+        ranked.append(
+            Ranked(one.item, score, parts | {"similarity": one.similarity}, reason, reason == ON_TOPIC, one.passage)
+        )
+    ranked.sort(key=lambda entry: (-entry.score, -entry.item.seq))
+    seen = set()
+    for at, entry in enumerate(ranked):
+        if entry.kept and (words := _words(entry.item.content[:2000])) in seen:
+            ranked[at] = replace(entry, reason="duplicate", kept=False)
+        elif entry.kept:
+            seen.add(words)
+    return ranked
 
 
 def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, float]:
@@ -68,3 +128,15 @@ def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, floa
         "category": settings.categories[memory.category],
         "source": settings.sources[memory.source],
     }
+
+
+def _words(text: str) -> tuple[str, ...]:
+    """What near-duplicates share. One word more can turn the sense, so only idle ones are left out."""
+    return tuple(word for word in re.findall(r"\w+", folded(text)) if word not in _IDLE)
+
+
+def _says_nothing(message: Message, question: Question, settings: Settings) -> bool:
+    """The same question asked before, or a bare "Noted."."""
+    own = set(terms(message.content, settings.stop_words))
+    is_question = message.content.endswith(("?", "？")) and not re.search(r"[.!。] ?\w", message.content)
+    return len(own - set(question.terms)) < (3 if is_question else 1) or (len(own) < 2 and message.role == "assistant")

@@ -111,6 +111,7 @@ class _Recorder:
             fingerprint=step.fingerprint,
             trail=outcome.turns.trail(outcome.turns.newest),
             call_shape=self._shape,
+            timezone=outcome.caller.timezone.key,
             mined=role == "tool",
             created_at=outcome.asked_at if role == "user" else outcome.answered_at,
         )

@@ -20,6 +20,16 @@ class Held:
     def has_text(self, text: str) -> bool:
         return all(self._has_words(_plain(piece)) for piece in text.split(REDACTED))
 
+    def has_most_of(self, text: str) -> bool:
+        """All but a few words at its start or its end, such as "By the way,"."""
+        words = text.split()
+        return any(
+            self.has_text(" ".join(part))
+            for cut in (1, 2, 3)
+            if len(words) > cut + 1
+            for part in (words[cut:], words[:-cut])
+        )
+
     def _has_words(self, piece: str) -> bool:
         """Whole words: "I have 2" is not in "I have 25"."""
         at = self._joined.find(piece)

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from gateway.domain.memories import Instruction, Memory, Source
 from gateway.domain.messages import Message
 from gateway.language.ages import ago
+from gateway.language.passages import passage_spans, searched
 from gateway.language.sentences import sentence_spans
 from gateway.language.text import tokens
 from gateway.rewrite.block import inert
@@ -29,9 +30,8 @@ def instruction_line(number: int, instruction: Instruction, wording: Wording) ->
 
 
 def speaker(message: Message, wording: Wording) -> str:
-    name = message.name or (message.agent if message.role == "assistant" else "")
     # It starts a line.
-    name = inert(name[:40]).translate(str.maketrans("[]<:", "()‹ ")).strip()
+    name = inert(message.speaker[:40]).translate(str.maketrans("[]<:", "()‹ ")).strip()
     return name or (wording.user if message.role == "user" else wording.assistant)
 
 
@@ -51,3 +51,15 @@ def opening(text: str, room: float) -> str:
             break
         kept = longer
     return kept
+
+
+def excerpt(text: str, passage: int, room: float) -> str:
+    """The whole text if it fits; else whole sentences around the passage that matched."""
+    if len(text) <= room * 8 and tokens(whole := inert(text)) <= room:
+        return whole
+    text = searched(text)
+    spans = passage_spans(text)
+    at = min(passage, len(spans) - 1)
+    start = spans[at - 1][0] if at and tokens(text[spans[at - 1][0] : spans[at][1]]) <= room / 2 else spans[at][0]
+    kept = opening(text[start:], room - 1)
+    return f"… {kept}" if kept and start else kept

@@ -2,15 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from gateway.domain.caller import MAX_ID_LENGTH, Access, Placement
-from gateway.domain.memories import Category, Source
+from gateway.domain.caller import MAX_ID_LENGTH, Access, Mode, Placement
+from gateway.domain.memories import Category, InstructionCategory, Source
 from gateway.settings.files import SHIPPED, merged, read_config
 
 
@@ -40,6 +40,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
+Days = Annotated[float, Field(gt=0, le=36500)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
 HttpUrl = Annotated[str, _url("http", "https")]
@@ -114,14 +115,48 @@ class Ranking(Section):
 
 class Recall(Section):
     memories: Count
+    mode: Mode
     budget: Count
     max_budget: Count
     recent_messages: Count
     timeout: Positive
 
 
+class Recipe(Section):
+    always: dict[Category, Annotated[Count, Field(le=100)]]
+    leaves_out: tuple[Category, ...]
+    instructions: tuple[InstructionCategory, ...]
+    last_conversation: Count
+
+
 class PromptSettings(Section):
     placement: Placement
+
+
+class Instructions(Section):
+    learn: bool
+
+
+class Mining(Section):
+    threshold: Share
+    model: str | None = Field(min_length=1)
+    api_base: HttpUrl | None
+
+
+class WorkingMemory(Section):
+    template: tuple[Annotated[str, Field(pattern=r"^\w[\w ]{0,39}$")], ...]
+    per: Literal["conversation", "user"]
+
+
+class Conversations(Section):
+    titles: bool
+
+
+class Retention(Section):
+    message_days: Days | None
+    memory_days: Days | None
+    unused_memory_days: Days | None
+    max_memories: Count | None
 
 
 class Match(Section):
@@ -134,6 +169,7 @@ class Match(Section):
 
 class Effects(Section):
     memory: Annotated[Access, BeforeValidator(_access)] | None = None
+    mode: Mode | None = None
     budget: Count | None = None
     scope: Id | None = None
     placement: Placement | None = None
@@ -150,7 +186,10 @@ class Wording(Section):
     user_asked: str
     user: str
     assistant: str
+    summary: str
     guidelines: tuple[str, ...]
+    extraction: str
+    digest: str
 
 
 class Template(Section):
@@ -165,6 +204,12 @@ class Wrappers(Section):
     machine_text: tuple[Pattern, ...]
     final_results: tuple[Pattern, ...]
     reply_tags: tuple[str, ...]
+
+
+class Tools(Section):
+    ignored: Pattern
+    searching: Pattern
+    changing: Pattern
 
 
 class Secrets(Section):
@@ -187,10 +232,17 @@ class Settings(Section):
     identity: Identity
     ranking: Ranking
     recall: Recall
+    modes: dict[Mode, Recipe]
     prompt: PromptSettings
+    instructions: Instructions
+    mining: Mining
+    working_memory: WorkingMemory
+    conversations: Conversations
+    retention: Retention
     rules: tuple[Rule, ...]
     wording: Wording
     wrappers: Wrappers
+    tools: Tools
     secrets: Secrets
     stop_words: StopWords
 

@@ -27,3 +27,7 @@ async def remove_showing(tx: Session, owner: Owner, id: str) -> None:
     """Drop every addition that showed this memory, instruction or message."""
     sql = f"DELETE FROM additions WHERE {OWNED} AND replace(shown, ?, '') <> shown"
     await tx.run(sql, *owner, json.dumps(id))
+
+
+async def remove_of(tx: Session, owner: Owner, message: str) -> None:
+    await tx.run(f"DELETE FROM additions WHERE {OWNED} AND message = ?", *owner, message)

@@ -5,7 +5,7 @@ from datetime import datetime
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Conversation
 from gateway.storage.database import Session
-from gateway.storage.table import OWNED, Table, to_column
+from gateway.storage.table import IN_SCOPE, OWNED, Table, to_column
 
 CONVERSATIONS = Table("conversations", Conversation)
 
@@ -17,3 +17,9 @@ async def advance(tx: Session, owner: Owner, id: str, head: str, at: datetime) -
         "AND (head IS NULL OR updated_at <= ?) RETURNING seq"
     )
     return bool(await tx.run(sql, head, to_column(at), *owner, id, to_column(at)))
+
+
+async def previous(session: Session, owner: Owner, scope: str, other_than: str, limit: int) -> list[Conversation]:
+    """The conversations that were last in use, newest first."""
+    rest = f"AND {IN_SCOPE} AND id <> ? AND head IS NOT NULL ORDER BY updated_at DESC LIMIT ?"
+    return await CONVERSATIONS.select(session, owner, rest, scope, other_than, limit)

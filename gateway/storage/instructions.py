@@ -5,7 +5,7 @@ from gateway.domain.memories import Instruction
 from gateway.storage.database import Session
 from gateway.storage.table import IN_SCOPE, Table
 
-INSTRUCTIONS = Table("instructions", Instruction)
+INSTRUCTIONS = Table("instructions", Instruction, cached=True)
 
 
 async def in_force(session: Session, owner: Owner, scope: str) -> list[Instruction]:

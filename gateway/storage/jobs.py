@@ -9,7 +9,7 @@ from gateway.domain.messages import Message
 from gateway.storage.database import Session
 from gateway.storage.table import to_column
 
-Kind = Literal["mine"]
+Kind = Literal["mine", "extract", "digest"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +30,11 @@ async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: boo
     await tx.run(sql, *owner, message.scope, kind, message.id, int(bulk))
 
 
-async def ready(session: Session, now: datetime, limit: int) -> list[Job]:
-    sql = "SELECT seq, app, user_id, kind, subject, bulk, attempts FROM jobs WHERE run_at <= ? ORDER BY bulk, seq"
+async def ready(session: Session, now: datetime, limit: int, local: bool) -> list[Job]:
+    """Local jobs, or those that call the mining model."""
+    sql = "SELECT seq, app, user_id, kind, subject, bulk, attempts FROM jobs WHERE run_at <= ?"
+    # Jobs for the model are never bulk, which spares them a scan of an import's.
+    sql += " AND kind = 'mine' ORDER BY bulk, seq" if local else " AND kind <> 'mine' AND bulk = 0 ORDER BY seq"
     return [
         Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts)
         for seq, app, user, kind, subject, bulk, attempts in await session.run(f"{sql} LIMIT ?", to_column(now), limit)

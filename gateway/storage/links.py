@@ -5,13 +5,15 @@ from collections.abc import Collection
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, LinkKind, Memory
+from gateway.domain.messages import Message
 from gateway.storage.database import Session, marks
 from gateway.storage.table import OWNED
 
 
-async def add(tx: Session, owner: Owner, item: Memory | Instruction, message: str, kind: LinkKind) -> None:
+async def add(tx: Session, owner: Owner, item: Memory | Instruction, message: str, kind: LinkKind) -> bool:
+    """Whether the link is new."""
     sql = "INSERT INTO links (app, user_id, scope, item, message, kind) VALUES (?, ?, ?, ?, ?, ?)"
-    await tx.run(f"{sql} ON CONFLICT DO NOTHING", *owner, item.scope, item.id, message, kind)
+    return bool(await tx.run(f"{sql} ON CONFLICT DO NOTHING RETURNING seq", *owner, item.scope, item.id, message, kind))
 
 
 async def messages_of(session: Session, owner: Owner, items: Collection[str], kind: LinkKind) -> dict[str, list[str]]:
@@ -33,3 +35,8 @@ async def tied_to_deleted(session: Session, owner: Owner, messages: Collection[s
 
 async def remove(tx: Session, owner: Owner, item: str) -> None:
     await tx.run(f"DELETE FROM links WHERE {OWNED} AND item = ?", *owner, item)
+
+
+async def items_from(session: Session, owner: Owner, messages: Collection[Message]) -> list[str]:
+    sql = f"SELECT item FROM links WHERE {OWNED} AND message IN ({marks(messages)}) AND kind = 'source'"
+    return [row[0] for row in await session.run(sql, *owner, *(message.id for message in messages))]

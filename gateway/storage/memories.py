@@ -1,15 +1,15 @@
 """Queries on memories."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Memory
-from gateway.storage import changes
-from gateway.storage.database import Session, marks
-from gateway.storage.table import IN_SCOPE, Table
+from gateway.storage import changes, memory_keys
+from gateway.storage.database import Session
+from gateway.storage.table import IN_SCOPE, OWNED, Table, to_column
 
-MEMORIES = Table("memories", Memory)
+MEMORIES = Table("memories", Memory, cached=True)
 _CURRENT = "AND status = 'active' AND (expires_at IS NULL OR expires_at > ?)"
 
 
@@ -17,6 +17,7 @@ async def add(tx: Session, owner: Owner, memory: Memory) -> Memory | None:
     stored = await MEMORIES.insert(tx, owner, memory)
     if stored:
         await changes.log(tx, owner, "memory", stored)
+        await memory_keys.put(tx, owner, stored, stored.text)
     return stored
 
 
@@ -24,19 +25,28 @@ async def change(tx: Session, owner: Owner, memory: Memory, **values: object) ->
     await MEMORIES.update(tx, owner, memory.id, **values)
     if values.keys() & {"text", "status"}:
         await changes.log(tx, owner, "memory", memory)
+    if isinstance(text := values.get("text"), str):
+        await memory_keys.put(tx, owner, memory, text)
 
 
 async def remove(tx: Session, owner: Owner, memory: Memory) -> None:
     await MEMORIES.delete(tx, owner, memory.id)
+    await memory_keys.put(tx, owner, memory, "")
     await changes.log(tx, owner, "memory", memory)
 
 
-async def current(
-    session: Session, owner: Owner, scope: str, now: datetime, categories: Collection[Category], limit: int
-) -> list[Memory]:
-    """The newest memories of these categories that a request in `scope` may see."""
-    rest = f"{_CURRENT} AND {IN_SCOPE} AND category IN ({marks(categories)}) ORDER BY updated_at DESC LIMIT ?"
-    return await MEMORIES.select(session, owner, rest, now, scope, *categories, limit)
+async def leading(session: Session, owner: Owner, scope: str, limits: Mapping[Category, int]) -> list[Memory]:
+    """For each category, the newest active memories that a request in `scope` may see."""
+    one = f"""
+        SELECT * FROM (SELECT {MEMORIES.columns} FROM memories WHERE {OWNED} AND status = 'active' AND category = ?
+        AND {IN_SCOPE} AND (expires_at IS NULL OR expires_at > ?) ORDER BY updated_at DESC LIMIT ?) AS newest"""
+    now = to_column(datetime.now(UTC))
+    args = [value for category, limit in limits.items() for value in (*owner, category, scope, now, limit)]
+    return (
+        [MEMORIES.read(row) for row in await session.run(" UNION ALL ".join([one] * len(limits)), *args)]
+        if limits
+        else []
+    )
 
 
 async def listed(session: Session, owner: Owner, status: str, now: datetime, after: int, limit: int) -> list[Memory]:
@@ -46,3 +56,13 @@ async def listed(session: Session, owner: Owner, status: str, now: datetime, aft
         "expired": ("AND (status = 'expired' OR (status = 'active' AND expires_at <= ?))", (now,)),
     }.get(status, ("AND status = ?", (status,)))
     return await MEMORIES.select(session, owner, f"{condition} AND seq > ? ORDER BY seq LIMIT ?", *args, after, limit)
+
+
+async def related(session: Session, owner: Owner, scope: str, text: str) -> list[Memory]:
+    """Memories of exactly this scope, whatever their status, that `text` could repeat or replace. Newest first."""
+    found = await MEMORIES.by_seq(session, owner, await memory_keys.sharing(session, owner, scope, text))
+    return sorted(found, key=lambda memory: (memory.updated_at, memory.seq), reverse=True)
+
+
+async def mined(session: Session, owner: Owner, scope: str) -> list[Memory]:
+    return await MEMORIES.select(session, owner, "AND scope = ? AND source = 'extracted_from_chat'", scope)

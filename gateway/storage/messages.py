@@ -6,19 +6,24 @@ from datetime import datetime
 from gateway.domain.caller import Owner
 from gateway.domain.exchange import Role
 from gateway.domain.messages import Message
-from gateway.storage import changes
+from gateway.storage import changes, revisions
 from gateway.storage.database import Session, marks
 from gateway.storage.table import IN_SCOPE, OWNED, Table, to_time
 
 MESSAGES = Table("messages", Message)
 # A tool loop can put this many steps between two messages that are worth showing.
 _LONGEST_WALK = 400
+_MOST_NEIGHBOURS = 200
 
 
 async def add(tx: Session, owner: Owner, message: Message) -> Message | None:
     stored = await MESSAGES.insert(tx, owner, message)
     if stored and stored.role != "tool" and stored.content:
         await changes.log(tx, owner, "message", stored)
+        if name := stored.speaker:
+            sql = "INSERT INTO speakers VALUES (?, ?, '', ?, ?) ON CONFLICT DO NOTHING RETURNING name"
+            if await tx.run(sql, *owner, name, stored.role):
+                await revisions.renew(tx, owner)
     return stored
 
 
@@ -88,3 +93,51 @@ async def last_spoke_at(session: Session, owner: Owner, scope: str, other_than: 
     sql = f"SELECT created_at FROM messages WHERE {OWNED} AND role = 'user' AND {IN_SCOPE} AND id <> ?"
     rows = await session.run(f"{sql} ORDER BY created_at DESC LIMIT 1", *owner, scope, other_than)
     return to_time(rows[0][0]) if rows else None
+
+
+async def steps_to(session: Session, owner: Owner, reply: Message) -> list[Message]:
+    """The reply's own branch of its turn, from the human message to itself."""
+    known = {message.id: message for message in await of_turn(session, owner, reply.conversation, reply.turn)}
+    steps = [reply]
+    while steps[-1].role != "user" and (parent := known.pop(steps[-1].parent or "", None)):
+        steps.append(parent)
+    return steps[::-1]
+
+
+async def remove(tx: Session, owner: Owner, message: Message) -> None:
+    await MESSAGES.delete(tx, owner, message.id)
+    await changes.log(tx, owner, "message", message)
+
+
+async def of_humans(session: Session, owner: Owner, scope: str) -> list[Message]:
+    return await MESSAGES.select(session, owner, "AND role = 'user' AND scope = ? AND hidden = 0", scope)
+
+
+async def speakers(session: Session, owner: Owner) -> dict[str, str]:
+    """The role of each name that has spoken."""
+    rows = await session.run(f"SELECT name, role FROM speakers WHERE {OWNED} LIMIT 100", *owner)
+    return {row[0]: row[1] for row in rows}
+
+
+async def around(
+    session: Session, owner: Owner, scope: str, centres: Collection[int], others: Collection[int]
+) -> list[Message]:
+    """The messages with these numbers, and those within a turn of the `centres`."""
+    near = f"""
+        SELECT n.seq FROM messages c CROSS JOIN messages n WHERE c.seq IN ({marks(centres)}) AND n.app = c.app
+        AND n.user_id = c.user_id AND n.conversation = c.conversation AND n.turn BETWEEN c.turn - 1 AND c.turn + 1
+        AND n.role || '' <> 'tool' AND n.content <> '' LIMIT {_MOST_NEIGHBOURS}"""
+    seqs = f"SELECT seq FROM ({near}) AS near UNION SELECT seq FROM messages WHERE seq IN ({marks(others)})"
+    sql = f"""
+        SELECT {MESSAGES.columns} FROM messages WHERE seq IN ({seqs})
+        AND app || '' = ? AND user_id = ? AND {IN_SCOPE} AND hidden = 0"""
+    return [MESSAGES.read(row) for row in await session.run(sql, *centres, *others, *owner, scope)]
+
+
+async def between(
+    session: Session, owner: Owner, scope: str, roles: Collection[Role], start: datetime, end: datetime, limit: int
+) -> list[Message]:
+    """What was said from `start` to before `end`, newest first."""
+    rest = f"""AND role IN ({marks(roles)}) AND created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0
+        AND content <> '' ORDER BY created_at DESC LIMIT ?"""
+    return await MESSAGES.select(session, owner, rest, *roles, start, end, scope, limit)

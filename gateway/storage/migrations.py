@@ -12,14 +12,15 @@ MIGRATIONS = (
     """
     CREATE TABLE conversations (
         seq {serial}, {owned}, id TEXT NOT NULL, agent TEXT NOT NULL, title TEXT NOT NULL, metadata TEXT NOT NULL,
-        head TEXT, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
+        summary TEXT NOT NULL, head TEXT, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
         UNIQUE (app, user_id, id));
+    CREATE INDEX conversations_by_time ON conversations (app, user_id, updated_at);
 
     CREATE TABLE messages (
         seq {serial}, {owned}, id TEXT NOT NULL, conversation TEXT NOT NULL, parent TEXT, turn INTEGER NOT NULL,
         role TEXT NOT NULL, name TEXT NOT NULL, agent TEXT NOT NULL, tool_calls TEXT NOT NULL,
         fingerprint TEXT NOT NULL, trail TEXT NOT NULL, call_shape TEXT NOT NULL, hidden INTEGER NOT NULL,
-        mined INTEGER NOT NULL, created_at BIGINT NOT NULL, content TEXT NOT NULL,
+        mined INTEGER NOT NULL, timezone TEXT NOT NULL, created_at BIGINT NOT NULL, content TEXT NOT NULL,
         UNIQUE (app, user_id, id));
     CREATE INDEX messages_in_order ON messages (app, user_id, seq);
     CREATE INDEX messages_by_parent ON messages (app, user_id, parent);
@@ -39,6 +40,14 @@ MIGRATIONS = (
     CREATE INDEX memories_in_order ON memories (app, user_id, seq);
     CREATE INDEX memories_by_category ON memories (app, user_id, status, category, updated_at);
 
+    CREATE TABLE memory_keys ({owned}, key BIGINT NOT NULL, memory BIGINT NOT NULL, PRIMARY KEY (key, memory));
+    CREATE INDEX memory_keys_by_memory ON memory_keys (app, user_id, memory);
+
+    CREATE TABLE working_memories (
+        seq {serial}, {owned}, id TEXT NOT NULL, conversation TEXT NOT NULL, fields TEXT NOT NULL,
+        created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id));
+
     CREATE TABLE instructions (
         seq {serial}, {owned}, id TEXT NOT NULL, text TEXT NOT NULL, category TEXT NOT NULL, priority INTEGER NOT NULL,
         context_hints TEXT NOT NULL, enabled INTEGER NOT NULL, source TEXT NOT NULL, status TEXT NOT NULL,
@@ -49,6 +58,10 @@ MIGRATIONS = (
         seq {serial}, {owned}, item TEXT NOT NULL, message TEXT NOT NULL, kind TEXT NOT NULL,
         UNIQUE (app, user_id, item, message));
     CREATE INDEX links_by_message ON links (app, user_id, message);
+
+    CREATE TABLE speakers ({owned}, name TEXT NOT NULL, role TEXT NOT NULL, PRIMARY KEY (app, user_id, name, role));
+
+    CREATE TABLE revisions ({owned}, revision TEXT NOT NULL, PRIMARY KEY (app, user_id));
 
     CREATE TABLE jobs (
         seq {serial}, {owned}, kind TEXT NOT NULL, subject TEXT NOT NULL, bulk INTEGER NOT NULL,

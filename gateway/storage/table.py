@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar, get_type_hints
 from gateway.domain.caller import Owner
 from gateway.domain.exchange import ToolCall
 from gateway.domain.memories import Instruction, Memory
-from gateway.domain.messages import Conversation, Message
+from gateway.domain.messages import Conversation, Message, WorkingMemory
+from gateway.storage import revisions
 from gateway.storage.database import Session, marks
 
 OWNED = "app = ? AND user_id = ?"
@@ -18,7 +19,7 @@ IN_SCOPE = "scope IN ('', ?)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
-Row = TypeVar("Row", Conversation, Message, Memory, Instruction)
+Row = TypeVar("Row", Conversation, Message, Memory, Instruction, WorkingMemory)
 
 
 def to_column(value: Any) -> Any:
@@ -44,7 +45,9 @@ _READERS: dict[Any, Callable[[Any], Any]] = {
 
 
 class Table(Generic[Row]):
-    def __init__(self, name: str, row: type[Row]) -> None:
+    def __init__(self, name: str, row: type[Row], cached: bool = False) -> None:
+        """Each write to a `cached` table gives its owner a new revision."""
+        self._cached = cached
         types = get_type_hints(row)
         self.name = name
         self._row: type[Row] = row
@@ -93,11 +96,20 @@ class Table(Generic[Row]):
             "ON CONFLICT (app, user_id, id) DO NOTHING RETURNING seq"
         )
         inserted = await tx.run(sql, *owner, *(to_column(getattr(row, field)) for field in fields))
-        return replace(row, seq=inserted[0][0]) if inserted else None
+        if not inserted:
+            return None
+        await self._written(tx, owner)
+        return replace(row, seq=inserted[0][0])
 
     async def update(self, tx: Session, owner: Owner, id: str, **values: Any) -> None:
         sql = f"UPDATE {self.name} SET {', '.join(f'{field} = ?' for field in values)} WHERE {OWNED} AND id = ?"
         await tx.run(sql, *map(to_column, values.values()), *owner, id)
+        await self._written(tx, owner)
 
     async def delete(self, tx: Session, owner: Owner, id: str) -> None:
         await tx.run(f"DELETE FROM {self.name} WHERE {OWNED} AND id = ?", *owner, id)
+        await self._written(tx, owner)
+
+    async def _written(self, tx: Session, owner: Owner) -> None:
+        if self._cached:
+            await revisions.renew(tx, owner)

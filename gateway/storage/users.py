@@ -4,7 +4,20 @@ from gateway.domain.caller import Owner
 from gateway.storage.database import Session
 from gateway.storage.table import OWNED
 
-_TABLES = ("conversations", "messages", "additions", "memories", "instructions", "links", "jobs", "changes")
+_TABLES = (
+    "conversations",
+    "messages",
+    "additions",
+    "memories",
+    "memory_keys",
+    "working_memories",
+    "instructions",
+    "links",
+    "speakers",
+    "revisions",
+    "jobs",
+    "changes",
+)
 
 
 async def remove(tx: Session, owner: Owner) -> None:

@@ -1,0 +1,29 @@
+"""Pinning a sentence's relative dates to the day on which it was said."""
+
+import re
+from datetime import date
+
+from gateway.domain.periods import Period
+from gateway.language.periods import periods
+from gateway.language.text import aligned, phrases
+
+_AHEAD = phrases(
+    r"will|\w+'ll|going to|gonna|plan(?:ning)?|i have an?|i've got an?|is|are|am|i'm|im|we're|start|starts|until|vou"
+    r"|vai|vamos|tenho|sera|ficou para|estou|ate"
+)
+_NOTE = re.compile(r" \[[^\[\]]{1,40}: \d{4}[^\[\]]{0,120}\]$")
+
+
+def relative_periods(text: str, said_on: date) -> list[Period]:
+    found = periods(text, said_on, ahead=bool(_AHEAD.search(aligned(text))))
+    return [period for period in found if period.relative and not period.any_year]
+
+
+def dated(text: str, said_on: date) -> str:
+    """The sentence, whole, and then "[yesterday: 2024-02-09]"."""
+    notes = [f"{text[slice(*period.span)].lower()}: {period}" for period in relative_periods(text, said_on)[:2]]
+    return f"{text} [{'; '.join(notes)}]" if notes else text
+
+
+def undated(text: str) -> str:
+    return _NOTE.sub("", text) if text.endswith("]") else text

@@ -1,0 +1,27 @@
+"""The pieces of a message that are embedded one by one: a vector for all of it would blur its topics."""
+
+from gateway.language.sentences import sentence_spans
+
+MOST_PASSAGES = 32
+_WHOLE, _SHORTEST = 120, 30
+# Of a longer text, only the two ends are searched.
+_SEARCHED = 40_000
+
+Span = tuple[int, int]
+
+
+def searched(text: str) -> str:
+    return text if len(text) <= _SEARCHED else f"{text[: _SEARCHED // 2]}\n{text[-_SEARCHED // 2 :]}"
+
+
+def passage_spans(text: str) -> list[Span]:
+    """Whole sentences: one each, or as many as it takes to cover a long text in MOST_PASSAGES."""
+    if len(text) <= _WHOLE:
+        return [(0, len(text))]
+    shortest, spans = max(_SHORTEST, len(text) // (MOST_PASSAGES - 1) + 1), list[Span]()
+    for start, end in sentence_spans(text):
+        if spans and spans[-1][1] - spans[-1][0] < shortest:
+            spans[-1] = spans[-1][0], end
+        else:
+            spans.append((start, end))
+    return spans

@@ -1,0 +1,61 @@
+"""Telling a standing instruction from a rule for one answer."""
+
+import re
+
+from gateway.domain.findings import Directive
+from gateway.domain.memories import InstructionCategory
+from gateway.language.clauses import Clause
+from gateway.language.text import phrases
+from gateway.mine.classifier import Verdict
+
+_FROM_NOW = phrases(
+    r"from (?:now|here|today|this point) on(?:wards?)?|from now|(?:going|moving) forward|in (?:the )?future"
+    r"|henceforth|as a (?:general )?rule|by default|new rule|(?:in |for )?(?:all|every) (?:of )?(?:your |our |my )?"
+    r"(?:future )?(?:answers?|repl(?:y|ies)|responses?|chats|conversations)|future (?:answers|replies|responses"
+    r"|chats)|ever again|(?:de|a partir de) (?:agora|hoje)(?: em diante)?|daqui (?:pra|para a?) ?frente"
+    r"|daqui em diante|por padrao|todas as (?:suas )?respostas|nunca mais"
+)
+_HABIT = phrases(
+    r"always|never|whenever|every time|each time|any ?time|stop|quit|no more|sempre|nunca|jamais|toda vez|pare?a? de"
+    r"|chega de"
+)
+_THIS_ONCE = phrases(
+    r"(?:for|in) this (?:one|answer|reply|response|message|question|task)|this (?:one|time|once)|just (?:for )?now"
+    r"|for now|in it|(?:your|the) (?:entire |whole )?(?:response|answer|output|reply) (?:should|must|needs|has to)"
+    r"|[nd]es[st]a (?:resposta|vez)|so (?:agora|dessa vez)|por enquanto"
+)
+_CATEGORIES: list[tuple[InstructionCategory, str]] = [
+    (
+        "decision",
+        r"when (?:choosing|deciding|picking|in doubt|unsure)|prioriti[sz]e|favou?r|prefer \w+ over|recommend\w*"
+        r"|cheapest|trade-?offs?|prioriz\w+|recomend\w+|na duvida",
+    ),
+    (
+        "workflow",
+        r"before|after|ask (?:me )?first|confirm\w*|commits?|tests?|deploy\w*|branch\w*|files?|code|scripts?|tickets?"
+        r"|delet\w+|antes de|depois de|testes?|codigo|arquivos?",
+    ),
+]
+_CATEGORY_PATTERNS: list[tuple[InstructionCategory, re.Pattern[str]]] = [
+    (category, phrases(pattern)) for category, pattern in _CATEGORIES
+]
+_FIRM = phrases("never|always|must|important|under no circumstances|ever|nunca|sempre|jamais|importante")
+
+
+def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directive | None:
+    """`beside_a_task` says that the message also asks for something, which its rules are then likely about."""
+    plain, likely = clause.plain, verdict.of["instruction"]
+    if _THIS_ONCE.search(plain):
+        return None
+    if _FROM_NOW.search(plain):
+        stands = likely > 0.2 or (likely + verdict.of["request"] > 0.6 and not plain.endswith("?"))
+    elif beside_a_task:
+        stands = likely > 0.6 and plain.startswith(("always", "please always", "sempre"))
+    else:
+        stands = likely > (0.3 if _HABIT.search(plain) else 0.5) and likely > 1.2 * verdict.worth_keeping
+    if not stands:
+        return None
+    category: InstructionCategory = next(
+        (category for category, pattern in _CATEGORY_PATTERNS if pattern.search(plain)), "communication"
+    )
+    return Directive(clause.text, category, 6 if _FIRM.search(plain) else 5)

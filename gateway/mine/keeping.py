@@ -1,0 +1,143 @@
+"""Setting a finding against what is known, and writing the result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from gateway.domain.caller import Owner
+from gateway.domain.findings import Directive, Finding
+from gateway.domain.memories import Instruction, Memory
+from gateway.domain.messages import Message
+from gateway.language.claims import Claim, claims, meaningful
+from gateway.memory import erasure
+from gateway.memory.ids import new_id
+from gateway.memory.stores import Stores
+from gateway.mine.reconciling import Relation, relation
+from gateway.storage import instructions, links, memories
+from gateway.storage.database import Session
+from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.memories import MEMORIES
+
+# The share of the remaining doubt that a repeat takes away.
+_REPEAT = 0.4
+_COMPARED = 12
+
+
+async def likenesses(stores: Stores, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
+    """For a finding that speaks of a change: how alike it is to each related memory. Too slow for a transaction."""
+    if not any(claim.changed for claim in claims(finding.text)):
+        return {}
+    vector = await stores.embedder.embed(finding.text, background=True)
+    related = await memories.related(stores.database, owner, message.scope, finding.text)
+    with stores.faults.guard("index"):
+        near = await stores.index.search(owner, message.scope, "memory", vector, {}, 6)
+        related = await MEMORIES.by_seq(stores.database, owner, near.similarity) + related
+    active = [memory for memory in related if memory.status == "active" and memory.scope == message.scope]
+    return {m.id: float(vector @ await stores.embedder.embed(m.text, background=True)) for m in active[:_COMPARED]}
+
+
+@dataclass(slots=True)
+class Keeper:
+    tx: Session
+    owner: Owner
+    message: Message
+    # The numbers of the memories that changed.
+    changed: set[int] = field(default_factory=set)
+
+    async def keep(self, finding: Finding, alike: Mapping[str, float]) -> None:
+        new, said_at = claims(finding.text), self.message.created_at
+        known = {m.id: m for m in await memories.related(self.tx, self.owner, self.message.scope, finding.text)}
+        known |= {m.id: m for m in await MEMORIES.by_id(self.tx, self.owner, {*alike, finding.replaces or ""})}
+        twin, replaced, newer = None, list[tuple[Memory, list[Claim]]](), None
+        for memory in known.values():
+            old = claims(memory.text)
+            found = [[relation(n, o, memory.category, alike.get(memory.id, 0)) for o in old] for n in new]
+            # What was deleted or replaced comes back only by being said afterwards.
+            counts = memory.status_at(said_at) == "active" or said_at < memory.updated_at
+            if all(Relation.REPEATS in row for row in found):
+                twin = twin or (memory if counts else None)
+            elif memory.status != "active":
+                continue
+            elif said_at < memory.updated_at:
+                if any(relation(o, n, finding.category, 0) is Relation.REPLACES for o in old for n in new):
+                    newer = memory
+            elif memory.source == "extracted_from_chat":
+                left = [o for at, o in enumerate(old) if all(row[at] is not Relation.REPLACES for row in found)]
+                if len(left) < len(old) or memory.id == finding.replaces:
+                    replaced.append((memory, left if len(left) < len(old) else []))
+        kept = await self._strengthen(twin, finding) if twin else await self._add(finding, newer)
+        for memory, left in replaced:
+            await self._supersede(memory, kept, left)
+
+    async def instruct(self, directive: Directive) -> None:
+        at, scope = self.message.created_at, self.message.scope
+        for known in await instructions.in_force(self.tx, self.owner, scope):
+            if known.from_chat and known.scope == scope and _same_order(known.text, directive.text):
+                await INSTRUCTIONS.update(self.tx, self.owner, known.id, updated_at=max(at, known.updated_at))
+                await links.add(self.tx, self.owner, known, self.message.id, "source")
+                return
+        new = Instruction(
+            id=new_id("ins"),
+            scope=scope,
+            text=directive.text,
+            category=directive.category,
+            priority=directive.priority,
+            source="extracted_from_chat",
+            created_at=at,
+            updated_at=at,
+        )
+        await INSTRUCTIONS.insert(self.tx, self.owner, new)
+        await links.add(self.tx, self.owner, new, self.message.id, "source")
+
+    async def _add(self, finding: Finding, newer: Memory | None) -> Memory:
+        at = self.message.created_at
+        new = Memory(
+            id=new_id("mem"),
+            scope=self.message.scope,
+            text=finding.text,
+            category=finding.category,
+            confidence=finding.confidence,
+            source="extracted_from_chat",
+            status="superseded" if newer else "active",
+            superseded_by=newer.id if newer else None,
+            created_at=at,
+            updated_at=at,
+            expires_at=finding.expires_at,
+        )
+        return await self._insert(new, [self.message.id, *finding.also_from])
+
+    async def _insert(self, memory: Memory, sources: list[str]) -> Memory:
+        memory = await memories.add(self.tx, self.owner, memory) or memory
+        for message in sources:
+            await links.add(self.tx, self.owner, memory, message, "source")
+        self.changed.add(memory.seq)
+        return memory
+
+    async def _strengthen(self, memory: Memory, finding: Finding) -> Memory:
+        fresh = await links.add(self.tx, self.owner, memory, self.message.id, "source")
+        if memory.status == "deleted":
+            await erasure.set_status(self.tx, self.owner, memory, "deleted")
+        # The assistant's saying it again is no evidence.
+        elif fresh and memory.source == "extracted_from_chat" and self.message.role == "user":
+            confidence = max(memory.confidence, finding.confidence)
+            lasts = memory.expires_at and finding.expires_at and max(memory.expires_at, finding.expires_at)
+            await memories.change(
+                self.tx,
+                self.owner,
+                memory,
+                confidence=min(0.99, round(confidence + _REPEAT * (1 - confidence), 3)),
+                updated_at=max(memory.updated_at, self.message.created_at),
+                expires_at=lasts,
+            )
+        return memory
+
+    async def _supersede(self, memory: Memory, by: Memory, still_true: list[Claim]) -> None:
+        await memories.change(self.tx, self.owner, memory, status="superseded", superseded_by=by.id)
+        self.changed.add(memory.seq)
+        sources = (await links.messages_of(self.tx, self.owner, [memory.id], "source"))[memory.id]
+        for claim in still_true:
+            text = claim.text[0].upper() + claim.text[1:].rstrip(".") + "."
+            await self._insert(replace(memory, id=new_id("mem"), text=text), sources)
+
+
+def _same_order(one: str, other: str) -> bool:
+    return meaningful(one) == meaningful(other) and claims(one)[0].negated == claims(other)[0].negated

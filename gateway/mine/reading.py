@@ -1,0 +1,136 @@
+"""The local miner: what one human message says that is worth keeping."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from gateway.domain.findings import Reading
+from gateway.index.embedder import Embedder
+from gateway.language.clauses import Clause, clauses
+from gateway.language.ownwords import MASK, SELF, OwnSentence, masked, own_sentences
+from gateway.language.secrets import REDACTED
+from gateway.language.text import phrases
+from gateway.mine.classifier import Verdict, shipped_classifier
+from gateway.mine.commands import dictation, forgetting
+from gateway.mine.directives import directive
+from gateway.mine.runons import run_on_parts
+from gateway.mine.statements import LONGEST_MEMORY, finding, leans_back, with_antecedent
+from gateway.settings import Settings
+
+_MOST_CLAUSES = 30
+# Under this by its words alone, a clause is not worth embedding.
+_HOPELESS = 0.02
+_LONGEST_QUOTE = 80
+_NEVER = 2.0
+_QUESTION = phrases(
+    r"wh\w+|how|do|does|did|is|are|am|was|were|can|could|should|will|have|has|qu\w+|oq|o que|como|onde|sera"
+)
+_DANGLING = re.compile(r"(?::|\b(?:the|an?|is|of|in|on|about|if|to|for|de|que|sobre))$")
+_ARITHMETIC = phrases(
+    r"how (?:many|much|old|far|long)|total|average|avg|altogether|what does (?:he|she)|quant[oa]s?|no total"
+)
+_ADVICE = phrases("should|can|could|need|recommend|devo|posso|preciso")
+
+
+@dataclass(frozen=True, slots=True)
+class _Judged:
+    clause: Clause
+    verdict: Verdict
+    after_task: bool
+
+
+async def read_human(text: str, said_at: datetime, embedder: Embedder, settings: Settings) -> Reading:
+    """`said_at` is in the user's zone."""
+    reading, judged = Reading(), list[_Judged]()
+    for sentence in own_sentences(text):
+        if request := forgetting(sentence):
+            reading.forgettings.append(request)
+        elif (dictated := dictation(sentence)) and REDACTED not in dictated:
+            verdict = await _judge(Clause(dictated, masked(dictated), False), embedder)
+            reading.dictated.append(finding(dictated[:LONGEST_MEMORY], verdict, said_at, confidence=0.99))
+        elif len(judged) < _MOST_CLAUSES and len(sentence.text) < 2 * LONGEST_MEMORY:
+            judged += [_Judged(c, await _judge(c, embedder), sentence.after_task) for c in _cut(sentence)]
+    asks = [one.clause for one in judged if _is_task(one)]
+    is_sum, before = _is_word_problem(judged), ""
+    for one in judged:
+        clause, verdict, last, before = one.clause, one.verdict, before, ""
+        if len(clause.text) > LONGEST_MEMORY or REDACTED in clause.text or _DANGLING.search(clause.plain):
+            continue
+        if order := directive(clause, verdict, bool(asks) or one.after_task):
+            reading.directives.append(order)
+        elif clause.plain.count(MASK) > _LONGEST_QUOTE or (is_sum and _numbers(clause.plain)):
+            continue
+        elif leans_back(clause.plain) and not clause.asks:
+            await _carry_on(reading, clause, last, said_at, embedder, settings)
+            before = last
+        elif verdict.worth_keeping >= _bar(one, bool(asks), settings.mining.threshold):
+            reading.findings.append(finding(clause.text, verdict, said_at))
+            before = clause.text
+    return reading
+
+
+def _cut(sentence: OwnSentence) -> list[Clause]:
+    found = clauses(sentence)
+    # "Whenever you cite a law, give the article" is one instruction, not a statement and a request.
+    if len(found) > 1 and shipped_classifier().judge(sentence.plain).of["instruction"] > 0.6:
+        return [Clause(sentence.text, sentence.plain, False)]
+    return [part for clause in found for part in run_on_parts(clause)]
+
+
+def _is_task(one: _Judged) -> bool:
+    return (one.verdict.of["request"] > 0.5 or one.clause.plain.endswith("?")) and not directive(
+        one.clause, one.verdict, False
+    )
+
+
+def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:
+    """How sure the classifier must be. Each sign that the words are not about the person takes a share of the doubt."""
+    text, plain = one.clause.text, one.clause.plain
+    personal = bool(SELF.search(plain))
+    if (one.after_task and not SELF.match(plain)) or (one.clause.asks and not personal and text[0].isupper()):
+        return _NEVER
+    if plain.endswith("?"):
+        # The mark may belong to a question that runs on from a statement.
+        return 0.95 if text[0].islower() and plain.count(" ") > 5 and not _QUESTION.match(plain) else _NEVER
+    if SELF.match(plain) and not (one.clause.asks or one.after_task):
+        return threshold * 0.7
+    # People who drop the subject rarely write out the rest with care.
+    polished = text[0].isupper() and text.endswith(".")
+    doubts = (
+        one.clause.asks
+        + one.after_task
+        + (not personal) * (beside_a_task and polished) * 3
+        + (not personal and polished)
+    )
+    return 1 - (1 - threshold) * 0.65**doubts
+
+
+def _is_word_problem(judged: list[_Judged]) -> bool:
+    asked = " ".join(one.clause.plain for one in judged if one.clause.asks)
+    return (
+        bool(_ARITHMETIC.search(asked))
+        and not _ADVICE.search(asked)
+        and sum(_numbers(one.clause.plain) for one in judged) > 1
+    )
+
+
+def _numbers(plain: str) -> int:
+    return len(re.findall(r"\d+|\b(?:two|three|four|five|twice|half|dobro|metade|quarto|terco)\b", plain))
+
+
+async def _carry_on(
+    reading: Reading, clause: Clause, before: str, said_at: datetime, embedder: Embedder, settings: Settings
+) -> None:
+    """A sentence that opens with a pronoun is kept only if the kept sentence `before` it says who that is."""
+    if whole := before and with_antecedent(clause.text, before):
+        verdict = await _judge(Clause(whole, masked(whole), False), embedder)
+        if verdict.worth_keeping >= settings.mining.threshold:
+            reading.findings.append(finding(whole, verdict, said_at))
+
+
+async def _judge(clause: Clause, embedder: Embedder) -> Verdict:
+    classifier = shipped_classifier()
+    by_words = classifier.judge(clause.plain)
+    if embedder.name != classifier.embedder or by_words.worth_keeping + by_words.of["instruction"] < _HOPELESS:
+        return by_words
+    return classifier.judge(clause.plain, await embedder.embed(clause.text, background=True))

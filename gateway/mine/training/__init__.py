@@ -1,0 +1,1 @@
+"""The classifier's data, which is model-labelled, and the scripts that train and measure it."""

@@ -1,0 +1,125 @@
+"""Reading what a request is looking for. English and Portuguese."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from gateway.domain.recall import Question
+from gateway.language.keywords import terms
+from gateway.language.periods import periods
+from gateway.language.sentences import sentences
+from gateway.language.text import aligned, phrases
+from gateway.settings.schema import StopWords
+
+_WHOLE, _LOOKED_AT = 320, 1500
+_REQUEST = re.compile(
+    r"(?:please|can|could|would|what|which|who|whom|when|where|how|why|remind|tell|send|write|draft|give|use|forward"
+    r"|address"
+    r"|summari[sz]e|explain|translate|suggest|recommend|por favor|qual|quais|quem|quando|onde|como|o que|me"
+    r"|escrev[ae]|resum[ae])\b"
+)
+_LEANS_BACK = phrases(
+    r"he|she|it|they|him|her|his|hers|its|their|theirs|them|mine|ours|(?:that|this|those|these|which|the other) ones?"
+    r"|there(?=\W*$)"
+    r"|(?:that|this|those|these)(?=\W*$| (?:be|is|was|were|work|mean|cost|take|go)\b)|what about|how about|the same"
+    r"|what else|anything else"
+    r"|ele|ela|eles|elas|dele|dela|deles|delas|isso|disso|nisso|esse|essa|o meu(?=\W*$| [es]\w+)|a minha"
+    r"(?=\W*$| [es]\w+)|que tal"
+)
+_GOES_ON = re.compile(r"\W*(?:and|but|also|e|mas)\b|.*[他她它呢]")
+_ABOUT_ME = phrases(
+    r"i|i'?m|i'?ve|my|me|mine|we|our|ours|us|eu|meus?|minhas?|mim|noss[oa]s?|moro|sou|tenho|\w{3,}(?:ei|[aei]mos)|fiz"
+    r"|fui"
+)
+_LOOKS_BACK = phrases(
+    r"(?:did|have|had|was|were|am|do|are) (?:i|we)|(?:i|we) (?:\w+ed|told|said|had|was|were|have|went|got|bought|took"
+    r"|made|spent|met|saw)"
+    r"|(?:is|are|was|were|did|does|has|of|for|about|with|to|on|in|at) (?:my|our)|(?:what|who|where|when)'?s "
+    r"(?:my|our)|mine|remember|remind me|recall"
+    r"|earlier|last time|previous(?:ly)?|lembra\w*|(?:e|era|foi|sao|[dn]?[oa]) (?:meu|minha|noss[oa])|eu \w+|\w{3,}ei"
+    r"|fiz|fui|moro"
+)
+_ASKS = re.compile(r"[?？]|(?:^|[.!] )(?:wh\w+|how|tell me|remind me|list|qu\w+|onde|como|o que)\b")
+_OF_YOU = phrases(
+    r"did you|(?:you|u) (?:had |have )?(?:said|told|gave|wrote|made|\w+ed)|your (?:\w+ )?"
+    r"(?:suggestion|advice|recommendation|answer|list|idea)s?"
+    r"|(?:voce|vc|tu) (?:me )?(?:disse|deu|fez|\w+(?:ou|iu|eu|ste))|sua (?:sugestao|dica|resposta)"
+)
+_WHEN = re.compile(
+    r"\b(?:when|how long|(?:what|which) (?:year|month|day|date)|quando|quanto tempo|que (?:ano|mes|dia|data))\b"
+)
+_HISTORY = phrases(
+    r"before|previous(?:ly)?|used to|use to|former(?:ly)?|old|earlier|original(?:ly)?|first|ever|history|all|every"
+    r"|changed?|did|was|were|had|been"
+    r"|so far|antes|anterior|antig[oa]|era|morava|morei|trabalhava|tod[oa]s|ja|mudei"
+)
+_RESUMES = phrases(
+    r"(?:leave|left) off|where (?:were|was) (?:we|i)(?=\W*$)|where (?:did )?(?:we|i) (?:stop(?:ped)?|get to|got to)"
+    r"|pick up where"
+    r"|what (?:were|was) (?:we|i) (?:\w+ )?(?:doing|working on|discussing|talking about)|(?:our|the|my) "
+    r"(?:last|previous) (?:conversation|chat|session|talk)"
+    r"|(?:we|i) (?:talk\w*|discuss\w*|work\w*|do|did)(?: about| on)? last time|onde (?:a gente |nos )?"
+    r"(?:paramos|parou|parei|estavamos|ficamos)"
+    r"|ultima conversa|(?:que|o que) (?:a gente )?(?:estavamos|estava) (?:falando|fazendo)"
+)
+
+
+def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date, stop_words: StopWords) -> Question:
+    """`said` holds the user's last few messages, the newest last. `speakers` gives the role of each known name."""
+    text = _focus(said[-1]) if said else ""
+    plain = aligned(text)
+    named = {name: found for name in speakers if (found := _naming(name).search(text))}
+    unnamed = text
+    # Speakers call themselves "I", and their names are in every other message.
+    for found in named.values():
+        unnamed = found.re.sub(lambda name: "my" if name[1] else "I", unnamed)
+    own_terms = tuple(terms(unnamed, stop_words))
+    follows_up = _is_follow_up(plain, own_terms) and not named
+    context = _context(said, stop_words) if follows_up else ""
+    of_you, dates = bool(_OF_YOU.search(plain)), tuple(periods(text, today))
+    asks = bool(_ASKS.search(plain))
+    return Question(
+        text=unnamed,
+        terms=own_terms,
+        follows_up=follows_up,
+        context=context,
+        context_terms=tuple(terms(context, stop_words)),
+        speaker=next(iter(named)) if len(named) == 1 else "",
+        role="" if named else "assistant" if of_you else "user",
+        periods=tuple(period for period in dates if period.first <= today) if asks else (),
+        asks_when=bool(_WHEN.search(plain)),
+        looks_back=asks and bool(named or of_you or _LOOKS_BACK.search(plain)),
+        wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),
+        resumes=bool(_RESUMES.search(plain)),
+    )
+
+
+def _focus(text: str) -> str:
+    """Of a long message, the request at its end or its start, and not what was pasted between."""
+    if len(text) <= _WHOLE:
+        return text
+    head, tail = sentences(text[:_LOOKED_AT])[:2], sentences(text[-_LOOKED_AT:])[-3:]
+    closing = re.split(r"\n\s*\n", text[-_LOOKED_AT:].strip())[-1]
+    if len(closing) <= _WHOLE and any(map(_is_request, sentences(closing))):
+        return closing
+    asked = [sentence for sentence in tail if _is_request(sentence)] or [s for s in head if _is_request(s)]
+    return " ".join(asked)[-_WHOLE:] if asked else " ".join([*head[:1], *tail[-1:]])[:_WHOLE]
+
+
+def _is_request(sentence: str) -> bool:
+    return sentence.endswith(("?", "？")) or bool(_REQUEST.match(aligned(sentence)))
+
+
+def _naming(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(name)}(['’]s)?(?!\w)")
+
+
+def _is_follow_up(plain: str, own_terms: Sequence[str]) -> bool:
+    return len(own_terms) <= 7 and (not own_terms or bool(_LEANS_BACK.search(plain) or _GOES_ON.match(plain)))
+
+
+def _context(said: Sequence[str], stop_words: StopWords) -> str:
+    """The nearest earlier message that has a subject of its own."""
+    earlier = [_focus(text) for text in reversed(said[:-1])]
+    standing = (text for text in earlier if not _is_follow_up(aligned(text), terms(text, stop_words)))
+    return next(standing, earlier[0] if earlier else "")

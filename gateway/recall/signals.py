@@ -1,0 +1,113 @@
+"""What makes a message likely to hold the answer, beside its own match: its neighbours, its speaker, its date."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, timedelta, tzinfo
+
+from gateway.domain.messages import Message
+from gateway.domain.periods import Period
+from gateway.domain.recall import Candidate, Question
+from gateway.language.dating import relative_periods
+from gateway.memory.search import standings
+
+# Each is a signal's share of the log-odds that a message is evidence. docs/recall.md says how they were fitted.
+WEIGHTS = {
+    "meaning": 1.8,
+    "keywords": 2.1,
+    "follows a match": 0.3,
+    "answers a match": 2.4,
+    "leads to a match": 0.55,
+    "two after a match": 1.3,
+    "two before a match": 0.6,
+    "conversation": 3.2,
+    "speaker": 2.6,
+    "said in the period": 5.2,
+    "tells of the period": 1.2,
+    "tells when": 1.6,
+    "opens a conversation": 0.8,
+    # A message that costs twice the tokens must be twice as likely.
+    "length": -1.0,
+}
+# A longer message is quoted in part.
+USUAL_QUOTE = 700
+# People tell of a day for about this long after it.
+TOLD_WITHIN = timedelta(days=7)
+
+
+def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: tzinfo) -> list[dict[str, float]]:
+    dense = standings({one.item.seq: one.similarity for one in candidates if one.similarity})
+    worded = standings({one.item.seq: one.keyword for one in candidates}, from_zero=True)
+    match = {one.item.id: (dense.get(one.item.seq, 0) + worded[one.item.seq]) / 2 for one in candidates}
+    before, after = _neighbours([one.item for one in candidates])
+    best_in: dict[str, float] = defaultdict(float)
+    for one in candidates:
+        best_in[one.item.conversation] = max(best_in[one.item.conversation], match[one.item.id])
+
+    def match_at(message: Message | None, side: dict[str, Message], steps: int) -> float:
+        for _ in range(steps):
+            message = side.get(message.id) if message else None
+        return match[message.id] if message else 0
+
+    found = []
+    for one in candidates:
+        message, previous = one.item, before.get(one.item.id)
+        day = message.created_at.astimezone(zone).date()
+        told = relative_periods(message.content[:USUAL_QUOTE], day) if question.asks_when or question.periods else []
+        found.append(
+            {
+                "meaning": dense.get(message.seq, 0),
+                "keywords": worded[message.seq],
+                "follows a match": match_at(message, before, 1),
+                "answers a match": match[previous.id] if previous and _asks(previous, question) else 0,
+                "leads to a match": match_at(message, after, 1),
+                "two after a match": match_at(message, before, 2),
+                "two before a match": match_at(message, after, 2),
+                "conversation": best_in[message.conversation],
+                "speaker": float(
+                    message.speaker == question.speaker if question.speaker else message.role == question.role
+                ),
+                "said in the period": max((_said_in(period, day) for period in question.periods), default=0),
+                "tells of the period": float(
+                    any(_overlap(asked, other) for asked in question.periods for other in told)
+                ),
+                "tells when": float(question.asks_when and bool(told)),
+                "opens a conversation": float(message.turn <= 1),
+                "length": math.log((min(len(message.content), USUAL_QUOTE) + 10) / 100),
+            }
+        )
+    return found
+
+
+def _neighbours(messages: Sequence[Message]) -> tuple[dict[str, Message], dict[str, Message]]:
+    by_id = {message.id: message for message in messages}
+    openers = {(message.conversation, message.turn): message for message in messages if message.role == "user"}
+    before = {}
+    for message in messages:
+        # Across a tool loop, a reply follows its turn's human message.
+        opener = openers.get((message.conversation, message.turn)) if message.role == "assistant" else None
+        if previous := by_id.get(message.parent or "") or opener:
+            before[message.id] = previous
+    return before, {previous.id: by_id[id] for id, previous in before.items()}
+
+
+def _asks(previous: Message, question: Question) -> bool:
+    return "?" in previous.content or (previous.role == "user" and question.role == "assistant")
+
+
+def _in_year_of(period: Period, day: date) -> tuple[date, date]:
+    shift = timedelta(round((day.year - period.first.year) * 365.25) if period.any_year else 0)
+    return period.first + shift, period.last + shift
+
+
+def _said_in(period: Period, day: date) -> float:
+    """A day says more than a year."""
+    first, last = _in_year_of(period, day)
+    return (1 if first <= day <= last else 0.6 if last < day <= last + TOLD_WITHIN else 0) / math.sqrt(
+        math.sqrt(period.days)
+    )
+
+
+def _overlap(asked: Period, told: Period) -> bool:
+    first, last = _in_year_of(asked, told.first)
+    return told.days <= 31 and told.first <= last and first <= told.last

@@ -1,0 +1,41 @@
+"""Finding the memories that a statement could repeat or replace, without the index, which may lag or be down."""
+
+from gateway.domain.caller import Owner
+from gateway.domain.memories import Memory
+from gateway.language.claims import claims
+from gateway.language.text import digest
+from gateway.storage.database import Session, marks
+from gateway.storage.table import OWNED
+
+_READ, _MOST_KEYS, _MOST_FOUND = 1000, 40, 40
+
+
+async def put(tx: Session, owner: Owner, memory: Memory, text: str) -> None:
+    await tx.run(f"DELETE FROM memory_keys WHERE {OWNED} AND memory = ?", *owner, memory.seq)
+    if keys := set().union(*_keys(owner, memory.scope, text)):
+        rows = ",".join(["(?, ?, ?, ?, ?)"] * len(keys))
+        values = (value for key in keys for value in (*owner, memory.scope, key, memory.seq))
+        await tx.run(f"INSERT INTO memory_keys (app, user_id, scope, key, memory) VALUES {rows}", *values)
+
+
+async def sharing(session: Session, owner: Owner, scope: str, text: str) -> set[int]:
+    """The numbers of the memories with the same slot or wording, and of those with the most words in common."""
+    found = set()
+    for keys in filter(None, _keys(owner, scope, text)):
+        sql = f"SELECT memory FROM memory_keys WHERE key IN ({marks(keys)}) GROUP BY memory"
+        rows = await session.run(f"{sql} ORDER BY COUNT(*) DESC, memory DESC LIMIT {_MOST_FOUND}", *keys)
+        found |= {row[0] for row in rows}
+    return found
+
+
+def _keys(owner: Owner, scope: str, text: str) -> tuple[set[int], set[int]]:
+    def hashed(names: list[str]) -> set[int]:
+        return {int(digest(*owner, scope, name)[:15], 16) for name in names[:_MOST_KEYS]}
+
+    exact, words = [], []
+    for claim in claims(text[:_READ]) if text else ():
+        exact.append(f"{claim.subject}={' '.join(claim.words)}")
+        if claim.slot:
+            exact.append(f"{claim.subject}:{claim.slot}:{' '.join(claim.value) if claim.slot == 'taste' else ''}")
+        words += [*claim.subject.split(), *claim.words]
+    return hashed(exact), hashed(words)
