@@ -117,27 +117,32 @@ recall:
 
 # What each retrieval mode shows, beside what a search finds.
 #   always:            memories shown whatever the topic: the most important of each category, up to this many
+#   always_budget:     tokens for those that are off topic and were mined. What the API set is not held to it
 #   leaves_out:        categories of memory that are not shown
 #   instructions:      categories of instruction that are shown
 #   last_conversation: how many of the closing messages of the user's previous conversation are shown
 modes:
   prompt_injection:
     always: {priority: 10, constraint: 10}
+    always_budget: 90
     leaves_out: [insight]
     instructions: [communication, workflow, decision, security]
     last_conversation: 0
   semantic:
     always: {}
+    always_budget: 0
     leaves_out: []
     instructions: [communication, workflow, decision, security]
     last_conversation: 0
   session_recovery:
     always: {priority: 10, constraint: 10, decision: 3, goal: 3, action: 3}
+    always_budget: 600
     leaves_out: []
     instructions: [communication, workflow, decision, security]
     last_conversation: 10
   agent:
     always: {priority: 5, constraint: 10, decision: 5, goal: 3, preference: 3}
+    always_budget: 800
     leaves_out: []
     instructions: [workflow, decision, security]
     last_conversation: 0

@@ -22,7 +22,8 @@ _ASKS = (
 )
 # After punctuation or "so", far less is needed to tell that a request begins.
 _ASKS_AFTER_PAUSE = (
-    r"(?:what|how|which(?! is| was| means)|where|why|who|when (?:is|should|do)|is|are|does|do (?:i|we)|would|will|any"
+    r"(?:what|how|which(?! is| was| means)|where|why|who|when (?:is|should|do)|(?:is|are)(?! my \w+ \w+\.| what)"
+    r"|que \w+ (?:\w+ )?(?:devo|preciso|posso)|does|do (?:i|we)|would|will|any"
     r"|anything|write|draft|plan|list|explain|create|make|give|find|keep|pick|build|i "
     r"(?:need|want|was wondering|wonder|would like)|i'd like|(?:i'?m |i am )?(?:looking for|wondering)|need|o que"
     r"|que (?:tipo|tal)|como|onde|quando|quanto|quantos|quantas|por que|monta|monte|escrev[ae]|faz|faca|cri[ae]"
@@ -36,15 +37,19 @@ _IS_REQUEST = re.compile(rf"\W*{_LINK}(?:{_ASKS}|{_ASKS_AFTER_PAUSE}|can|could|s
 _SELF = r"(?:i|i'?m|i'?ve|my|we|we'?re|we'?ve|our|eu|sou|tenho|moro|estou|to|meu|minha|trabalho|nao \w+o)"
 _STATEMENT_STARTS = re.compile(
     r"(?:(?:[,;:(]|\s[-–]|—)\s*(?:and |but |as |e |mas )?|,?\s(?:because|since|bc|cause|cuz|cos|coz|"
-    r"(?:given|considering|seeing|now|knowing|mind) (?:that |as )?|lembrando que|btw|fyi|porque|pq|ja que|pois"
+    r"(?:given|considering|seeing|now|knowing|mind) (?:that |as )?|btw|fyi|porque|pq|ja que|pois"
     rf"|sendo que)\s?)(?={_SELF}\b)|(?<!\bif)(?<!\bthat)(?<!\bwhen)(?<!\bwhile)(?<!\bwhether)(?<!\bwhat)"
     r"(?<!\bwhy)(?<!\bhow)(?<!\bwhere)(?<!\bthink)(?<!\blike)(?<!\bsay)(?<!\bsaying)(?<!\bdo)(?<!\bshould)"
     r"(?<!\bcan)(?<!\bse)(?<!\bque)(?<!\bquando)(?<!\bknow)(?<!\bthem)(?<!\bhim)(?<!\bher)\s"
     r"(?=(?:i'?m|i am|i'?ve|i (?:have|live|work|hate|love|just|can'?t|don'?t|only)|sou|moro|eu "
     r"(?:sou|tenho|moro))\b)"
 )
+_GIVEN_THAT = re.compile(
+    r",? (?:(?:remembering|bearing in mind|keeping in mind|knowing|given|considering) that|"
+    r"(?:lembrando|sabendo|considerando) que) "
+)
 _UNREAL = re.compile(r"\W*(?:if|unless|when(?:ever)?|se|caso|quando)\b")
-_AS_A = re.compile(r"(?:as|being|como|sendo) (?=an? |someone |\w+,)")
+_AS_A = re.compile(r"(?:as|being|como|sendo) (?=an? (?!(?:\w+ )?rule)|someone |\w+,)")
 _WHO = re.compile(r"\b(?P<whom>(?:my|our|meu|minha) (?:[\w-]+ ){0,4}?[\w-]+),? (?:who|que) (?P<does>[^,?.!]{4,120})")
 _OPENER = re.compile(
     r"(?:(?:by the way|btw|fyi|ps|ok(?:ay)?|so|well|oh|ah|hey|hi(?: there)?|hello|also|and|but|anyway|plus|yeah"
@@ -73,7 +78,7 @@ def clauses(sentence: OwnSentence) -> list[Clause]:
     """Its statements and its requests, without the words that only lead in or out."""
     sentence = _trimmed(sentence)
     question = sentence.plain.rstrip("!) ").endswith("?")
-    if _IS_REQUEST.match(sentence.plain):
+    if _IS_REQUEST.match(sentence.plain) or _GIVEN_THAT.search(sentence.plain):
         return _within_request(sentence)
     cut = next((cut for cut in _REQUEST_STARTS.finditer(sentence.plain) if " " in sentence.plain[: cut.start()]), None)
     if not cut:
@@ -99,7 +104,7 @@ def conjuncts(text: str) -> list[str]:
 
 
 def _within_request(request: OwnSentence) -> list[Clause]:
-    start = _STATEMENT_STARTS.search(request.plain)
+    start = _GIVEN_THAT.search(request.plain) or _STATEMENT_STARTS.search(request.plain)
     if start and not re.search(r"\b(?:if|se)\b", request.plain[: start.start()]):
         asked, rest = request.part(0, start.start()), request.part(start.end(), len(request.plain.rstrip("?) ")))
         cut = _REQUEST_STARTS.search(rest.plain)

@@ -13,7 +13,7 @@ _LONGEST_TYPED = 1500
 _FENCED = re.compile(r'(```|~~~|""").*?(?:\1|\Z)|<(\w{1,20})>.{0,3000}?</\2>', re.DOTALL)
 _NOT_PROSE = re.compile(
     r"^(?:[ \t]*(?:>|#|//|/\*|--\s|\$ |\||\[\d|(?:[A-Z]{4,7} +)?\d{4}-\d\d-\d\d[ T]\d).*|(?:\t| {4})(?![ \t]*[-*•]).*"
-    r"|.*[{};][ \t]*|.*\w\(['\"].*)$",
+    r"|.*[{};][ \t]*|.*\w\(['\"].*|[ \t]*[\w.]+(?: = .*|\(.*\)))$",
     re.MULTILINE,
 )
 _QUOTED = re.compile(
@@ -31,16 +31,17 @@ _TEXT = (
 _EDIT = (
     r"(?:translat\w+|proof-?read|re-?write|re-?word|re-?phrase|paraphrase|summari[sz]e|tl;?dr|edit|correct|fix|polish"
     r"|shorten|simplify|improve|classify|categori[sz]e|analy[sz]e|check|tidy|clean up|convert|turn|make|continue"
-    r"|complete|expand|rate|grade|punctuate|reply to|respond to|answer|solve|extract|tradu[zc]\w*|revis[ae]r?"
+    r"|spell-?check|score|change|put|pass[ae]|complete|expand|rate|grade|punctuate|reply to|respond to|answer|solve"
+    r"|extract|tradu[zc]\w*|revis[ae]r?"
     r"|corrij?[ia]\w*|corrige|reescrev\w+|resum[aei]r?|melhor[ae]r?|encurt\w+|classifi\w+|deix[ae]|respond[ae]"
-    r"|resolv[ae])"
+    r"|resolv[ae]|respondo a)"
 )
 # What follows one of these is material to work on.
 _LEADS_IN = phrases(
     rf"{_EDIT}\b[^.?!:\n]{{0,100}}(?=:|[.?!]?[ \t]*\n\s*\S)(?<! me)(?<! plan)",
     rf"(?:{_EDIT}|does|is) (?:this|these|isso|isto)(?= i| my| eu| meu| minha| hi| dear| sound| read| to| into| for"
     r"| more| pr?a)",
-    rf"{_EDIT} (?:\w+ ){{0,3}}(?:this|these|the|es[st][ae]) (?:\w+ )?{_TEXT}",
+    rf"{_EDIT} (?:\w+ ){{0,3}}(?:this|these|the|es[st][ae]) (?:[\w']+ )?{_TEXT}",
     r"(?:(?:this|these|[nd]?es[st]a) (?:sentences?|paragraph|passage|frases?|avaliacao)|(?:saw|found|read) this on"
     r"|that (?:begins|starts|reads)(?: with)?(?=:))",
     r"(?:translate|proof-?read|re-?word|re-?phrase|paraphrase|tradu[zc]\w*|reescrev\w+)(?= )",
@@ -50,6 +51,10 @@ _LEADS_IN = phrases(
     rf"(?:you (?:are|will be) given|(?:here(?:'s|s| is| are)|below is|aqui esta|segue) (?:\w+ ){{0,3}}{_TEXT})",
     rf"(?:{_TEXT}|wrote|writes|says?|said|reads?|sent(?: me| this)*|escreveu|disse|diz|mandou|this|isso)(?= ?:)",
     r"(?<![^\n])(?:dear \w+|prezad[oa]s?|(?:subject|from|assunto)(?=:)|to whom it may concern)",
+    # A letter in a later paragraph; and a first line that ends in a colon and says nothing of the person.
+    r"(?<=\n\n)(?:hi|hello|hey|ola|bo[ma] \w+)(?: \w+)?(?=,\s*\n)",
+    r"\A(?![^\n]*\b(?:i|me|my|mine|our|us|mim|eu|meus?|minhas?|remember|background|context|facts?|notes?)\b)"
+    r"\w+ [^\n]{3,100}(?=:[ \t]*\n)",
 )
 _PARAGRAPH_END = re.compile(r"\n[ \t]*\n")
 _POINTS_ON = phrases(rf"given|provided|specified|described|requested|this|these|(?:the|an?) (?:\w+ )?{_TEXT}")
@@ -60,6 +65,7 @@ SELF = phrases(
 )
 _POINTS_BACK = phrases(
     rf"{_EDIT} (?:the |all the |o )?(?:{_TEXT} )?(?:above|acima)|(?:above|previous) {_TEXT}|the above",
+    rf"{_EDIT} (?:that|aquele) (?:passage|paragraph|sentence|text|texto)",
     r"(?:translate|proof-?read|re-?word|re-?phrase|paraphrase|tradu[zc]\w*) (?:that|this|it|isso)"
     r"(?=[\w ,]{0,40}[.?!]?\s*$)",
 )
@@ -71,6 +77,7 @@ _SUPPOSING = phrases(
     r"(?:(?<![^.!?\n])|(?<=[.!?,] )|(?<=now )|(?<=ok )|(?<=so )|(?<=just ))(?:imagin[ea]|suppos(?:e|ing)|assum"
     r"(?:e|ing)|say(?= (?:i|im|i'm|we)\b))|let'?s (?:say|imagine|assume|suppose)|hypothetical(?:ly)?|what if|in "
     r"(?:this|my|our|the) (?:story|novel|scenario|campaign|scene)|digamos|suponha|supondo|vamos supor|hipoteticamente"
+    r"|for (?:the sake of argument|argument'?s sake)|(?<=\A\*)\w+ [\w ]+(?=\*)"
     r"|e se"
 )
 _OUT_OF_ROLE = phrases(
@@ -111,6 +118,11 @@ def own_sentences(message: str) -> list[OwnSentence]:
             break
     if unreal := _ROLE_PLAY.search(plain, start, end) or _SUPPOSING.search(plain, start, end):
         end = unreal.start()
+    # What is left of a sentence that was cut there is a fragment, unless a pause came first.
+    if end < len(text) and not re.search(
+        r"(?:[.!?,;:\n]|\b(?:you|u|and|so|please|pls|e))\W*$", plain[max(0, end - 12) : end]
+    ):
+        end = max(start, *(plain.rfind(mark, start, end) + 1 for mark in ".!?,;\n"))
     found, material = [], end
     if (gap := _PARAGRAPH_END.search(plain, start, end)) and not SELF.search(plain, start, gap.start()):
         material = gap.end()

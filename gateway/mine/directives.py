@@ -10,7 +10,8 @@ from gateway.mine.classifier import Verdict
 
 _FROM_NOW = phrases(
     r"from (?:now|here|today|this point) on(?:wards?)?|from now|(?:going|moving) forward|in (?:the )?future"
-    r"|henceforth|as a (?:general )?rule|by default|new rule|(?:in |for )?(?:all|every) (?:of )?(?:your |our |my )?"
+    r"|henceforth|every future \w+|(?:standing|house) rule|as a (?:general )?rule|by default|new rule|(?:in |for )?"
+    r"(?:all|every) (?:of )?(?:your |our |my )?"
     r"(?:future )?(?:answers?|repl(?:y|ies)|responses?|chats|conversations)|future (?:answers|replies|responses"
     r"|chats)|ever again|(?:de|a partir de) (?:agora|hoje)(?: em diante)?|daqui (?:pra|para a?) ?frente"
     r"|daqui em diante|por padrao|todas as (?:suas )?respostas|nunca mais"

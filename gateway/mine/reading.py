@@ -25,7 +25,12 @@ _NEVER = 2.0
 _QUESTION = phrases(
     r"wh\w+|how|do|does|did|is|are|am|was|were|can|could|should|will|have|has|qu\w+|oq|o que|como|onde|sera"
 )
-_DANGLING = re.compile(r"(?::|\b(?:the|an?|is|of|in|on|about|if|to|for|de|que|sobre))$")
+_DANGLING = re.compile(r"(?::|\b(?:the|an?|if|que|quem))$")
+# Portuguese drops the subject as a matter of course, and shows it in the verb.
+_OWN_VERB = re.compile(
+    r"(?:(?:nao|ja|so|me|nunca|sempre|ainda) )*\w{2,}(?:[^a]o|i)\b(?: \w+)* (?:de|d[oa]s?|em|n[oa]s?|uma?|com|desde"
+    r"|que|ha)\b"
+)
 _ARITHMETIC = phrases(
     r"how (?:many|much|old|far|long)|total|average|avg|altogether|what does (?:he|she)|quant[oa]s?|no total"
 )
@@ -72,7 +77,7 @@ async def read_human(text: str, said_at: datetime, embedder: Embedder, settings:
 def _cut(sentence: OwnSentence) -> list[Clause]:
     found = clauses(sentence)
     # "Whenever you cite a law, give the article" is one instruction, not a statement and a request.
-    if len(found) > 1 and shipped_classifier().judge(sentence.plain).of["instruction"] > 0.6:
+    if len(found) > 1 and shipped_classifier().judge(sentence.plain).of["instruction"] > 0.4:
         return [Clause(sentence.text, sentence.plain, False)]
     return [part for clause in found for part in run_on_parts(clause)]
 
@@ -96,12 +101,8 @@ def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:
         return threshold * 0.7
     # People who drop the subject rarely write out the rest with care.
     polished = text[0].isupper() and text.endswith(".")
-    doubts = (
-        one.clause.asks
-        + one.after_task
-        + (not personal) * (beside_a_task and polished) * 3
-        + (not personal and polished)
-    )
+    impersonal = polished and not personal and not _OWN_VERB.match(plain)
+    doubts = one.clause.asks + one.after_task + impersonal * (3 if beside_a_task else 1)
     return 1 - (1 - threshold) * 0.65**doubts
 
 

@@ -35,6 +35,11 @@ class Gate:
         self._best_memory = max(self._memories.values(), default=0)
         self._best = max(self._best_memory, *self._messages.values(), 0)
         self._answered = self._best_memory >= max(_ANSWERS, 0.75 * self._best) and not question.wants_history
+        self._prompted = {
+            (one.item.conversation, one.item.turn)
+            for one in messages
+            if one.item.role == "user" and self._messages[one.item.id] > _FOR_A_FACT
+        }
         self._turns: dict[tuple[str, int], float] = {}
         for one in messages:
             turn = one.item.conversation, one.item.turn
@@ -61,7 +66,9 @@ class Gate:
         if question.looks_back and signals["said in the period"]:
             return ON_TOPIC
         if self._answered and not question.speaker:
-            wanted = message.role == "user" or question.role != "user"
+            # A reply to the fact, or to the same question, only says it again.
+            echoes = message.role == "assistant" and (message.conversation, message.turn) in self._prompted
+            wanted = not echoes or question.role != "user"
             return ON_TOPIC if wanted and close >= _NEAR_ANSWER * self._best else OUTSHONE
         if question.looks_back:
             in_a_matching_talk = self._best > _FOR_A_FACT and signals["conversation"] > 0.3 and message.speaker

@@ -41,6 +41,8 @@ class _Packer:
         self._quotes = Quotes(self._block, caller.timezone, settings.wording)
         # Each memory to its place in its section.
         self._memory_lines: dict[Memory, int] = {}
+        # Tokens left for what nothing in the request called for.
+        self._unprompted: float = settings.modes[caller.mode].always_budget
         # Id to the text shown.
         self._shown: dict[str, str] = {}
 
@@ -72,16 +74,25 @@ class _Packer:
         places, always = self._settings.recall.memories, self._settings.modes[self._caller.mode].always
         kept = [(order, ranked) for order, ranked in enumerate(self._found.memories) if ranked.kept]
         on_topic = [entry for entry in kept if entry[1].reason == ON_TOPIC]
-        # What is always shown goes before all but the two best matches.
-        for order, ranked in [*on_topic[:2], *(entry for entry in kept if entry[1].reason != ON_TOPIC), *on_topic[2:]]:
+        # The shortest first, so that the most fit.
+        off_topic = sorted((entry for entry in kept if entry[1].reason != ON_TOPIC), key=lambda e: len(e[1].item.text))
+        for order, ranked in [*on_topic[:2], *off_topic, *on_topic[2:]]:
             memory = ranked.item
             if not (places or memory.category in always) or self._held.has_text(undated(memory.text)):
                 continue
             note = memory_note(memory, self._now)
             text = opening(memory.text, self._block.room(Section.USER) - tokens(f"-  {note}"))
-            if text and self._block.add(Section.USER, f"- {text} {note}", order):
+            line = f"- {text} {note}"
+            cost = tokens(line) if ranked.reason != ON_TOPIC and memory.source == "extracted_from_chat" else 0
+            if text and cost <= self._unprompted and self._block.add(Section.USER, line, order):
                 self._memory_lines[memory], self._shown[memory.id] = order, text
+                self._unprompted -= cost
                 places -= bool(places) and ranked.reason == ON_TOPIC
+
+    def _working_memory(self) -> None:
+        for name, value in self._found.working_memory.items():
+            line = inert(f"{name}: {value}").replace("[", "(", name.lstrip().startswith("["))
+            self._block.add(Section.WORKING, line if line.endswith((".", "!", "?")) else f"{line}.")
 
     def _recent(self) -> list[str]:
         left, texts = self._caller.budget * _FOR_RECENT, []
@@ -96,11 +107,6 @@ class _Packer:
                 self._shown[message.id] = text
                 texts.append(text)
         return texts
-
-    def _working_memory(self) -> None:
-        for name, value in self._found.working_memory.items():
-            line = inert(f"{name}: {value}").replace("[", "(", name.lstrip().startswith("["))
-            self._block.add(Section.WORKING, line if line.endswith((".", "!", "?")) else f"{line}.")
 
     def _summary(self, recent: Held) -> None:
         unseen = [

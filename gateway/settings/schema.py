@@ -124,6 +124,7 @@ class Recall(Section):
 
 class Recipe(Section):
     always: dict[Category, Annotated[Count, Field(le=100)]]
+    always_budget: Count
     leaves_out: tuple[Category, ...]
     instructions: tuple[InstructionCategory, ...]
     last_conversation: Count
