@@ -108,10 +108,14 @@ recall:
   mode: prompt_injection
   # Tokens added to a request. A token is 4 characters, or 1 in CJK scripts.
   budget: 1500
+  # More tokens, for HISTORY DATA and for a list or a series of changes that is shown whole.
+  history_budget: 2000
   # The most that X-Memory-Budget or a rule can ask for.
   max_budget: 16000
   # How many of the conversation's last messages are shown to a client that did not send them.
   recent_messages: 8
+  # For how many hours an agent is shown what the user said to other agents.
+  handover_hours: 6
   # Seconds that recall, and then recording, may each hold up a request. After that it goes on with what is ready.
   timeout: 2.0
 
@@ -151,8 +155,13 @@ prompt:
   # Where the block goes: system (the system message), user (the human message, for models with no system role), or auto.
   placement: auto
 
+# What differs by agent, under its X-Agent-Id. Each may set guidelines (added to those in wording.yaml),
+# recent_messages, budget and history_budget. For example:
+#   Tony: {guidelines: [Be brisk.], recent_messages: 20, budget: 2500}
+personas: {}
+
 instructions:
-  # Whether users can give standing instructions in chat.
+  # Whether users can give standing instructions and orders in chat.
   learn: true
 
 mining:

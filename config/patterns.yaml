@@ -61,6 +61,23 @@ secrets:
   # More kinds of secret, beside the built-in ones. A match is redacted, or its first group if it has one.
   patterns: []
 
+# Kinds of activity, for questions such as "how many times did I exercise?". A question that has one of the words
+# on the left also counts those on the right. Any other activity is counted by its own word.
+activities:
+  exercise workout train sport treinar treino malhar exercitar exercicio:
+    [gym, run, jog, swim, cycle, bike, yoga, pilates, lift, weights, crossfit, hike, climb, row, tennis, football,
+     academia, correr, corrida, nadar, natacao, pedalar, musculacao, futebol]
+  run jog correr corrida: [marathon, parkrun]
+  swim nadar natacao: []
+  cycle bike pedalar: [bicycle, bicicleta]
+  walk caminhar caminhada: [stroll]
+  gym academia: [musculacao]
+  meditate meditar meditacao: [mindfulness]
+  study estudar: [revise, lesson, homework, aula]
+  eat meal comer refeicao: [breakfast, lunch, dinner, almocar, jantar]
+  cook cozinhar: [bake]
+  buy purchase shop comprar: [order]
+
 # Words that keyword search leaves out. Changing them rebuilds the index.
 stop_words:
   en: >-

@@ -91,16 +91,20 @@ class Pipeline:
         if not caller.access.reads:
             return exchange
 
-        found = exchange.found = Recollection(exchange.place.turn if exchange.place else max(1, len(turns.turns)))
+        turn = exchange.place.turn if exchange.place else max(1, len(turns.turns))
+        found = exchange.found = Recollection(turn, is_structured=bool(prompt.schema))
         with self._stage(exchange, "recall"):
-            said = [turns.human(at).content for at in range(max(0, len(turns.turns) - _TURNS_READ), len(turns.turns))]
-            recall = Recall(self._stores, settings, caller, said, exchange.place, exchange.asked_at, found)
+            said = [turns.human(at).content for at in range(len(turns.turns))[-_TURNS_READ:]]
+            recall = Recall(
+                self._stores, settings, caller, said, exchange.place, exchange.asked_at, found, len(turns.turns)
+            )
             await recall.run(deadline)
             if recall.degraded:
                 exchange.status = MemoryStatus.DEGRADED
 
         with self._stage(exchange, "rewrite"):
-            held = Held([*(message.text for message in prompt.messages), *(turn.text for turn in turns.turns)])
+            unwrapped = (one.text for one in turns.turns if one.text != prompt.messages[one.position].text)
+            held = Held([*(message.text for message in prompt.messages), *unwrapped])
             exchange.packed = pack(found, held, caller, settings, exchange.asked_at)
             exchange.insertions = place_block(exchange.packed.text, caller.placement, turns.turns)
         return exchange

@@ -65,5 +65,9 @@ class Caller:
     access: Access
     mode: Mode
     budget: int
+    # More, for counted history and whole series.
+    history_budget: int
+    recent_messages: int
+    guidelines: tuple[str, ...]
     placement: Placement
     timezone: ZoneInfo

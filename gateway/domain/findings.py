@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from gateway.domain.memories import Category, InstructionCategory
+from gateway.domain.orders import Trigger
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,29 @@ class Directive:
     text: str
     category: InstructionCategory
     priority: int
+    this_chat: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class GivenOrder:
+    text: str
+    trigger: Trigger
+    this_chat: bool
+    # Its payload is in an earlier message.
+    refers_back: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawal:
+    """A request to take back an instruction or an order. With no topic, the latest one."""
+
+    topic: frozenset[str]
+    everything: bool = False
+    only_orders: bool = False
+    # "Stop that" takes back only what asks for something, and "you may again" only what forbids.
+    of_negative: bool | None = None
+    # What it means if there is nothing to take back.
+    otherwise: Directive | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,4 +66,6 @@ class Reading:
     # What the user asked in so many words to have remembered.
     dictated: list[Finding] = field(default_factory=list)
     directives: list[Directive] = field(default_factory=list)
+    orders: list[GivenOrder] = field(default_factory=list)
+    withdrawals: list[Withdrawal] = field(default_factory=list)
     forgettings: list[Forgetting] = field(default_factory=list)

@@ -41,6 +41,8 @@ class Instruction:
     seq: int = 0
     id: str
     scope: str = ""
+    # Empty where it holds in every conversation.
+    conversation: str = ""
     text: str
     category: InstructionCategory = "communication"
     priority: int = 5
@@ -50,6 +52,8 @@ class Instruction:
     status: Status = "active"
     created_at: datetime
     updated_at: datetime
+    # When its topic last came up, for one with hints.
+    used_at: datetime | None = None
 
     @property
     def from_chat(self) -> bool:

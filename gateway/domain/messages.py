@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from gateway.domain.exchange import Role, ToolCall
+
+MessageKind = Literal["", "order", "list edit"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +45,8 @@ class Message:
     call_shape: str = ""
     # The zone that it was said in, for its "today"; empty for the configured one.
     timezone: str = ""
+    # What mining found it to be: no more than instructions and orders, or a change to a list.
+    kind: MessageKind = ""
     # Kept out of recall, because a memory that it states was deleted.
     hidden: bool = False
     mined: bool = False

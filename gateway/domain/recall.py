@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
+from gateway.domain.history import Tally
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
+from gateway.domain.orders import ActiveOrder
 from gateway.domain.periods import Period
 
 Item = TypeVar("Item", Memory, Message)
@@ -64,11 +66,18 @@ class Recollection:
     """Filled in piece by piece, so that a request can go on with what is ready."""
 
     turn: int
+    # The request names a response format.
+    is_structured: bool = False
     instructions: list[Instruction] = field(default_factory=list)
     memories: list[Ranked[Memory]] = field(default_factory=list)
     quotes: list[Ranked[Message]] = field(default_factory=list)
+    orders: list[ActiveOrder] = field(default_factory=list)
+    history: list[Tally] = field(default_factory=list)
+    # Messages that are shown all together, oldest first.
+    series: list[Message] = field(default_factory=list)
     # The end of the previous conversation.
     resumed: list[Message] = field(default_factory=list)
+    # This conversation, and the last hours with other agents, oldest first.
     recent: list[Message] = field(default_factory=list)
     summary: str = ""
     working_memory: dict[str, str] = field(default_factory=dict)

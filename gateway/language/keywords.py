@@ -42,3 +42,7 @@ def _stop_lists(stop_words: StopWords) -> tuple[frozenset[str], frozenset[str]]:
 
 def stem(word: str) -> str:
     return str(_ENGLISH.stem_word(word))
+
+
+def portuguese_stem(word: str) -> str:
+    return str(_PORTUGUESE.stem_word(word))

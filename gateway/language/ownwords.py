@@ -105,7 +105,8 @@ class OwnSentence:
         return OwnSentence(self.text[start:end], self.plain[start:end], self.after_task)
 
 
-def own_sentences(message: str) -> list[OwnSentence]:
+def own_part(message: str) -> tuple[OwnSentence, int, int]:
+    """All that was typed, and where the person's own words start and end in it."""
     text = _typed(message)
     plain = masked(text)
     start, end = 0, len(text)
@@ -118,6 +119,12 @@ def own_sentences(message: str) -> list[OwnSentence]:
             break
     if unreal := _ROLE_PLAY.search(plain, start, end) or _SUPPOSING.search(plain, start, end):
         end = unreal.start()
+    return OwnSentence(text, plain), start, end
+
+
+def own_sentences(message: str) -> list[OwnSentence]:
+    whole, start, end = own_part(message)
+    text, plain = whole.text, whole.plain
     # What is left of a sentence that was cut there is a fragment, unless a pause came first.
     if end < len(text) and not re.search(
         r"(?:[.!?,;:\n]|\b(?:you|u|and|so|please|pls|e))\W*$", plain[max(0, end - 12) : end]

@@ -8,6 +8,7 @@ from typing import Any
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
+from gateway.domain.orders import Order
 from gateway.memory.records import FORMAT
 from gateway.storage import links
 from gateway.storage.conversations import CONVERSATIONS
@@ -15,6 +16,7 @@ from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
+from gateway.storage.orders import ORDERS
 from gateway.storage.working_memories import WORKING_MEMORIES
 
 Json = dict[str, Any]
@@ -30,23 +32,26 @@ async def export(session: Session, owner: Owner) -> AsyncIterator[list[Json]]:
         yield await with_links(session, owner, memories)
     async for instructions in INSTRUCTIONS.pages(session, owner):
         yield await with_links(session, owner, instructions)
+    async for orders in ORDERS.pages(session, owner):
+        yield await with_links(session, owner, orders)
     async for notes in WORKING_MEMORIES.pages(session, owner):
         yield [as_record(row) | {"type": "working_memory"} for row in notes]
 
 
-async def with_links(session: Session, owner: Owner, items: Sequence[Memory | Instruction]) -> list[Json]:
+async def with_links(session: Session, owner: Owner, items: Sequence[Memory | Instruction | Order]) -> list[Json]:
     ids = [item.id for item in items]
     sources = await links.messages_of(session, owner, ids, "source")
     uses = await links.messages_of(session, owner, ids, "use")
-    return [
-        as_record(item)
-        | {"messages": sources[item.id]}
-        | ({"used_in": uses[item.id]} if isinstance(item, Memory) else {})
-        for item in items
-    ]
+    records = [as_record(item) for item in items]
+    for item, record in zip(items, records, strict=True):
+        if not isinstance(item, Order):
+            record["messages"] = sources[item.id]
+        if not isinstance(item, Instruction):
+            record["used_in"] = uses[item.id]
+    return records
 
 
-def as_record(row: Conversation | Message | Memory | Instruction | WorkingMemory) -> Json:
+def as_record(row: Conversation | Message | Memory | Instruction | Order | WorkingMemory) -> Json:
     values = {key: timestamp(value) if isinstance(value, datetime) else value for key, value in asdict(row).items()}
     del values["seq"]
     return {"type": type(row).__name__.lower(), "format": FORMAT, **values}

@@ -12,6 +12,7 @@ from gateway.domain.caller import MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
+from gateway.domain.orders import Order
 from gateway.language.text import digest
 from gateway.memory.fingerprints import fingerprint, stored_call, stored_metadata, stored_text, trail
 from gateway.memory.records import (
@@ -19,6 +20,7 @@ from gateway.memory.records import (
     InstructionRecord,
     MemoryRecord,
     MessageRecord,
+    OrderRecord,
     Record,
     WorkingMemoryRecord,
 )
@@ -29,6 +31,7 @@ from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.messages import MESSAGES
+from gateway.storage.orders import ORDERS
 from gateway.storage.working_memories import WORKING_MEMORIES
 
 # Small transactions, so that live requests get their turn to write.
@@ -87,6 +90,8 @@ class Importer:
             )
             notes = WorkingMemory(**self._values(record, WorkingMemory, id=id, fields=fields))
             return await WORKING_MEMORIES.insert(tx, self._owner, notes) is not None
+        if isinstance(record, OrderRecord):
+            return await self._order(tx, record)
         assert isinstance(record, MemoryRecord | InstructionRecord)
         return await self.add_item(tx, record) is not None
 
@@ -108,6 +113,14 @@ class Importer:
             for message in record.used_in if isinstance(record, MemoryRecord) else ():
                 await links.add(tx, self._owner, item, message, "use")
         return item
+
+    async def _order(self, tx: Session, record: OrderRecord) -> bool:
+        text, cue = (stored_text("user", text, self._settings) for text in (record.text, record.cue))
+        order = await ORDERS.insert(tx, self._owner, Order(**self._values(record, Order, text=text, cue=cue)))
+        for message in record.used_in:
+            if order:
+                await links.add(tx, self._owner, order, message, "use")
+        return order is not None
 
     async def _conversation(self, tx: Session, record: ConversationRecord) -> bool:
         title, summary = (stored_text("user", text, self._settings) for text in (record.title, record.summary))

@@ -3,11 +3,13 @@
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Instruction, Memory
-from gateway.storage import instructions, memories, messages, revisions
+from gateway.domain.orders import Order
+from gateway.storage import instructions, memories, messages, orders, revisions
 from gateway.storage.database import Database
 
 LIFETIME = 300.0
@@ -18,11 +20,12 @@ _View = tuple[str, tuple[tuple[Category, int], ...]]
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    instructions: list[Instruction]
-    memories: list[Memory]
-    speakers: dict[str, str]
-    revision: frozenset[str]
-    loaded_at: float
+    instructions: list[Instruction] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)
+    speakers: dict[str, str] = field(default_factory=dict)
+    revision: frozenset[str] = frozenset()
+    loaded_at: float = field(default_factory=time.monotonic)
 
 
 class Profiles:
@@ -54,10 +57,11 @@ class Profiles:
 
     async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> Profile:
         database, (scope, limits) = self._database, view
-        profile = Profile([], [], {}, revision, time.monotonic())
+        profile = Profile(revision=revision)
         # With no revision, nothing was ever written.
         if revision:
             profile.instructions.extend(await instructions.in_force(database, owner, scope))
+            profile.orders.extend(await orders.still_open(database, owner, scope, datetime.now(UTC)))
             profile.memories.extend(await memories.leading(database, owner, scope, dict(limits)))
             profile.speakers.update(await messages.speakers(database, owner))
         others = [(known, kept) for known, kept in self._users.pop(owner, {}).items() if known != view]

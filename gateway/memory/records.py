@@ -18,6 +18,8 @@ from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import ToolCall
 from gateway.domain.memories import Category, InstructionCategory, Source, Status
+from gateway.domain.messages import MessageKind
+from gateway.domain.orders import OrderKind, OrderStatus
 from gateway.language.text import storable
 
 FORMAT = 1
@@ -97,6 +99,7 @@ class MessageRecord(Record):
     trail: Label = ""
     call_shape: Label = ""
     timezone: Annotated[Label, AfterValidator(_known_zone)] = ""
+    kind: MessageKind = ""
     hidden: bool = False
     mined: bool = False
 
@@ -119,12 +122,32 @@ class InstructionRecord(Record):
     text: Text
     category: InstructionCategory = "communication"
     priority: int = Field(default=5, ge=-(10**6), le=10**6)
+    conversation: Label = ""
+    used_at: Time | None = None
     context_hints: tuple[str, ...] = ()
     enabled: bool = True
     source: Source = "manual"
     status: Status = "active"
     updated_at: Time | None = None
     messages: tuple[Id, ...] = ()
+
+
+class OrderRecord(Record):
+    id: Annotated[Id, Field(pattern="^ord_")]
+    text: Text
+    kind: OrderKind
+    status: OrderStatus = "waiting"
+    conversation: Label = ""
+    message: Label = ""
+    refers_to: Id | None = None
+    due_turn: Count = 0
+    every: Count = 0
+    last_turn: Count = 0
+    due_at: Time | None = None
+    cue: str = ""
+    once: bool = False
+    updated_at: Time | None = None
+    used_in: tuple[Id, ...] = ()
 
 
 class WorkingMemoryRecord(Record):
@@ -138,6 +161,7 @@ TYPES: dict[str, type[Record]] = {
     "message": MessageRecord,
     "memory": MemoryRecord,
     "instruction": InstructionRecord,
+    "order": OrderRecord,
     "working_memory": WorkingMemoryRecord,
 }
 

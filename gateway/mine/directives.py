@@ -16,6 +16,12 @@ _FROM_NOW = phrases(
     r"|chats)|ever again|(?:de|a partir de) (?:agora|hoje)(?: em diante)?|daqui (?:pra|para a?) ?frente"
     r"|daqui em diante|por padrao|todas as (?:suas )?respostas|nunca mais"
 )
+THIS_CHAT = phrases(
+    r"(?:in|for|during|throughout) (?:the (?:rest|remainder) of )?(?:this|our|the current) (?:\w+ )?"
+    r"(?:chat|conversation|session|thread)(?! and)",
+    r"for the (?:rest|remainder) of the (?:chat|conversation|session)|[nd]es[st][ae] (?:conversa|chat|sessao)"
+    r"|resto d\w+ conversa",
+)
 _HABIT = phrases(
     r"always|never|whenever|every time|each time|any ?time|stop|quit|no more|sempre|nunca|jamais|toda vez|pare?a? de"
     r"|chega de"
@@ -48,7 +54,8 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
     plain, likely = clause.plain, verdict.of["instruction"]
     if _THIS_ONCE.search(plain):
         return None
-    if _FROM_NOW.search(plain):
+    this_chat = bool(THIS_CHAT.search(plain))
+    if this_chat or _FROM_NOW.search(plain):
         stands = likely > 0.2 or (likely + verdict.of["request"] > 0.6 and not plain.endswith("?"))
     elif beside_a_task:
         stands = likely > 0.6 and plain.startswith(("always", "please always", "sempre"))
@@ -59,4 +66,4 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
     category: InstructionCategory = next(
         (category for category, pattern in _CATEGORY_PATTERNS if pattern.search(plain)), "communication"
     )
-    return Directive(clause.text, category, 6 if _FIRM.search(plain) else 5)
+    return Directive(clause.text, category, 6 if _FIRM.search(plain) else 5, this_chat)

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gateway.domain.caller import Owner
-from gateway.domain.findings import Directive, Finding
-from gateway.domain.memories import Instruction, Memory
+from gateway.domain.findings import Finding
+from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
-from gateway.language.claims import Claim, claims, meaningful
+from gateway.language.claims import Claim, claims
 from gateway.memory import erasure
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
 from gateway.mine.reconciling import Relation, relation
-from gateway.storage import instructions, links, memories
+from gateway.storage import links, memories
 from gateway.storage.database import Session
-from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 
 # The share of the remaining doubt that a repeat takes away.
@@ -68,26 +67,6 @@ class Keeper:
         for memory, left in replaced:
             await self._supersede(memory, kept, left)
 
-    async def instruct(self, directive: Directive) -> None:
-        at, scope = self.message.created_at, self.message.scope
-        for known in await instructions.in_force(self.tx, self.owner, scope):
-            if known.from_chat and known.scope == scope and _same_order(known.text, directive.text):
-                await INSTRUCTIONS.update(self.tx, self.owner, known.id, updated_at=max(at, known.updated_at))
-                await links.add(self.tx, self.owner, known, self.message.id, "source")
-                return
-        new = Instruction(
-            id=new_id("ins"),
-            scope=scope,
-            text=directive.text,
-            category=directive.category,
-            priority=directive.priority,
-            source="extracted_from_chat",
-            created_at=at,
-            updated_at=at,
-        )
-        await INSTRUCTIONS.insert(self.tx, self.owner, new)
-        await links.add(self.tx, self.owner, new, self.message.id, "source")
-
     async def _add(self, finding: Finding, newer: Memory | None) -> Memory:
         at = self.message.created_at
         new = Memory(
@@ -137,7 +116,3 @@ class Keeper:
         for claim in still_true:
             text = claim.text[0].upper() + claim.text[1:].rstrip(".") + "."
             await self._insert(replace(memory, id=new_id("mem"), text=text), sources)
-
-
-def _same_order(one: str, other: str) -> bool:
-    return meaningful(one) == meaningful(other) and claims(one)[0].negated == claims(other)[0].negated

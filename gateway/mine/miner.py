@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 from gateway.domain.caller import Owner
 from gateway.domain.exchange import Addition
 from gateway.domain.findings import Finding, Reading
-from gateway.domain.messages import Message
+from gateway.domain.messages import Message, MessageKind
+from gateway.language.lists import is_list_edit
 from gateway.language.ownwords import in_role_play
 from gateway.memory import erasure
 from gateway.memory.stores import Stores
@@ -14,16 +15,20 @@ from gateway.mine.forgetting import find_doomed, forget
 from gateway.mine.keeping import Keeper, likenesses
 from gateway.mine.notes import take_notes
 from gateway.mine.reading import read_human
+from gateway.mine.referents import referent
 from gateway.mine.replies import accepted_proposal, read_reply
+from gateway.mine.standing import Standing
 from gateway.mine.usage import drawn_on
 from gateway.settings import Settings
 from gateway.storage import additions, changes, jobs, links, memories, messages
 from gateway.storage.database import Session
+from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.jobs import Job
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
 _LOOK_BACK = 24
+_LONGEST_ORDER = 600
 # The mining model rewrites the summary on a conversation's first turn, and then after this many.
 _DIGEST_EVERY = 4
 
@@ -68,35 +73,58 @@ async def index_now(stores: Stores, job: Job, keeper: Keeper) -> None:
 
 
 async def _mine_human(stores: Stores, job: Job, message: Message, settings: Settings) -> None:
-    owner = job.owner
+    owner, at = job.owner, said_at(message, settings)
     before = await messages.branch(stores.database, owner, message.parent, _LOOK_BACK)
     playing = in_role_play([earlier.content for earlier in before if earlier.role == "user"], message.content)
-    reading = (
-        Reading()
-        if playing
-        else await read_human(message.content, said_at(message, settings), stores.embedder, settings)
+    reading = Reading() if playing else await read_human(message.content, at, stores.embedder, settings, message.turn)
+    kind = _kind(message, reading)
+    # A change to a list is no fact by itself: the list is shown whole when it is asked for.
+    stated = [] if kind == "list edit" else reading.findings
+    by_model = bool(settings.mining.model) and not (
+        job.bulk or playing or kind or reading.dictated or reading.forgettings
     )
-    by_model = bool(settings.mining.model) and not (job.bulk or playing or reading.dictated or reading.forgettings)
-    findings = [*reading.dictated, *([] if by_model else reading.findings)]
+    findings = [*reading.dictated, *([] if by_model else stated)]
     if not playing and before and before[-1].role == "assistant" and not before[-1].hidden:
         findings += filter(None, [accepted_proposal(message.content, before[-1])])
     doomed = [await find_doomed(stores, owner, message, request, settings) for request in reading.forgettings]
     prepared = await weighed(stores, owner, message, findings)
+    referents = [
+        await referent(stores, owner, message, given.text, before, settings) if given.refers_back else None
+        for given in reading.orders
+    ]
     async with stores.database.transaction() as tx:
         if not await claim(tx, job):
             return
         keeper = Keeper(tx, owner, message)
+        if settings.instructions.learn:
+            await _take_standing(Standing(tx, owner, message), reading, referents)
         for targets in doomed:
             await forget(tx, owner, message, targets)
         for finding, alike in prepared:
             await keeper.keep(finding, alike)
-        for directive in reading.directives if settings.instructions.learn else ():
-            await keeper.instruct(directive)
-        if not doomed:
+        if kind:
+            await MESSAGES.update(tx, owner, message.id, kind=kind)
+        if not doomed and kind != "order":
             await take_notes(tx, owner, message, "", settings)
         if by_model:
             await jobs.add(tx, owner, "extract", message)
     await index_now(stores, job, keeper)
+
+
+def _kind(message: Message, reading: Reading) -> MessageKind:
+    cancels = any(request.otherwise or request.of_negative is None for request in reading.withdrawals)
+    if reading.orders or reading.directives or cancels:
+        return "" if reading.findings or reading.dictated or len(message.content) > _LONGEST_ORDER else "order"
+    return "list edit" if not reading.forgettings and is_list_edit(message.content) else ""
+
+
+async def _take_standing(standing: Standing, reading: Reading, referents: list[str | None]) -> None:
+    # Withdrawals first: "Forget my rules. From now on ..." keeps the new one.
+    directives = [request.otherwise for request in reading.withdrawals if not await standing.withdraw(request)]
+    for directive in (*filter(None, directives), *reading.directives):
+        await standing.instruct(directive)
+    for given, refers_to in zip(reading.orders, referents, strict=True):
+        await standing.order(given, refers_to)
 
 
 async def _mine_reply(stores: Stores, job: Job, reply: Message, settings: Settings) -> None:
@@ -107,6 +135,7 @@ async def _mine_reply(stores: Stores, job: Job, reply: Message, settings: Settin
     added = f"{addition.stable}\n{addition.per_turn}"
     findings = read_reply(steps, added, settings.tools) if human.role == "user" else []
     shown = await MEMORIES.by_id(database, owner, addition.shown)
+    hinted = [row for row in await INSTRUCTIONS.by_id(database, owner, addition.shown) if row.context_hints]
     async with database.transaction() as tx:
         if not await claim(tx, job):
             return
@@ -114,6 +143,8 @@ async def _mine_reply(stores: Stores, job: Job, reply: Message, settings: Settin
             current = await MEMORIES.get(tx, owner, memory.id)
             if current and await links.add(tx, owner, current, human.id, "use"):
                 await memories.change(tx, owner, current, uses=current.uses + 1)
+        for instruction in hinted:
+            await INSTRUCTIONS.update(tx, owner, instruction.id, used_at=reply.created_at)
         # The turn may have been forgotten before this reply was stored.
         opener = await MESSAGES.get(tx, owner, human.id)
         if (opener and opener.hidden) or await links.tied_to_deleted(tx, owner, [human.id]):

@@ -1,20 +1,22 @@
 """The local miner: what one human message says that is worth keeping."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gateway.domain.findings import Reading
 from gateway.index.embedder import Embedder
+from gateway.language.claims import claims, meaningful
 from gateway.language.clauses import Clause, clauses
 from gateway.language.ownwords import MASK, SELF, OwnSentence, masked, own_sentences
 from gateway.language.secrets import REDACTED
 from gateway.language.text import phrases
 from gateway.mine.classifier import Verdict, shipped_classifier
 from gateway.mine.commands import dictation, forgetting
-from gateway.mine.directives import directive
+from gateway.mine.directives import THIS_CHAT, directive
+from gateway.mine.orders import take_orders, withdrawal
 from gateway.mine.runons import run_on_parts
-from gateway.mine.statements import LONGEST_MEMORY, finding, leans_back, with_antecedent
+from gateway.mine.statements import LONGEST_MEMORY, dated_finding, finding, leans_back, with_antecedent
 from gateway.settings import Settings
 
 _MOST_CLAUSES = 30
@@ -44,12 +46,26 @@ class _Judged:
     after_task: bool
 
 
-async def read_human(text: str, said_at: datetime, embedder: Embedder, settings: Settings) -> Reading:
+async def read_human(text: str, said_at: datetime, embedder: Embedder, settings: Settings, turn: int = 1) -> Reading:
     """`said_at` is in the user's zone."""
     reading, judged = Reading(), list[_Judged]()
+    reading.orders, text = take_orders(text, said_at, turn)
     for sentence in own_sentences(text):
-        if request := forgetting(sentence):
+        taking_back, request = withdrawal(sentence), forgetting(sentence)
+        if taking_back:
+            clause = Clause(sentence.text, sentence.plain, False)
+            verdict = await _judge(clause, embedder)
+            if taking_back.of_negative is False:
+                taking_back = replace(
+                    taking_back, otherwise=directive(clause, verdict, len(text) > 2 * len(clause.text) + 40)
+                )
+            reading.withdrawals.append(taking_back)
+        if request:
             reading.forgettings.append(request)
+        elif taking_back and (taking_back.otherwise or taking_back.of_negative is None):
+            continue
+        elif _names_the_user(sentence):
+            reading.findings.append(dated_finding(sentence.text, "identity", 0.95, said_at))
         elif (dictated := dictation(sentence)) and REDACTED not in dictated:
             verdict = await _judge(Clause(dictated, masked(dictated), False), embedder)
             reading.dictated.append(finding(dictated[:LONGEST_MEMORY], verdict, said_at, confidence=0.99))
@@ -72,6 +88,22 @@ async def read_human(text: str, said_at: datetime, embedder: Embedder, settings:
             reading.findings.append(finding(clause.text, verdict, said_at))
             before = clause.text
     return reading
+
+
+def _names_the_user(sentence: OwnSentence) -> bool:
+    """A name may come as a command ("Call me Ada"), and is a fact all the same."""
+    found = claims(sentence.text) if len(sentence.text) < 80 and not sentence.after_task else []
+    named = len(found) == 1 and found[0].slot == "name" and not found[0].subject and not found[0].negated
+    words = re.findall(r"\w+", sentence.text)
+    is_name = named and any(
+        word.istitle() and meaningful(word) and meaningful(word)[0] in found[0].value for word in words
+    )
+    return (
+        is_name
+        and not sentence.plain.endswith("?")
+        and len(clauses(sentence)) == 1
+        and not THIS_CHAT.search(sentence.plain)
+    )
 
 
 def _cut(sentence: OwnSentence) -> list[Clause]:

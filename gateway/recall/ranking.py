@@ -96,11 +96,14 @@ def _rank_messages(
     settings: Settings,
     zone: tzinfo,
 ) -> list[Ranked[Message]]:
-    ranked = []
+    ranked, ordering = [], {(one.item.conversation, one.item.turn) for one in candidates if one.item.kind == "order"}
     for one, values in zip(candidates, signals(candidates, question, zone), strict=True):
         parts = {name: WEIGHTS[name] * value for name, value in values.items() if value}
         reason = gate.message(one, values)
-        if reason == ON_TOPIC and len(one.item.content) <= _SHORT:
+        # An order has its own section, and its own time: quoted, it could be acted on early, or after its end.
+        if (one.item.conversation, one.item.turn) in ordering and not question.looks_back:
+            reason = "an instruction or order"
+        elif reason == ON_TOPIC and len(one.item.content) <= _SHORT:
             if _words(one.item.content) in outdated and not question.wants_history:
                 reason = "no longer true"
             elif _says_nothing(one.item, question, settings):

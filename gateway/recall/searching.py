@@ -1,10 +1,8 @@
 """Fetching the candidates for a question."""
 
-from datetime import tzinfo
-
 import numpy as np
 
-from gateway.domain.caller import Owner
+from gateway.domain.caller import Caller
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Question
 from gateway.index.embedder import Embedder
@@ -32,34 +30,21 @@ async def embed_question(embedder: Embedder, question: Question) -> Vector | Non
     return mixed / np.float32(np.linalg.norm(mixed))
 
 
-async def search(
-    stores: Stores,
-    owner: Owner,
-    scope: str,
-    question: Question,
-    vector: Vector | None,
-    budget: int,
-    places: int,
-    zone: tzinfo,
-) -> Found:
+async def search(stores: Stores, caller: Caller, question: Question, vector: Vector | None, places: int) -> Found:
+    """`places` is how many memories can be shown."""
+    owner, scope = caller.owner, caller.scope
     query = Query(vector, dict.fromkeys(question.context_terms, _CONTEXT) | dict.fromkeys(question.terms, 1.0))
-    scale = max(1, min(4, round(budget / _USUAL_BUDGET)))
     memories = await find_memories(stores, owner, scope, query, _MEMORIES + min(200, 2 * places))
-    # Only a question about the past can be answered by a match's neighbours, beyond its reply.
-    around = _WITH_NEIGHBOURS * scale if question.looks_back else 5
-    said = await find_messages(stores, owner, scope, query, _MESSAGES * scale if question.looks_back else 15, around)
-    known = {one.item.id for one in said}
-    dated: list[Message] = []
-    for period in question.periods[:2] if question.looks_back else ():
+    if not question.looks_back:
+        # Only close matches will be quoted, with their replies.
+        return Found(memories, await find_messages(stores, owner, scope, query, _MESSAGES // 3, _WITH_NEIGHBOURS // 3))
+    scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
+    matches = await find_messages(stores, owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale)
+    dated: dict[str, Candidate[Message]] = {}
+    for period in question.periods[:2]:
         if period.days <= _SHORT_PERIOD:
-            start, end = period.bounds(zone)
-            dated += await messages.between(
-                stores.database, owner, scope, ("user", "assistant"), start, end, _OF_A_DAY
-            ) or (
-                await messages.between(
-                    stores.database, owner, scope, ("user", "assistant"), end, end + TOLD_WITHIN, _OF_A_DAY
-                )
-            )
-    return Found(
-        memories, [*said, *(Candidate(message) for message in {m.id: m for m in dated if m.id not in known}.values())]
-    )
+            start, end = period.bounds(caller.timezone)
+            said = await messages.between(stores.database, owner, scope, start, end, _OF_A_DAY)
+            said = said or await messages.between(stores.database, owner, scope, end, end + TOLD_WITHIN, _OF_A_DAY)
+            dated |= {message.id: Candidate(message) for message in said}
+    return Found(memories, list((dated | {one.item.id: one for one in matches}).values()))

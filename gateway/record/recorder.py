@@ -7,6 +7,7 @@ from gateway.domain.caller import Caller
 from gateway.domain.exchange import Addition, Prompt, Role, ToolCall, Utterance
 from gateway.domain.messages import Conversation, Message, Place
 from gateway.language.secrets import redact
+from gateway.memory import orders
 from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata, stored_text
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
@@ -69,6 +70,8 @@ class _Recorder:
             if self.added or outcome.reply:
                 await conversations.advance(tx, self._owner, place.conversation, last, outcome.answered_at)
             await additions.save(tx, self._owner, human, outcome.addition)
+            if outcome.reply and not outcome.reply.tool_calls:
+                await orders.deliver(tx, self._owner, outcome.addition.shown, human, outcome.answered_at)
 
     async def _opened(self, tx: Session) -> Place:
         caller, place, at = self._outcome.caller, self._outcome.place, self._outcome.asked_at

@@ -1,7 +1,8 @@
 """The block's frame: its sections, their order, and the budget that they share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any
 
@@ -54,6 +55,21 @@ class Block:
             self._lines[section][len(self._lines[section]) if order is None else order] = line
             self._left = left
         return left >= 0
+
+    @contextmanager
+    def allowance(self, extra: float, otherwise: float) -> Iterator[None]:
+        """Inside, lines are paid from `extra` tokens of their own or, with none, from that share of what is left."""
+        before = self._left
+        self._left = granted = extra or before * otherwise
+        yield
+        self._left = before if extra else before - (granted - self._left)
+
+    def count(self, section: Section) -> int:
+        return len(self._lines[section])
+
+    def note(self, section: Section, text: str) -> None:
+        """Words for the heading's own line. Set them before the section's first line."""
+        self._notes[section] = text
 
     def remove(self, section: Section, order: Any) -> None:
         self._left += tokens(self._lines[section].pop(order) + "\n")

@@ -1,5 +1,6 @@
 """What the model has in front of it already."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from gateway.language.secrets import REDACTED
@@ -11,14 +12,14 @@ _DISTINCTIVE = 3
 
 class Held:
     def __init__(self, texts: Iterable[str]) -> None:
-        self._whole = {_plain(text) for text in texts}
-        self._joined = "\n".join(self._whole)
+        self.times = Counter(plain(text) for text in texts)
+        self._joined = "\n".join(self.times)
 
     def has_message(self, text: str) -> bool:
-        return _plain(text) in self._whole or (tokens(text) >= _DISTINCTIVE and self.has_text(text))
+        return plain(text) in self.times or (tokens(text) >= _DISTINCTIVE and self.has_text(text))
 
     def has_text(self, text: str) -> bool:
-        return all(self._has_words(_plain(piece)) for piece in text.split(REDACTED))
+        return all(self._has_words(plain(piece)) for piece in text.split(REDACTED))
 
     def has_most_of(self, text: str) -> bool:
         """All but a few words at its start or its end, such as "By the way,"."""
@@ -40,5 +41,5 @@ class Held:
         return at >= 0
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return one_line(storable(text)).casefold().rstrip(".!。")

@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from gateway.domain.memories import Instruction, Memory, Source
+from gateway.domain.memories import Memory, Source
 from gateway.domain.messages import Message
 from gateway.language.ages import ago
 from gateway.language.passages import passage_spans, searched
@@ -23,10 +23,6 @@ _SOURCES: dict[Source, str] = {
 def memory_note(memory: Memory, now: datetime) -> str:
     confidence = round(memory.confidence * 100)
     return f"({memory.category}, {confidence}% confidence, {ago(memory.updated_at, now)}, {_SOURCES[memory.source]})"
-
-
-def instruction_line(number: int, instruction: Instruction, wording: Wording) -> str:
-    return f"{number}. {wording.user_asked + ' ' if instruction.from_chat else ''}{inert(instruction.text)}"
 
 
 def speaker(message: Message, wording: Wording) -> str:

@@ -117,7 +117,9 @@ class Recall(Section):
     memories: Count
     mode: Mode
     budget: Count
+    history_budget: Count
     max_budget: Count
+    handover_hours: Annotated[float, Field(ge=0, le=8760)]
     recent_messages: Count
     timeout: Positive
 
@@ -132,6 +134,13 @@ class Recipe(Section):
 
 class PromptSettings(Section):
     placement: Placement
+
+
+class Persona(Section):
+    guidelines: tuple[str, ...] = ()
+    recent_messages: Count | None = None
+    budget: Count | None = None
+    history_budget: Count | None = None
 
 
 class Instructions(Section):
@@ -185,6 +194,10 @@ class Wording(Section):
     user_context: str
     earlier_conversations: str
     user_asked: str
+    order_due: str
+    order_in_force: str
+    order_refers_to: str
+    left_out: str
     user: str
     assistant: str
     summary: str
@@ -235,6 +248,7 @@ class Settings(Section):
     recall: Recall
     modes: dict[Mode, Recipe]
     prompt: PromptSettings
+    personas: dict[Id, Persona]
     instructions: Instructions
     mining: Mining
     working_memory: WorkingMemory
@@ -245,6 +259,7 @@ class Settings(Section):
     wrappers: Wrappers
     tools: Tools
     secrets: Secrets
+    activities: dict[str, tuple[str, ...]]
     stop_words: StopWords
 
     def __init__(self, /, **sections: Any) -> None:

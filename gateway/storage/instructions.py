@@ -19,3 +19,8 @@ async def in_force(session: Session, owner: Owner, scope: str) -> list[Instructi
 async def listed(session: Session, owner: Owner, status: str, after: int, limit: int) -> list[Instruction]:
     rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
     return await INSTRUCTIONS.select(session, owner, rest, status, after, limit)
+
+
+async def from_chat(session: Session, owner: Owner, scope: str) -> list[Instruction]:
+    rest = "AND status = 'active' AND source = 'extracted_from_chat' AND scope = ?"
+    return await INSTRUCTIONS.select(session, owner, rest, scope)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.exchange import Role
-from gateway.domain.messages import Message
+from gateway.domain.messages import Message, MessageKind
 from gateway.storage import changes, revisions
 from gateway.storage.database import Session, marks
 from gateway.storage.table import IN_SCOPE, OWNED, Table, to_time
@@ -135,9 +135,36 @@ async def around(
 
 
 async def between(
-    session: Session, owner: Owner, scope: str, roles: Collection[Role], start: datetime, end: datetime, limit: int
+    session: Session, owner: Owner, scope: str, start: datetime, end: datetime, limit: int
 ) -> list[Message]:
     """What was said from `start` to before `end`, newest first."""
-    rest = f"""AND role IN ({marks(roles)}) AND created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0
+    rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0
         AND content <> '' ORDER BY created_at DESC LIMIT ?"""
-    return await MESSAGES.select(session, owner, rest, *roles, start, end, scope, limit)
+    return await MESSAGES.select(session, owner, rest, start, end, scope, limit)
+
+
+async def ancestors(session: Session, owner: Owner, end: str | None, since_turn: int) -> set[str]:
+    """The ids on the way from that turn to `end`."""
+    # UNION, since an import could make a message its own ancestor.
+    sql = f"""
+        WITH RECURSIVE way (at, up) AS (
+            SELECT id, parent FROM messages WHERE {OWNED} AND id = ?
+            UNION
+            SELECT m.id, m.parent FROM way CROSS JOIN messages m WHERE {OWNED} AND m.id = way.up AND m.turn >= ?)
+        SELECT at FROM way"""
+    return {row[0] for row in await session.run(sql, *owner, end, *owner, since_turn)}
+
+
+async def of_kind(session: Session, owner: Owner, scope: str, kind: MessageKind, limit: int) -> list[Message]:
+    """The newest, oldest first."""
+    rest = f"AND kind <> '' AND kind = ? AND {IN_SCOPE} AND hidden = 0 ORDER BY created_at DESC, seq DESC LIMIT ?"
+    return (await MESSAGES.select(session, owner, rest, kind, scope, limit))[::-1]
+
+
+async def with_others(
+    session: Session, owner: Owner, scope: str, agent: str, since: datetime, limit: int
+) -> list[Message]:
+    """The newest of what was said with other agents, oldest first."""
+    rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND agent NOT IN ('', ?) AND {IN_SCOPE}
+        AND hidden = 0 AND content <> '' ORDER BY created_at DESC, seq DESC LIMIT ?"""
+    return (await MESSAGES.select(session, owner, rest, since, agent, scope, limit))[::-1]

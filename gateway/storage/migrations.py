@@ -20,12 +20,14 @@ MIGRATIONS = (
         seq {serial}, {owned}, id TEXT NOT NULL, conversation TEXT NOT NULL, parent TEXT, turn INTEGER NOT NULL,
         role TEXT NOT NULL, name TEXT NOT NULL, agent TEXT NOT NULL, tool_calls TEXT NOT NULL,
         fingerprint TEXT NOT NULL, trail TEXT NOT NULL, call_shape TEXT NOT NULL, hidden INTEGER NOT NULL,
-        mined INTEGER NOT NULL, timezone TEXT NOT NULL, created_at BIGINT NOT NULL, content TEXT NOT NULL,
+        kind TEXT NOT NULL, mined INTEGER NOT NULL, timezone TEXT NOT NULL,
+        created_at BIGINT NOT NULL, content TEXT NOT NULL,
         UNIQUE (app, user_id, id));
     CREATE INDEX messages_in_order ON messages (app, user_id, seq);
     CREATE INDEX messages_by_parent ON messages (app, user_id, parent);
     CREATE INDEX messages_by_fingerprint ON messages (app, user_id, fingerprint, seq);
     CREATE INDEX messages_by_turn ON messages (app, user_id, conversation, turn);
+    CREATE INDEX messages_by_kind ON messages (app, user_id, kind, created_at) WHERE kind <> '';
     CREATE INDEX messages_by_time ON messages (app, user_id, role, created_at);
 
     CREATE TABLE additions (
@@ -50,7 +52,15 @@ MIGRATIONS = (
 
     CREATE TABLE instructions (
         seq {serial}, {owned}, id TEXT NOT NULL, text TEXT NOT NULL, category TEXT NOT NULL, priority INTEGER NOT NULL,
+        conversation TEXT NOT NULL, used_at BIGINT,
         context_hints TEXT NOT NULL, enabled INTEGER NOT NULL, source TEXT NOT NULL, status TEXT NOT NULL,
+        created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id));
+
+    CREATE TABLE orders (
+        seq {serial}, {owned}, id TEXT NOT NULL, text TEXT NOT NULL, kind TEXT NOT NULL, status TEXT NOT NULL,
+        conversation TEXT NOT NULL, message TEXT NOT NULL, refers_to TEXT, due_turn INTEGER NOT NULL,
+        every INTEGER NOT NULL, last_turn INTEGER NOT NULL, due_at BIGINT, cue TEXT NOT NULL, once INTEGER NOT NULL,
         created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
         UNIQUE (app, user_id, id));
 

@@ -10,6 +10,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.exchange import ToolCall
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
+from gateway.domain.orders import Order
 from gateway.storage import revisions
 from gateway.storage.database import Session, marks
 
@@ -19,7 +20,7 @@ IN_SCOPE = "scope IN ('', ?)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
-Row = TypeVar("Row", Conversation, Message, Memory, Instruction, WorkingMemory)
+Row = TypeVar("Row", Conversation, Message, Memory, Instruction, Order, WorkingMemory)
 
 
 def to_column(value: Any) -> Any:

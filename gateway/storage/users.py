@@ -12,6 +12,7 @@ _TABLES = (
     "memory_keys",
     "working_memories",
     "instructions",
+    "orders",
     "links",
     "speakers",
     "revisions",

@@ -1,0 +1,256 @@
+"""Reading when an order is to be carried out. English and Portuguese; all text here is folded, with quotes masked."""
+
+import re
+from datetime import UTC, datetime, time, timedelta
+
+from gateway.domain.orders import Trigger
+from gateway.language.numbers import NUMBER, ORDINAL, number
+from gateway.language.periods import periods
+from gateway.language.text import phrases
+
+_TURN = (
+    r"(?:turns?|messages?|msgs?|repl(?:y|ies)|responses?|answers?|statements?|exchanges?|prompts?|questions?|turnos?"
+    r"|mensage[mn]s?|respostas?|rodadas?|interac(?:ao|oes)|perguntas?)"
+)
+_N, _NTH = rf"(?P<n>{NUMBER})", rf"(?P<n>{ORDINAL})"
+_POLITE = (
+    r"(?:(?:please|pls|plz|then|just|also|and|ok|okay|now|hey|oh|so|always|kindly|(?:can|could|would|will) (?:you|u)"
+    r"|i(?: want| need|'d like| would like) you to|you (?:should|must|have to|will|need to)|make sure (?:to|you)"
+    r"|remember to|don'?t forget to|be sure to|por favor|entao|e|voce (?:deve|vai)|quero que (?:voce|vc)|pode"
+    r"|podes)\b[\s,:]*)*"
+)
+# What is done later is mostly said. Other verbs count only where the wording leaves no doubt.
+_SAY = (
+    r"(?:say|tell|remind|ask|add|append|include|insert|recite|mention|repeat|quote|wish|greet|ping|nudge|alert|warn"
+    r"|let me know|check (?:in|on|if|whether)|sign|end|finish|(?:reply|respond|answer) (?:only )?with|di(?:ga|z|zer)"
+    r"|fal[ae]r?|(?:me )?(?:lembr[ae]r?|avis[ae]r?|pergunt[ae]r?|cont[ae]r?|dig?[az]|cobr[ae])|acrescent[ae]r?"
+    r"|adicion[ae]r?|inclu(?:a|i|ir)|repit[ae]|repete|recit[ae]|mencion[ae]|termin[ae])"
+)
+_DO = (
+    rf"(?:{_SAY}|reply|respond|answer|give|write|send|show|share|use|switch|start|begin|stop|suggest|recommend|offer"
+    r"|list|summari[sz]e|recap|translate|correct|explain|call|quiz|throw|drop|put|make|do|don'?t|never|keep|provide"
+    r"|output|print|convert|point|encourage|assume|treat|format|review|include|congratulate|(?:me )?"
+    r"(?:respond[ae]r?|escrev[ae]r?|mand[ae]r?|de|da|sugira|sugere|us[ae]|fa[cz]a?|resum[ae]|traduz[a]?"
+    r"|corri[jg][ae]|mostr[ae]|expli(?:que|ca)|cham[ae]|indi(?:que|ca)))"
+)
+_OPENS_SAYING = re.compile(rf"\W*{_POLITE}{_SAY}\b")
+_OPENS_DOING = re.compile(rf"\W*{_POLITE}{_DO}\b(?! (?:i|you|we|eu)\b)")
+_ONLY_LEAD = re.compile(
+    rf"\W*{_POLITE}(?:(?:from now on|going forward|starting now|exactly|in this (?:chat|conversation)"
+    rf"|after [^,]{{5,60}},|a partir de agora|de agora em diante|nesta conversa)[\s,]*)*{_POLITE}"
+)
+_REMINDS = phrases(
+    r"(?:remind|ping|nudge|alert|wake) me(?! (?:what|how|who|where|which|when|why|again what))|"
+    r"(?:set|give me) a reminder|me (?:lembr[ae]r?|avis[ae]r?)(?! (?:o que|qual|como|quem|onde))|(?:lembr|avis)[ae]-me"
+)
+
+_EVERY = phrases(
+    rf"(?:every|each|a cada|de) (?:{_N}|(?P<nth>{ORDINAL})|(?P<other>other))(?: em {NUMBER})?"
+    rf"(?: of (?:my|your))? {_TURN}"
+)
+_FOR_THE_NEXT = phrases(
+    rf"(?:for|during|in each of|nas|pelas|durante as) (?:the |your |my |suas )?(?:next|proximas) {_N} {_TURN}"
+)
+# The second of each pair says that the wording can only mean a later turn.
+_LATER_TURN = [
+    (
+        phrases(
+            rf"{_N} (?:more )?{_TURN} (?:from (?:now|here|this one)|later|after this(?: one)?|a partir de agora"
+            r"|depois dest[ae])"
+        ),
+        True,
+    ),
+    (
+        phrases(
+            r"(?:after|daqui a|depois de|depois das|apos|(?:once|after|when) i(?:'ve| have)? sen[dt](?: you)?) "
+            rf"(?:(?:the|my|your|as) )?(?:(?:next|another|exactly|mais|proximas) )?{_N} "
+            rf"(?:(?:more|new|further|of my|of your) )?{_TURN}"
+        ),
+        True,
+    ),
+    (
+        phrases(
+            r"(?:in|on|to|at|with|of|after|n[ao]|em) (?:the (?:response|reply|answer) to )?"
+            rf"(?:(?:the|your|my|sua|tua|minha) )?{_NTH} (?:(?:new|next|following) )?{_TURN}"
+            r"(?P<sure> from now| after this(?: one)?| a partir de agora)?"
+        ),
+        False,
+    ),
+    (phrases(rf"(?:in|em|dentro de) (?:exactly |another )?{_N} (?:more )?{_TURN}(?:'? time)?"), False),
+]
+_NEXT_TURN = phrases(
+    rf"(?:(?:in|on|to|with|of|after) (?:your|the|my)|n[ao](?: sua| tua)?) (?:(?:very )?next|proxim[ao]) {_TURN}|"
+    rf"(?:in )?(?:the|your) {_TURN} (?P<skip>after (?:the )?next)"
+)
+_ON_TURN = phrases(r"(?:on|at|in|no) (?:turn|turno) (?P<n>\d{1,4})")
+_COUNTS_THIS = phrases(
+    r"count\w* (?:\w+ ){0,6}as (?:the |number )?(?:first|1st|one|1)|(?:counting|including) this|this "
+    rf"(?:one |{_TURN} )?(?:is|counts as|being) (?:the )?(?:first|1st)|contando (?:com )?es[st][ae]"
+)
+
+_SECONDS = {"se": 1, "mi": 60, "h": 3600, "hr": 3600, "ho": 3600, "da": 86400, "di": 86400, "we": 604800}
+_CLOCK_UNIT = r"(?:seconds?|secs?|segundos?|minutes?|mins?|minutos?|hours?|hrs?|h|horas?|days?|dias?|weeks?|semanas?)"
+_AMOUNT = re.compile(
+    rf"(?P<n>\d+[.,]\d+|{NUMBER})(?P<early> and a half)? ?(?P<unit>{_CLOCK_UNIT})\b(?P<late> and a half| e meia)?|"
+    r"(?P<half>half an hour|meia hora)"
+)
+_SPAN = rf"(?:(?:\d+[.,]\d+|{NUMBER})(?: and a half)? ?{_CLOCK_UNIT}\b(?: and a half| e meia)?|half an hour|meia hora)"
+_DELAY = phrases(
+    rf"(?:in|after|daqui a|daqui|dentro de|depois de|apos|em) (?:about |around |exactly |uns |umas )?{_SPAN}"
+    rf"(?:(?:,| and| e)? {_SPAN})?(?:'? time| from now)?|{_SPAN} from now"
+)
+_CLOCK = phrases(
+    r"(?:at|by|around|after|as|ao|pelas|a) (?:(?P<noon>noon|midday|meio[- ]dia)|(?P<midnight>midnight|meia[- ]noite)|"
+    r"(?P<hour>\d{1,2})(?:[:h.](?P<minute>\d\d)|h| horas| o'clock)? ?(?P<half>[ap]\.?m\.?|in the "
+    r"(?:morning|afternoon|evening)|da (?:manha|tarde|noite))?)(?! ?(?:%|percent|km|kg|degrees))"
+)
+_PARTS_OF_DAY = {"morning": 8, "manha": 8, "afternoon": 13, "tarde": 13, "evening": 18, "tonight": 19, "noite": 19}
+_RECURRING = phrases(
+    r"every (?:day|morning|evening|night|week|hour|\w+day|\d+ (?:minutes|hours|days))|daily|todo dia|todos os dias"
+    r"|toda (?:manha|noite|semana)"
+)
+
+_SPEAKS = (
+    r"(?:say|mention|type|write|ask|send|talk|bring up|use|tell|complain|paste|give you|share|sound|seem|greet"
+    r"|sign off|message|express|start (?:a|my) message|make a mistake|misspell|swear|disser|diss?er|digo|falar|falo"
+    r"|mencionar|menciono|escrever|escrevo|pedir|peco|perguntar|pergunto|mandar|mando|digitar|enviar|reclamar|colar"
+    r"|usar)"
+)
+_CONDITION = phrases(
+    r"(?:whenever|every ?time|each time|any ?time|(?P<once>(?:the )?next time|(?:da|na) proxima vez que)|sempre que"
+    r"|toda(?:s as)? vez(?:es)? que|cada vez que)(?: that)?(?= (?:i|i'?m|my|we|someone|eu|\w+[aei]r)\b)",
+    rf"(?:when|if|should|quando|qnd|qdo|se|caso)(?= (?:i |eu )?(?:ever |just |only |te |lhe )?{_SPEAKS}\b)",
+)
+_CONSEQUENCE = re.compile(
+    r"(?:(?<=[,:;\"])|(?= then\b)|(?<!\bi)(?<!\bto)(?<!\byou)(?<!\bu)(?<!\bor)(?<!\band)(?<!\beu)(?<!\bque)(?<!\bde)"
+    rf"(?<!\bthe)(?<!\ba)(?<!\bmy)(?<!\bever)(?= {_POLITE}(?:{_SAY}|reply|respond|give me|do \d)\b)) {_POLITE}"
+    rf"(?:{_DO}\b(?! (?:i|you|we|eu)\b))"
+)
+_OUTCOME = phrases(
+    r"i (?:get|see|got|feel)|it (?:says|shows|fails|gives|throws|crashes|doesn'?t)|nothing happens|da erro"
+)
+
+
+def read_trigger(sentence: str, message: str, said_at: datetime, turn: int) -> Trigger | None:
+    """The trigger of an order that this sentence gives, if it gives one. `said_at` is in the user's zone."""
+    if sentence.endswith("?") and not re.search(
+        r"\b(?:(?:can|could|would|will) (?:you|u)|pode|podes|ok|okay)\b", sentence
+    ):
+        return None
+    return _by_turn(sentence, message, turn) or _by_condition(sentence) or _by_time(sentence, said_at)
+
+
+def _commands(sentence: str, span: tuple[int, int], sure: bool) -> bool:
+    """Whether the rest of the sentence tells the assistant to do something then, and not how to do it now."""
+    before, after = sentence[: span[0]], sentence[span[1] :]
+    if _ONLY_LEAD.fullmatch(before) or before.rstrip().endswith((",", ";", " and", " e")):
+        return bool(_OPENS_DOING.match(after) or _OPENS_SAYING.match(before))
+    opens = _OPENS_DOING if sure else _OPENS_SAYING
+    return any(opens.match(clause) for clause in re.split(r"[,;] ", before))
+
+
+def _by_turn(sentence: str, message: str, turn: int) -> Trigger | None:
+    if (found := _EVERY.search(sentence)) and _commands(sentence, found.span(), True):
+        every = 2 if found["other"] else number(found["n"] or found["nth"])
+        return Trigger(kind="turn", after=every, every=every) if every else None
+    if (found := _FOR_THE_NEXT.search(sentence)) and _commands(sentence, found.span(), True):
+        return Trigger(kind="turn", after=1, every=1, lasts=number(found["n"]))
+    after = 0
+    for pattern, sure in _LATER_TURN:
+        found = pattern.search(sentence)
+        if found and _commands(sentence, found.span(), sure or bool(found.groupdict().get("sure"))):
+            after = number(found["n"]) - bool(_COUNTS_THIS.search(message))
+            break
+    else:
+        if (found := _NEXT_TURN.search(sentence)) and _commands(sentence, found.span(), True):
+            after = 2 if found["skip"] else 1
+        elif (found := _ON_TURN.search(sentence)) and _commands(sentence, found.span(), False):
+            after = int(found["n"]) - turn
+    return Trigger(kind="turn", after=after) if after > 0 else None
+
+
+def _by_condition(sentence: str) -> Trigger | None:
+    found = _CONDITION.search(sentence)
+    if not found:
+        return None
+    if not _ONLY_LEAD.fullmatch(sentence[: found.start()]):
+        # "Tell me a joke whenever I mention rain", but not "Tell me what happens when I type this".
+        asks_now = re.search(
+            r"\b(?:what|why|how|whether|o que|por que|como|will|would)\b",
+            sentence[: found.start()].removeprefix("i would"),
+        )
+        opens = _OPENS_SAYING if found.group() in ("when", "if", "quando", "se") else _OPENS_DOING
+        lead = _ONLY_LEAD.match(sentence)
+        commands = opens.match(sentence, lead.end() if lead else 0) or _REMINDS.search(sentence)
+        cue = sentence[found.end() :] if commands and not asks_now else ""
+    else:
+        # The condition's own verb is no command: "when I say ...".
+        verb = re.compile(r"\s*(?:(?:i|eu) )?(?:ever )?\S+").match(sentence, found.end())
+        then = _CONSEQUENCE.search(sentence, verb.end() if verb else found.end())
+        cue = sentence[found.end() : then.start()] if then else ""
+    return (
+        Trigger(kind="condition", cue=cue.strip(" ,.:"), once=bool(found["once"]))
+        if cue and not _OUTCOME.search(cue, 8)
+        else None
+    )
+
+
+def _by_time(sentence: str, said_at: datetime) -> Trigger | None:
+    reminds = bool(_REMINDS.search(sentence))
+    if reminds and (recurring := _RECURRING.search(sentence)):
+        return Trigger(kind="condition", cue=recurring.group())
+    delay = _DELAY.search(sentence)
+    at, span = (said_at.astimezone(UTC) + _length(delay.group()), delay.span()) if delay else _moment(sentence, said_at)
+    if at is None or at <= said_at:
+        return None
+    fronted = _ONLY_LEAD.fullmatch(sentence[: span[0]]) and _OPENS_SAYING.match(sentence[span[1] :])
+    # "Tell me about Rome in 5 minutes" asks for a short answer, now.
+    exact = _OPENS_SAYING.match(sentence) and re.search(
+        r'(?:say|tell me|diga) "|ask me|tell me to|check (?:in|on)|from now|daqui', sentence
+    )
+    # "Tomorrow, tell me ..." may be a plan's first line; a delay or a clock time is not.
+    timed = (
+        delay
+        or _CLOCK.search(sentence)
+        or re.search(r"\b(?:ask me|wish me|tell me to|say|diga|me pergunt\w+)\b", sentence)
+    )
+    return Trigger(kind="time", at=at) if reminds or ((fronted or exact) and timed) else None
+
+
+def _length(text: str) -> timedelta:
+    seconds = 0.0
+    for found in _AMOUNT.finditer(text):
+        if found["half"]:
+            seconds += 1800
+            continue
+        count = float(found["n"].replace(",", ".")) if found["n"][0].isdigit() else number(found["n"])
+        unit = _SECONDS["we" if found["unit"].startswith("sem") else found["unit"][:2]]
+        seconds += (count + 0.5 * bool(found["early"] or found["late"])) * unit
+    return timedelta(seconds=min(seconds, 3e9))
+
+
+def _moment(sentence: str, said_at: datetime) -> tuple[datetime | None, tuple[int, int]]:
+    clock = _CLOCK.search(sentence)
+    named = next(iter(periods(sentence, said_at.date(), ahead=True)), None)
+    part = next((hour for word, hour in _PARTS_OF_DAY.items() if re.search(rf"\b{word}\b", sentence)), None)
+    spans = [span for span in (clock and clock.span(), named and named.span) if span]
+    if not spans:
+        return None, (0, 0)
+    span = min(start for start, _ in spans), max(end for _, end in spans)
+    hours, minute = [part or 0], 0
+    if clock:
+        hour, minute = 12 if clock["noon"] else int(clock["hour"] or 0), int(clock["minute"] or 0)
+        half = clock["half"] or ""
+        if half.startswith(("a", "in the m", "da m")) or (not half and part == 8):
+            hours = [hour % 12]
+        elif half or (part and hour < 12):
+            hours = [hour % 12 + 12]
+        else:
+            # A bare "at 5" is the next five o'clock; on another day, the waking one.
+            bare = 0 < hour < 12 and not re.search(r"h|\b0\d|^as", clock.group())
+            hours = [hour] if not bare else [hour + 12] if named and hour < 7 else [hour, hour + 12]
+    if hours[0] > 23 or minute > 59:
+        return None, span
+    days = [named.first] if named else [said_at.date(), said_at.date() + timedelta(1)]
+    moments = (datetime.combine(day, time(hour, minute), said_at.tzinfo) for day in days for hour in hours)
+    return next((moment for moment in moments if moment > said_at), None), span

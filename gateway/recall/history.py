@@ -1,0 +1,126 @@
+"""Questions about the user's own past, which are answered by counting."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+
+from gateway.domain.caller import Caller
+from gateway.domain.history import Tally
+from gateway.domain.periods import Period
+from gateway.language.activities import Activity, activity_named
+from gateway.language.ownwords import MASK, masked
+from gateway.language.periods import periods
+from gateway.language.sentences import sentence_spans
+from gateway.language.text import phrases
+from gateway.memory.activity import tally
+from gateway.settings import Settings
+from gateway.storage import history
+from gateway.storage.database import Session
+
+_I_DID = phrases(
+    r"(?:did|have|had|was|were) (?:i|we)|(?:i|we)(?:'ve| have| had)? (?:been|done|did|went|ran|swam|spent|\w+ed)"
+    r"|am i \w+ing (?:\w+ )?(?:more|less)"
+    r"|\w{3,}ei|fiz|fui|tive|corri|comi|bebi|dormi|li|escrevi|sai|assisti|\w+[aei]mos|tenho \w+[ai]do|a gente \w+"
+    r"(?:ou|ez)|ando \w+ndo"
+)
+_COUNTS = phrases(
+    r"how many (?:times|days)|how often|in a row|streak|consecutive|quantas vezes|quantos dias|com que frequencia"
+    r"|seguid[oa]s|consecutiv[oa]s|sequencia"
+)
+_STREAK = phrases(r"my (?:\w+ ){0,3}streak|minha sequencia")
+_ASKS = re.compile(
+    r"\?|\b(?:how|what|which|when|did i|have i|tell me|show|list|give me|count|qua\w+|o ?que|como|me "
+    r"(?:di[zg]a?|mostr\w+|d[ae]))\b"
+)
+_SUMMARY = r"(?:summar\w+|recap\w*|review|overview|rundown|report|look back|resum\w+|balanco|retrospectiva|relatorio)"
+_MY_PERIOD = re.compile(
+    rf"\b(?:{_SUMMARY}(?: (?:of|on|at|for|de))?|how (?:was|has|did|is)|how'?s|como (?:foi|esta|tem sido)) "
+    r"(?:my|our|(?:[dn]?[oa] )?(?:meu|minha)|d[oa]) (?:(?:last|past|ultim[oa]) )?(?P<unit>day|week|month|year|dia"
+    r"|semana|mes|ano)\b(?! (?:of|d[eoa]|plan|look)|'s)"
+    r"|\bmy (?P<ly>dai|week|month)ly (?:summary|recap)|\bresumo (?P<al>diario|semanal|mensal)\W*$"
+)
+_SUMS_UP = re.compile(
+    rf"\b{_SUMMARY}(?: (?:of|for|on|d[eoa]s?|[oa]s?))?(?: (?:the|my|our|minhas?|meus?|nossas?))?"
+    r"(?: (?:activit\w+|conversations|chats|progress|atividades?|conversas))?(?: (?:for|from|over|in|of|d[eoa]s?"
+    r"|n[oa]s?))?(?: the)? $"
+)
+_NOT_A_RECORD = phrases(
+    r"should|could|would|will|can i|need to|if|ago did|days (?:ago|passed|before|after|between)|did it take|devo"
+    r"|posso|preciso"
+)
+_DAYS = {"da": 1, "di": 1, "we": 7, "se": 7, "mo": 30, "me": 30, "ye": 365, "an": 365}
+# Words of the question itself, which name no activity.
+_FRAME_WORDS = """
+    how many much often times time days day row streak consecutive longest current go went gone going do done doing
+    get got up been talk talked discuss discussed chat chatted speak spoke say said tell told ask asked mention
+    mentioned happen happened thing things stuff last past total far ever list show give count summary summarize
+    summarise recap review overview less compared usual activity activities conversations conversation messages
+    accomplish accomplished achieve achieved spend spent manage managed km kilometres kilometers miles hours minutes
+    straight kind kinds vezes dias seguidos seguidas consecutivos sequencia frequencia fiz fui fizemos falamos falei
+    conversamos conversei disse contei resumo diga diz mostra ultimos ultimas ultima ultimo feito ando tive gente
+    nesta neste nessa nesse desta deste maior atual menos"""
+_FRAME = frozenset(_FRAME_WORDS.split())
+
+
+@dataclass(frozen=True, slots=True)
+class PastQuestion:
+    # With none, all of the past.
+    periods: tuple[Period, ...]
+    activity: Activity | None
+
+
+def past_question(text: str, today: date, settings: Settings) -> PastQuestion | None:
+    plain = masked(text)
+    spans = list(sentence_spans(plain))
+    return next(
+        filter(None, (_read(plain[start:end].strip(), today, settings) for start, end in reversed(spans))), None
+    )
+
+
+async def count(session: Session, caller: Caller, asked: PastQuestion, now: datetime, leaving_out: str) -> list[Tally]:
+    zone, named = caller.timezone, asked.periods
+    if not named:
+        first = await history.first_spoke_at(session, caller.owner, caller.scope) or now
+        # The first message may tell of the days before it.
+        named = (Period(min(first, now).astimezone(zone).date() - timedelta(7), now.astimezone(zone).date()),)
+    return [
+        await tally(session, caller.owner, caller.scope, period, asked.activity, zone, leaving_out) for period in named
+    ]
+
+
+def _read(plain: str, today: date, settings: Settings) -> PastQuestion | None:
+    named = [replace(period, last=min(period.last, today)) for period in periods(plain, today) if period.first <= today]
+    if mine := _MY_PERIOD.search(plain):
+        days = _DAYS[(mine["unit"] or mine["ly"] or mine["al"])[:2]]
+        return PastQuestion(_readings(named or [Period(today - timedelta(days - 1), today)], today), None)
+    if (
+        named
+        and _SUMS_UP.search(plain[: named[0].span[0]])
+        and named[0].relative
+        and not plain[named[-1].span[1] :].strip(" .?!")
+    ):
+        return PastQuestion(_readings(named, today), None)
+    if not (_ASKS.search(plain) and (_I_DID.search(plain) or _STREAK.search(plain))) or _NOT_A_RECORD.search(plain):
+        return None
+    opens_asking = _ASKS.search(plain[:25]) or (plain.endswith("?") and "," not in plain)
+    if not opens_asking or not (named or _COUNTS.search(plain)):
+        return None
+    for period in named:
+        plain = plain[: period.span[0]] + " " * (period.span[1] - period.span[0]) + plain[period.span[1] :]
+    return PastQuestion(_readings(named, today), _activity(plain, settings.activities, settings))
+
+
+def _readings(named: Sequence[Period], today: date) -> tuple[Period, ...]:
+    """People say "last week" both for the calendar's and for the seven days just gone, so both are counted."""
+    monday = today - timedelta(today.weekday() + 7)
+    if len(named) == 1 and (named[0].first, named[0].days) == (monday, 7):
+        return named[0], Period(today - timedelta(6), today)
+    return tuple(named[:2])
+
+
+def _activity(plain: str, kinds: Mapping[str, Sequence[str]], settings: Settings) -> Activity | None:
+    idle = _FRAME | {*settings.stop_words.en.split(), *settings.stop_words.pt.split()}
+    plain = re.sub(r"\bwork(?:ed|ing)?[ -]out\b", "workout", plain.replace(MASK, " "))
+    words = [word for word in re.findall(r"[^\W\d]+", re.sub(r"\bwork(?:ed|ing)? on\b", "", plain)) if word not in idle]
+    return activity_named(words[:4], kinds) if words else None
