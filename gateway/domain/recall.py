@@ -55,6 +55,9 @@ class Question:
     role: str = ""
     periods: tuple[Period, ...] = ()
     asks_when: bool = False
+    # A question, and not a task to carry out; and one with a single short answer.
+    asks: bool = False
+    is_lookup: bool = False
     # It asks about the user or an earlier talk; about what used to be so; about where the last talk ended.
     looks_back: bool = False
     wants_history: bool = False

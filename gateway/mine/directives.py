@@ -26,6 +26,23 @@ _HABIT = phrases(
     r"always|never|whenever|every time|each time|any ?time|stop|quit|no more|sempre|nunca|jamais|toda vez|pare?a? de"
     r"|chega de"
 )
+# A sentence about the speaker, unless it says what they want.
+_OF_THEMSELVES = re.compile(
+    r"(?:(?:from now on|going forward|in (?:the )?future),? )?(?:let'?s|gonna|it (?!would)|i'll|i(?:'?m| am| will)\b"
+    r"|i (?!(?:\w+ |don'?t |do not )?(?:want|need|prefer|would|expect|like|hate it)\b))"
+    r"(?!.*\b(?:you|u) (?:to|should|must)\b)"
+)
+# Words for how an assistant goes about its work.
+_CONDUCT = phrases(
+    r"answer\w*|repl(?:y|ies|ying)|respon\w+|us(?:e|ing)|writ\w+|tone|format\w*|code|cit\w+|sources?|ask\w*|expla\w+"
+    r"|emojis?|language|speak|talk|say\w*|apolog\w+|\w+ me|me|my"
+    r"|short|brief|concise|blunt|formal|units?|metric|bullets?|lists?|examples?|summar\w+|jargon|words?|sentences?"
+    r"|messages?|suggest\w*|recommend\w*|includ\w+|mention\w*|assum\w+"
+    r"|confirm\w*|delet\w+|tests?|commit\w*|files?|questions?|disclaimers?|prices?|dates?|spelling|end(?:ing)?|start"
+    r"(?:ing)?|sign|treat|flag|default"
+    r"|respost\w+|us[ae]r?|escrev\w+|tom|codigo|fontes?|pergunt\w+|expli\w+|fal[ae]r?|comigo|curt[ao]s?|exemplos?"
+    r"|desculpas?|suger\w+|sugira|cham[ae]r?|mostr\w+|trat[ae]"
+)
 _THIS_ONCE = phrases(
     r"(?:for|in) this (?:one|answer|reply|response|message|question|task)|this (?:one|time|once)|just (?:for )?now"
     r"|for now|in it|(?:your|the) (?:entire |whole )?(?:response|answer|output|reply) (?:should|must|needs|has to)"
@@ -54,11 +71,16 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
     plain, likely = clause.plain, verdict.of["instruction"]
     if _THIS_ONCE.search(plain):
         return None
+    if _OF_THEMSELVES.match(plain):
+        return None
     this_chat = bool(THIS_CHAT.search(plain))
     if this_chat or _FROM_NOW.search(plain):
         stands = likely > 0.2 or (likely + verdict.of["request"] > 0.6 and not plain.endswith("?"))
     elif beside_a_task:
         stands = likely > 0.6 and plain.startswith(("always", "please always", "sempre"))
+    elif not _CONDUCT.search(plain):
+        # Advice and encouragement are imperatives too: "Never give up!"
+        stands = likely > 0.8 and bool(_HABIT.search(plain)) and not plain.endswith("!")
     else:
         stands = likely > (0.3 if _HABIT.search(plain) else 0.5) and likely > 1.2 * verdict.worth_keeping
     if not stands:

@@ -132,9 +132,9 @@ def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:
     if SELF.match(plain) and not (one.clause.asks or one.after_task):
         return threshold * 0.7
     # People who drop the subject rarely write out the rest with care.
-    polished = text[0].isupper() and text.endswith(".")
+    polished = text[0].isupper() and text.endswith((".", "!"))
     impersonal = polished and not personal and not _OWN_VERB.match(plain)
-    doubts = one.clause.asks + one.after_task + impersonal * (3 if beside_a_task else 1)
+    doubts = one.clause.asks + one.after_task + impersonal * (3 if beside_a_task else 2)
     return 1 - (1 - threshold) * 0.65**doubts
 
 

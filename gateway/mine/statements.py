@@ -24,7 +24,7 @@ def finding(text: str, verdict: Verdict, said_at: datetime, confidence: float | 
     """`said_at` is in the user's zone."""
     label = max(KEPT, key=verdict.of.__getitem__)
     # These two are shown on every request, so a doubt goes the other way.
-    if label in ("constraint", "priority") and verdict.of[label] < 0.7 * verdict.worth_keeping:
+    if label in ("constraint", "priority") and verdict.of[label] < (0.85 if label == "priority" else 0.6):
         label = max(("preference", "fact", "identity", "goal"), key=verdict.of.__getitem__)
     if confidence is None:
         confidence = min(0.95, 0.45 + verdict.worth_keeping / 2) * (0.75 if _HEDGE.search(aligned(text)) else 1)

@@ -32,12 +32,13 @@ _ABOUT_ME = phrases(
     r"|fui"
 )
 _LOOKS_BACK = phrases(
+    r"my|our|i'?ve|i'?m (?:\w+ing|a bit)|(?:can|should) i",
     r"(?:did|have|had|was|were|am|do|are) (?:i|we)|(?:i|we) (?:\w+ed|told|said|had|was|were|have|went|got|bought|took"
     r"|made|spent|met|saw)"
     r"|(?:is|are|was|were|did|does|has|of|for|about|with|to|on|in|at) (?:my|our)|(?:what|who|where|when)'?s "
     r"(?:my|our)|mine|remember|remind me|recall"
     r"|earlier|last time|previous(?:ly)?|lembra\w*|(?:e|era|foi|sao|[dn]?[oa]) (?:meu|minha|noss[oa])|eu \w+|\w{3,}ei"
-    r"|fiz|fui|moro"
+    r"|fiz|fui|moro",
 )
 _ASKS = re.compile(r"[?？]|(?:^|[.!] )(?:wh\w+|how|tell me|remind me|list|qu\w+|onde|como|o que)\b")
 _OF_YOU = phrases(
@@ -45,6 +46,8 @@ _OF_YOU = phrases(
     r"(?:suggestion|advice|recommendation|answer|list|idea)s?"
     r"|(?:voce|vc|tu) (?:me )?(?:disse|deu|fez|\w+(?:ou|iu|eu|ste))|sua (?:sugestao|dica|resposta)"
 )
+_GATHERS = phrases(r"how (?:many|much|often|long)|total|all|list|order|most|compare|quant[oa]s?|tod[oa]s")
+_LOOKUP_TERMS = 4
 _WHEN = re.compile(
     r"\b(?:when|how long|(?:what|which) (?:year|month|day|date)|quando|quanto tempo|que (?:ano|mes|dia|data))\b"
 )
@@ -87,6 +90,8 @@ def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date,
         speaker=next(iter(named)) if len(named) == 1 else "",
         role="" if named else "assistant" if of_you else "user",
         periods=tuple(period for period in dates if period.first <= today) if asks else (),
+        asks=asks,
+        is_lookup=len(own_terms) <= _LOOKUP_TERMS and not _GATHERS.search(plain),
         asks_when=bool(_WHEN.search(plain)),
         looks_back=asks and bool(named or of_you or _LOOKS_BACK.search(plain)),
         wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),

@@ -10,8 +10,8 @@ from gateway.settings import Settings
 
 OFF_TOPIC, OUTSHONE = "off topic", "far behind the best"
 # Closeness runs from 0 at the model's floor to 1 for the same text. These are the least that will do:
-# for a memory that is no taste or limit, and for a quote, where the request does not ask about the past.
-_FOR_A_FACT, _FOR_A_QUOTE = 0.1, 0.3
+# for a memory that is no taste or limit, and for a quote beside a question or a task that is not about the user.
+_FOR_A_FACT, _FOR_A_QUOTE, _FOR_A_TASK = 0.12, 0.2, 0.38
 # A memory this close answers the request, and loose matches beside it only distract.
 _ANSWERS = 0.4
 _NEAR_BEST, _NEAR_ANSWER = 0.4, 0.55
@@ -34,7 +34,7 @@ class Gate:
         self._messages = self._closenesses(messages, [one.item.content for one in messages])
         self._best_memory = max(self._memories.values(), default=0)
         self._best = max(self._best_memory, *self._messages.values(), 0)
-        self._answered = self._best_memory >= max(_ANSWERS, 0.75 * self._best) and not question.wants_history
+        self._answered = question.is_lookup and self._best_memory >= max(_ANSWERS, 0.75 * self._best)
         self._prompted = {
             (one.item.conversation, one.item.turn)
             for one in messages
@@ -72,8 +72,12 @@ class Gate:
             return ON_TOPIC if wanted and close >= _NEAR_ANSWER * self._best else OUTSHONE
         if question.looks_back:
             in_a_matching_talk = self._best > _FOR_A_FACT and signals["conversation"] > 0.3 and message.speaker
-            return ON_TOPIC if close > 0 or in_a_matching_talk else OFF_TOPIC
-        return ON_TOPIC if close >= max(_FOR_A_QUOTE, _NEAR_ANSWER * self._best) else OFF_TOPIC
+            return ON_TOPIC if close > 0 or in_a_matching_talk or signals["keywords"] > 0.5 else OFF_TOPIC
+        return (
+            ON_TOPIC
+            if close >= max(_FOR_A_QUOTE if question.asks else _FOR_A_TASK, _NEAR_BEST * self._best)
+            else OFF_TOPIC
+        )
 
     def _closenesses(self, candidates: Sequence[Candidate[Item]], texts: Sequence[str]) -> dict[str, float]:
         best_keyword = max((one.keyword for one in candidates), default=0)

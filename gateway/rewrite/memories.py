@@ -31,6 +31,10 @@ class MemoryLines:
             if (places or entry.item.category in self._recipe.always) and self._add(order, entry.item, counts):
                 places -= bool(places) and counts
 
+    def beyond_the_best(self) -> list[Memory]:
+        on_topic = [entry.item for _, entry in self._offered if entry.reason == ON_TOPIC]
+        return [memory for memory in on_topic[1:] if memory in self.shown]
+
     def give_way(self, memories: Collection[Memory]) -> None:
         """They still count as shown, since their words are."""
         for memory in list(memories):

@@ -45,14 +45,14 @@ def pack(found: Recollection, held: Held, caller: Caller, settings: Settings, no
         counted = add_history(draft, found.history)
         quotes.add_series(found.series)
     memories.give_way_to([*counted, *add_recent(draft, found.recent)])
-    # On a first turn with nothing to follow, guidelines are as unprompted as an off-topic memory.
     needed = directed or found.turn > 1 or caller.guidelines != settings.wording.guidelines or found.is_structured
-    add_guidelines(
-        draft,
-        min(draft.share(_FOR_GUIDELINES), caller.budget if needed else max(0, _UNPROMPTED - memories.unprompted_spent)),
-    )
+    if needed:
+        add_guidelines(draft, draft.share(_FOR_GUIDELINES))
     quotes.add_resumed(found.resumed)
     quotes.add_found(found.quotes, memories)
+    # On a first turn with nothing to follow, they take only room that is spare.
+    if not needed:
+        add_guidelines(draft, min(draft.share(_FOR_GUIDELINES), _UNPROMPTED - memories.unprompted_spent))
     add_summary(draft, found.summary)
 
     stable = block.text(section for section in Section if section not in PER_TURN)

@@ -17,6 +17,8 @@ from gateway.rewrite.memories import MemoryLines
 
 # Tokens. A message up to this length is quoted whole or not at all, and only the best matches at greater length.
 _USUAL_QUOTE = 175
+# Characters. In a longer message, even a question may tell something.
+_BRIEF = 160
 # Shares of the budget.
 _FOR_THE_BEST, _FOR_ONE_RESUMED = 0.45, 0.2
 
@@ -56,10 +58,14 @@ class Quotes:
         needed = sum(min(len(entry.item.content) / 4, _USUAL_QUOTE) for entry in wanted)
         # When not all will fit, a memory gives way to the quote that holds it, and is not paid for twice.
         crowded, said = needed > draft.block.room(Section.EARLIER), Held(draft.shown.values())
+        if crowded:
+            parts = [m for m in memories.beyond_the_best() if any(_is_part(m, entry.item) for entry in ranked)]
+            memories.give_way(parts)
+            said = Held(draft.shown[memory.id] for memory in memories.shown)
         for at, entry in enumerate(wanted):
             message = entry.item
             within = [memory for memory in memories.shown if _is_in(memory, message.content)]
-            if within and _is_covered(message, said, to_the_letter=crowded):
+            if within and _is_covered(message, said, to_the_letter=crowded or len(message.content) > _BRIEF):
                 continue
             room = self._room(message) + crowded * sum(tokens(draft.shown[memory.id]) for memory in within)
             if room < _USUAL_QUOTE and room * 4 < len(message.content) and at:
@@ -95,6 +101,10 @@ class Quotes:
 def _is_in(memory: Memory, text: str) -> bool:
     # Its first letter may have been raised.
     return undated(memory.text)[1:].rstrip(".") in (text if "\n" not in text else one_line(text))
+
+
+def _is_part(memory: Memory, message: Message) -> bool:
+    return len(memory.text) < len(message.content) and _is_in(memory, message.content)
 
 
 def _is_covered(message: Message, said: Held, to_the_letter: bool) -> bool:
