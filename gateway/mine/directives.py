@@ -39,7 +39,7 @@ _CONDUCT = phrases(
     r"|short|brief|concise|blunt|formal|units?|metric|bullets?|lists?|examples?|summar\w+|jargon|words?|sentences?"
     r"|messages?|suggest\w*|recommend\w*|includ\w+|mention\w*|assum\w+"
     r"|confirm\w*|delet\w+|tests?|commit\w*|files?|questions?|disclaimers?|prices?|dates?|spelling|end(?:ing)?|start"
-    r"(?:ing)?|sign|treat|flag|default"
+    r"(?:ing)?|sign|treat|flag|default|show|convert"
     r"|respost\w+|us[ae]r?|escrev\w+|tom|codigo|fontes?|pergunt\w+|expli\w+|fal[ae]r?|comigo|curt[ao]s?|exemplos?"
     r"|desculpas?|suger\w+|sugira|cham[ae]r?|mostr\w+|trat[ae]"
 )
@@ -80,7 +80,7 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
         stands = likely > 0.6 and plain.startswith(("always", "please always", "sempre"))
     elif not _CONDUCT.search(plain):
         # Advice and encouragement are imperatives too: "Never give up!"
-        stands = likely > 0.8 and bool(_HABIT.search(plain)) and not plain.endswith("!")
+        stands = likely > 0.6 and bool(_HABIT.search(plain)) and not plain.endswith("!")
     else:
         stands = likely > (0.3 if _HABIT.search(plain) else 0.5) and likely > 1.2 * verdict.worth_keeping
     if not stands:

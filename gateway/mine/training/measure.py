@@ -23,9 +23,8 @@ async def measure(split: str) -> tuple[dict[str, float], list[float]]:
         reading = await read_human(row["text"], datetime.now(UTC), embedder, settings)
         seconds.append(time.perf_counter() - start)
         kept = bool(reading.findings or reading.dictated)
-        held = {"instruction": bool(reading.directives), "nothing": not (kept or reading.directives)}.get(
-            row["kind"], kept
-        )
+        told = bool(reading.directives or reading.orders or any(one.otherwise for one in reading.withdrawals))
+        held = {"instruction": told, "nothing": not (kept or told)}.get(row["kind"], kept)
         for name in (row["kind"], f"{row['kind']} {row['language']}"):
             right[name].append(held)
     embedder.close()
