@@ -12,8 +12,22 @@ server:
   allowed_origins: []
 
 upstream:
-  # The provider's base URL, as an OpenAI client takes it. With none, requests go to OpenAI.
+  # The provider's base URL, as an OpenAI client takes it. With none, requests go to OpenAI, or to Anthropic for /v1/messages.
   url: null
+  # That provider's key, if the gateway holds it. With none, each caller's own key goes on.
+  # Better kept out of files: MEMORY_GATEWAY_UPSTREAM__API_KEY.
+  api_key: null
+  # Where the gateway holds the key, the paths besides the three chat APIs that clients may use it for.
+  open_paths: [models, embeddings]
+  # Other providers, by model name. The first whose `model`, a regular expression, matches the whole name is used.
+  #   url:            its base URL
+  #   litellm:        the litellm model that translates for a provider with an API of its own; {model} is the name asked for
+  #   key_from:       the environment variable that holds its key
+  #   context_window: as prompt.context_window, for this route
+  # For example:
+  #   - {model: "claude-.*", litellm: "anthropic/{model}", key_from: ANTHROPIC_API_KEY}
+  #   - {model: "llama3.*", url: "http://127.0.0.1:11434/v1", context_window: 4096}
+  routes: []
   # Seconds of silence from the provider before the gateway gives up on it.
   timeout: 600
 
@@ -63,6 +77,7 @@ identity:
     - x-claude-code-session-id
     - thread-id
     - session-id
+    - conversation
   # The user of requests that name none (--user). With none, such requests are relayed without memory.
   default_user: null
   # The users' time zone, where a request has no X-Timezone.
@@ -153,7 +168,17 @@ modes:
 
 prompt:
   # Where the block goes: system (the system message), user (the human message, for models with no system role), or auto.
+  # auto is system until there is a prompt cache to protect, and from then on only appends.
   placement: auto
+  # Tokens that may be appended to one conversation. Then the block is built anew, at the cost of the cache.
+  max_added: 12000
+  # A small model's window, in tokens. Additions stay under a quarter of it, and messages that overflow it count as not sent.
+  context_window: null
+
+second_pass:
+  # For chat completions: how many rounds the model may spend on the gateway's own tools (memory search, activity
+  # statistics) before it must reply. 0 offers none. With them, a streamed reply arrives all at once.
+  rounds: 0
 
 # What differs by agent, under its X-Agent-Id. Each may set guidelines (added to those in wording.yaml),
 # recent_messages, budget and history_budget. For example:

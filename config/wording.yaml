@@ -10,6 +10,9 @@ wording:
   order_due: Due on turn {turn}, this reply.
   order_in_force: Only when its condition is met.
   order_refers_to: "It refers to:"
+  # In an append-only conversation, these take back what was shown on an earlier turn.
+  outdated: "No longer true:"
+  withdrawn: "No longer in force:"
   # Says that a list's or a period's oldest entries did not fit.
   left_out: Earlier entries are left out.
   # Speakers who have no name of their own.

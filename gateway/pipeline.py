@@ -8,25 +8,31 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from gateway.domain.caller import Caller, MemoryStatus
-from gateway.domain.exchange import Insertions, Prompt, Utterance
+from gateway.domain.exchange import Prompt, ToolCall, Utterance
 from gateway.domain.messages import Place
 from gateway.domain.recall import Recollection
 from gateway.identify.caller import identify
+from gateway.identify.kept import with_kept_history
 from gateway.identify.sources import Envelope, PoolingWatch
-from gateway.identify.threads import is_tool_input, locate
+from gateway.identify.threads import is_tool_input, locate, locate_after
 from gateway.identify.turns import read_turns
 from gateway.memory.fingerprints import StoredTurns, call_shape
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
 from gateway.recall.gathering import Recall
+from gateway.recall.sent import already_sent
+from gateway.recall.tools import run_tool
 from gateway.record.recorder import Outcome, record
-from gateway.rewrite.held import Held
-from gateway.rewrite.packing import Packed, pack
-from gateway.rewrite.placement import place_block
+from gateway.rewrite.placement import Layout, Placed, is_append_only, place_block, replay, still_fits
+from gateway.rewrite.window import Window, fitted, prompt_tokens
 from gateway.settings import Settings
+from gateway.upstream.routes import Provider
+from gateway.upstream.windows import known_window
 
 # A follow-up may take its subject from this far back.
 _TURNS_READ = 4
+# Tokens. A shorter prompt is not worth reading the table of windows for.
+_FITS_ANY_WINDOW = 2000
 
 
 @dataclass(slots=True)
@@ -42,16 +48,11 @@ class Exchange:
     timings: dict[str, float] = field(default_factory=dict)
     # None where memory stays out.
     caller: Caller | None = None
-    # None where there is nothing to store.
+    is_stored: bool = False
     turns: StoredTurns | None = None
     place: Place | None = None
     found: Recollection | None = None
-    packed: Packed = field(default_factory=Packed)
-    insertions: Insertions = field(default_factory=Insertions)
-
-    @property
-    def is_stored(self) -> bool:
-        return bool(self.caller and self.caller.access.writes and self.turns)
+    placed: Placed = field(default_factory=Placed)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -68,8 +69,15 @@ class Pipeline:
         self._pooling = PoolingWatch()
         self._recording: set[asyncio.Task[None]] = set()
 
-    async def prepare(self, envelope: Envelope, prompt: Prompt, settings: Settings) -> Exchange:
-        """Raises only for a bad request. Changes nothing."""
+    async def prepare(
+        self,
+        envelope: Envelope,
+        prompt: Prompt,
+        settings: Settings,
+        provider: Provider | None = None,
+        dry: bool = False,
+    ) -> Exchange:
+        """Raises only for a bad request. Changes nothing; and a `dry` exchange will not be recorded either."""
         exchange = Exchange(settings, prompt)
         deadline = asyncio.get_running_loop().time() + settings.recall.timeout
         with exchange.timed("identify"):
@@ -77,37 +85,22 @@ class Pipeline:
         if isinstance(caller, MemoryStatus):
             exchange.status = caller
             return exchange
-        exchange.caller = caller
+        exchange.caller, exchange.is_stored = caller, caller.access.writes and not dry
         exchange.status = MemoryStatus.INJECTED if caller.access.reads else MemoryStatus.SKIPPED
-
-        turns = StoredTurns((), settings)
         with self._stage(exchange, "identify"):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
-            turns = StoredTurns(read_turns(prompt.messages, settings.wrappers), settings)
-            if turns.turns:
-                exchange.turns = turns
-                async with asyncio.timeout(settings.recall.timeout / 2):
-                    await self._locate(exchange, caller, turns)
-        if not caller.access.reads:
-            return exchange
-
-        turn = exchange.place.turn if exchange.place else max(1, len(turns.turns))
-        found = exchange.found = Recollection(turn, is_structured=bool(prompt.schema))
-        with self._stage(exchange, "recall"):
-            said = [turns.human(at).content for at in range(len(turns.turns))[-_TURNS_READ:]]
-            recall = Recall(
-                self._stores, settings, caller, said, exchange.place, exchange.asked_at, found, len(turns.turns)
-            )
-            await recall.run(deadline)
-            if recall.degraded:
-                exchange.status = MemoryStatus.DEGRADED
-
-        with self._stage(exchange, "rewrite"):
-            unwrapped = (one.text for one in turns.turns if one.text != prompt.messages[one.position].text)
-            held = Held([*(message.text for message in prompt.messages), *unwrapped])
-            exchange.packed = pack(found, held, caller, settings, exchange.asked_at)
-            exchange.insertions = place_block(exchange.packed.text, caller.placement, turns.turns)
+            async with asyncio.timeout(settings.recall.timeout / 2):
+                await self._locate(exchange, caller)
+        if caller.access.reads:
+            await self._enrich(exchange, caller, provider, deadline)
         return exchange
+
+    async def run_tool(self, exchange: Exchange, call: ToolCall) -> str:
+        with self._stage(exchange, "tools"):
+            assert exchange.caller
+            async with asyncio.timeout(exchange.settings.recall.timeout):
+                return await run_tool(self._stores, exchange.caller, call, exchange.settings, exchange.asked_at)
+        return '{"error": "Memory is not available just now."}'
 
     async def record(self, exchange: Exchange, reply: Utterance | None) -> None:
         """Call it once the provider has accepted the request, and before the client has the reply's end."""
@@ -121,25 +114,63 @@ class Pipeline:
     async def close(self) -> None:
         await asyncio.gather(*self._recording)
 
-    async def _locate(self, exchange: Exchange, caller: Caller, turns: StoredTurns) -> None:
-        database, now = self._stores.database, exchange.asked_at
-        if await is_tool_input(database, caller, turns, now):
-            exchange.turns = None
-        else:
+    async def _locate(self, exchange: Exchange, caller: Caller) -> None:
+        database, settings, now = self._stores.database, exchange.settings, exchange.asked_at
+        turns = exchange.turns = exchange.turns or StoredTurns(
+            read_turns(exchange.prompt.messages, settings.wrappers), settings
+        )
+        follows = None
+        if exchange.prompt.provider_keeps and all(turn.is_sent for turn in turns.turns):
+            exchange.prompt, follows = await with_kept_history(database, caller, exchange.prompt)
+            turns = exchange.turns = StoredTurns(read_turns(exchange.prompt.messages, settings.wrappers), settings)
+        if follows and turns.turns:
+            exchange.place = await locate_after(database, caller, turns, follows)
+        elif turns.turns and not await is_tool_input(database, caller, turns, now):
             exchange.place = await locate(database, caller, turns, call_shape(exchange.prompt), now)
+        else:
+            exchange.is_stored = False
+
+    async def _enrich(self, exchange: Exchange, caller: Caller, provider: Provider | None, deadline: float) -> None:
+        prompt, settings, now, place = exchange.prompt, exchange.settings, exchange.asked_at, exchange.place
+        turns, size = exchange.turns or StoredTurns((), settings), prompt_tokens(prompt)
+        room, seen = fitted(prompt, size, _window(prompt, size, provider, settings))
+        layout, sent = Layout(prompt, turns.turns, seen, room, is_append_only(caller, prompt, size)), None
+        found = exchange.found = Recollection(place.turn if place else max(1, len(turns.turns)), bool(prompt.schema))
+
+        if layout.append_only and place:
+            with self._stage(exchange, "recall"):
+                async with asyncio.timeout_at(deadline):
+                    await self._stores.backlog.wait_for(caller.owner, settings.recall.timeout / 4)
+                    sent = await already_sent(self._stores.database, caller, place, turns, prompt.provider_keeps, now)
+                sent = sent if sent and still_fits(sent, layout, settings) else None
+        if sent:
+            # Whatever fails from here on, what was sent before is sent again.
+            exchange.placed = replay(sent, layout)
+            if sent.own:
+                return
+
+        with self._stage(exchange, "recall"):
+            said = [turns.human(at).content for at in range(len(turns.turns))[-_TURNS_READ:]]
+            turns_seen = sum(message.role == "user" for message in seen)
+            recall = Recall(self._stores, settings, caller, said, place, now, found, turns_seen)
+            await recall.run(deadline)
+            if recall.degraded:
+                exchange.status = MemoryStatus.DEGRADED
+        with self._stage(exchange, "rewrite"):
+            exchange.placed = place_block(found, sent, layout, caller, settings, now)
 
     async def _record(self, exchange: Exchange, reply: Utterance | None) -> None:
-        caller, turns = exchange.caller, exchange.turns
+        caller = exchange.caller
         with self._stage(exchange, "record"):
-            if caller and turns and not exchange.place:
-                await self._locate(exchange, caller, turns)
-            if caller and turns and exchange.place:
+            if caller and not exchange.place:
+                await self._locate(exchange, caller)
+            if caller and exchange.turns and exchange.place:
                 outcome = Outcome(
                     caller=caller,
                     prompt=exchange.prompt,
-                    turns=turns,
+                    turns=exchange.turns,
                     place=exchange.place,
-                    addition=exchange.packed.addition,
+                    addition=exchange.placed.addition,
                     reply=reply,
                     asked_at=exchange.asked_at,
                     answered_at=datetime.now(UTC),
@@ -152,3 +183,10 @@ class Pipeline:
             yield
         if attempt.failed:
             exchange.status = MemoryStatus.DEGRADED
+
+
+def _window(prompt: Prompt, size: float, provider: Provider | None, settings: Settings) -> Window | None:
+    if configured := (provider and provider.context_window) or settings.prompt.context_window:
+        return Window(configured, drops_oldest=True)
+    known = known_window((provider and provider.litellm) or prompt.model) if size > _FITS_ANY_WINDOW else None
+    return Window(known, drops_oldest=False) if known else None

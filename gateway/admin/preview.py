@@ -19,14 +19,14 @@ async def preview(call: Call) -> Response:
         settings = settings.model_copy(update={"identity": identity})
     envelope = Envelope.of(call.request.headers.raw, b"", document.value)
     exchange = await call.pipeline.prepare(envelope, chat.read_prompt(document.value), settings)
-    chat.insert(document, exchange.insertions)
+    chat.insert(document, exchange.placed.insertions)
     # ASCII, because the client's text may hold half a surrogate pair.
     body = json.dumps({"messages": json.loads(document.edited())["messages"], "trace": _trace(exchange)})
     return Response(body, media_type="application/json")
 
 
 def _trace(exchange: Exchange) -> Json:
-    found, shown = exchange.found, exchange.packed.addition.shown
+    found, shown = exchange.found, exchange.placed.addition.shown
 
     def explained(ranked: Ranked[Any]) -> Json:
         verdict = {"kept": ranked.kept, "reason": ranked.reason, "shown": ranked.item.id in shown}
@@ -34,7 +34,7 @@ def _trace(exchange: Exchange) -> Json:
 
     return {
         "status": exchange.status,
-        "added": exchange.packed.text,
+        "added": exchange.placed.text,
         "memories": [explained(ranked) for ranked in found.memories] if found else [],
         "quotes": [explained(ranked) for ranked in found.quotes] if found else [],
         "timings": exchange.timings,

@@ -49,7 +49,7 @@ async def _demo() -> None:
             async with client.call(
                 "POST", f"{address(gateway)}/u/me/v1", "/chat/completions", "", (), body, 30
             ) as answer:
-                reply = json.loads(b"".join([chunk async for chunk in answer.chunks()]))
+                reply = json.loads(b"".join([chunk async for chunk in answer.chunks]))
             print(f"  Model: {reply['choices'][0]['message']['content']}")
 
 

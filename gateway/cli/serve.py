@@ -9,7 +9,7 @@ from gateway.app import create_app
 from gateway.cli.options import add_settings_flags, settings_from
 from gateway.cli.server import address, bind, run_loop, serving
 from gateway.settings import Settings
-from gateway.upstream.client import OPENAI_URL
+from gateway.upstream.routes import OPENAI_URL
 
 log = logging.getLogger(__name__)
 

@@ -1,10 +1,12 @@
 """The shape that every wire format has."""
 
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from gateway.dialects.document import Document
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Insertions, Prompt, Utterance
+
+Api = Literal["chat", "responses", "messages"]
 
 
 class StreamReader(Protocol):
@@ -20,6 +22,8 @@ class StreamReader(Protocol):
 
 
 class Dialect(Protocol):
+    api: Api
+
     def read_prompt(self, body: dict[str, Any]) -> Prompt: ...
 
     def insert(self, document: Document, insertions: Insertions) -> None: ...

@@ -1,6 +1,11 @@
 """A request's body, within the size limit."""
 
+import gzip
+import io
+import zlib
 from collections.abc import AsyncIterable, Mapping
+
+import zstandard
 
 from gateway.domain.errors import RequestError
 
@@ -8,13 +13,37 @@ MAX_BODY = 64 * 2**20
 
 
 async def read_body(headers: Mapping[str, str], chunks: AsyncIterable[bytes]) -> bytes:
-    too_large = RequestError(f"The request body is larger than {MAX_BODY // 2**20} MiB.", 413, "request_too_large")
     if int(headers.get("content-length", 0)) > MAX_BODY:
-        raise too_large
+        raise _too_large()
     pieces, size = [], 0
     async for chunk in chunks:
         size += len(chunk)
         if size > MAX_BODY:
-            raise too_large
+            raise _too_large()
         pieces.append(chunk)
     return b"".join(pieces)
+
+
+def inflated(body: bytes, encoding: str) -> bytes:
+    """Never more than the limit is unpacked."""
+    encoding = encoding.strip().lower()
+    try:
+        if encoding in ("gzip", "x-gzip"):
+            plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY + 1)
+        elif encoding == "zstd":
+            plain = zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(MAX_BODY + 1)
+        elif encoding == "deflate":
+            plain = zlib.decompressobj().decompress(body, MAX_BODY + 1)
+        elif encoding in ("", "identity"):
+            plain = body
+        else:
+            raise RequestError("Content-Encoding must be gzip, deflate or zstd.", 415, "unsupported_encoding")
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError):
+        raise RequestError(f"The request body is not the {encoding} data that Content-Encoding says.") from None
+    if len(plain) > MAX_BODY:
+        raise _too_large()
+    return plain
+
+
+def _too_large() -> RequestError:
+    return RequestError(f"The request body is larger than {MAX_BODY // 2**20} MiB.", 413, "request_too_large")

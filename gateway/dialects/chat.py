@@ -3,59 +3,56 @@
 import json
 from typing import Any
 
+from gateway.dialects import content
+from gateway.dialects.base import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import objects_at, text_at, value_at
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Insertions, Prompt, Role, ToolCall, Utterance
 
-_ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+_REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 
 
 class Chat:
+    api: Api = "chat"
+
     def read_prompt(self, body: dict[str, Any]) -> Prompt:
-        messages = body.get("messages")
-        if not isinstance(messages, list):
-            raise RequestError("'messages' must be a list of messages.")
-        for position, message in enumerate(messages):
-            if not text_at(message, "role"):
-                raise RequestError(f"'messages[{position}]' must be an object with a 'role'.")
-            if not isinstance(message.get("content"), str | list | None):
-                raise RequestError(f"'messages[{position}].content' must be a string or a list of parts.")
-        kind = text_at(body, "response_format", "type")
-        metadata = body.get("metadata")
+        messages = content.checked_messages(body)
+        kind, metadata = text_at(body, "response_format", "type"), body.get("metadata")
+        reasoned = any(message.get(key) for message in messages if message["role"] == "assistant" for key in _REASONING)
         return Prompt(
             model=text_at(body, "model"),
-            messages=tuple(_utterance(message, _ROLES.get(message["role"], "tool")) for message in messages),
+            messages=tuple(
+                _utterance(one, content.ROLES.get(one["role"], "tool"), at) for at, one in enumerate(messages)
+            ),
             tools=tuple(text_at(tool, text_at(tool, "type"), "name") for tool in objects_at(body, "tools")),
             schema=text_at(body, "response_format", "json_schema", "name") or ("" if kind == "text" else kind),
             metadata=metadata if isinstance(metadata, dict) else {},
+            tool_tokens=content.tool_tokens(body),
+            reply_tokens=content.whole_number(body, "max_completion_tokens", "max_tokens"),
+            binds_prefix=reasoned or content.is_marked([body, *messages]),
         )
 
     def insert(self, document: Document, insertions: Insertions) -> None:
         if insertions.system:
-            roles = [_ROLES.get(message["role"]) for message in document.value["messages"]]
-            leading = next((at for at, role in enumerate(roles) if role != "system"), len(roles))
-            if leading:
-                _extend(document, leading - 1, insertions.system)
-            elif "system" in roles:
-                _extend(document, roles.index("system"), insertions.system)
-            else:
+            if (position := content.system_position(document.value["messages"])) is None:
                 document.prepend(("messages",), {"role": "system", "content": insertions.system})
+            else:
+                content.extend(document, ("messages", position), "content", insertions.system)
         for position, text in insertions.after.items():
-            _extend(document, position, text)
+            content.extend(document, ("messages", position), "content", text)
 
     def read_reply(self, body: Any) -> Utterance | None:
-        choice = _first_choice(body)
+        choice = first_choice(body)
         if not isinstance(message := choice.get("message"), dict) or _failed(body, choice):
             return None
-        return _utterance(message, "assistant")
+        return _utterance(message, "assistant", None)
 
     def stream_reader(self) -> "ChatStream":
         return ChatStream()
 
     def error_body(self, error: RequestError) -> dict[str, Any]:
-        kind = "invalid_request_error" if error.status < 500 else "api_error"
-        return {"error": {"message": str(error), "type": kind, "param": None, "code": error.code}}
+        return content.openai_error(error)
 
 
 class ChatStream:
@@ -69,11 +66,8 @@ class ChatStream:
         if data.strip() == b"[DONE]":
             self.closed = True
             return
-        try:
-            event = json.loads(data)
-        except (ValueError, RecursionError):
-            return
-        choice = _first_choice(event)
+        event = content.decoded(data)
+        choice = first_choice(event)
         self._begun |= bool(choice)
         self._failed |= _failed(event, choice)
         self._finished |= bool(choice.get("finish_reason"))
@@ -90,45 +84,32 @@ class ChatStream:
         if self._failed or not self._begun or not (self.closed or self._finished):
             return None
         calls = tuple(ToolCall("".join(name), "".join(arguments)) for name, arguments in self._calls.values())
-        # Some providers split a surrogate pair between two events.
-        text = "".join(self._text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return Utterance("assistant", (text,), tool_calls=calls)
+        return Utterance("assistant", (content.joined(self._text),), tool_calls=calls)
 
 
-def _extend(document: Document, position: int, text: str) -> None:
-    content, path = document.value["messages"][position].get("content"), ("messages", position, "content")
-    if isinstance(content, str):
-        document.extend_string(path, f"\n\n{text}" if content else text)
-    elif isinstance(content, list):
-        document.append(path, {"type": "text", "text": text})
-    else:
-        document.put(path[:2], "content", text)
+def first_choice(body: Any) -> dict[str, Any]:
+    return next((choice for choice in objects_at(body, "choices") if not choice.get("index")), {})
 
 
-def _utterance(message: dict[str, Any], role: Role) -> Utterance:
+def _utterance(message: dict[str, Any], role: Role, position: int | None) -> Utterance:
     return Utterance(
         role=role,
-        parts=tuple(_texts(message)),
+        parts=_texts(message),
         name=text_at(message, "name"),
         tool_calls=tuple(_tool_call(call) for call in objects_at(message, "tool_calls")),
-        has_media=any(part.get("type") != "text" for part in objects_at(message, "content")),
+        has_media=content.has_media(message),
+        position=position,
     )
 
 
-def _texts(message: Any) -> list[str]:
-    if text := text_at(message, "content") or text_at(message, "refusal"):
-        return [text]
-    return [text_at(part, "text") for part in objects_at(message, "content") if part.get("type") == "text"]
+def _texts(message: Any) -> tuple[str, ...]:
+    return content.texts(message) or content.texts(message, "refusal")
 
 
 def _tool_call(call: dict[str, Any]) -> ToolCall:
     inner = call.get("function") or call.get("custom")
     arguments = value_at(inner, "arguments") or text_at(inner, "input")
     return ToolCall(text_at(inner, "name"), arguments if isinstance(arguments, str) else json.dumps(arguments))
-
-
-def _first_choice(body: Any) -> dict[str, Any]:
-    return next((choice for choice in objects_at(body, "choices") if not choice.get("index")), {})
 
 
 def _failed(body: Any, choice: dict[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from gateway.domain.errors import RequestError
 
 MAX_DEPTH = 200
 _GAP = re.compile(r"[ \t\r\n,:]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder()
 
 Path = tuple[str | int, ...]
@@ -51,12 +52,12 @@ class Document:
         self._edits.append((start, start, _encoded(item) + ("," if self._spans_in(path) else "")))
 
     def put(self, path: Path, key: str, value: Any) -> None:
-        """Set a member of the object at `path`, which has at least one."""
+        """Set a member of the object at `path`."""
         if span := self._spans_in(path).get(key):
             self._edits.append((*span, _encoded(value)))
         else:
             end = self._span(path)[1] - 1
-            self._edits.append((end, end, f",{_encoded(key)}:{_encoded(value)}"))
+            self._edits.append((end, end, f"{',' if self._spans_in(path) else ''}{_encoded(key)}:{_encoded(value)}"))
 
     def edited(self) -> bytes:
         if not self._edits:
@@ -101,4 +102,6 @@ def is_too_deep(value: Any) -> bool:
 
 
 def _encoded(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    # Half a surrogate pair can only be written as an escape.
+    return json.dumps(value) if _SURROGATE.search(text) else text

@@ -12,3 +12,4 @@ class RequestError(GatewayError):
         super().__init__(message)
         self.status = status
         self.code = code
+        self.retry_after = ""

@@ -43,6 +43,8 @@ class Message:
     trail: str = ""
     # The tools and response format of the call that it came from.
     call_shape: str = ""
+    # The provider's id for a reply, by which a later request may follow it.
+    reply_id: str = ""
     # The zone that it was said in, for its "today"; empty for the configured one.
     timezone: str = ""
     # What mining found it to be: no more than instructions and orders, or a change to a list.

@@ -1,6 +1,7 @@
 """Reading ids from headers, the URL and the body."""
 
 import logging
+import re
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from gateway.language.text import digest
 from gateway.memory.ids import checked_id
 
 log = logging.getLogger(__name__)
+# Claude Code's metadata.user_id changes with each conversation, so it names no user.
+_PER_SESSION = re.compile(r'_session_[0-9a-f-]{36}$|"session_id": ?"')
 _WATCHED = 10_000
 
 
@@ -40,6 +43,8 @@ class Envelope:
         value = value_at(self.body, *name.split("."))
         # Open WebUI sends the user as an object.
         value = value.get("id") if isinstance(value, dict) else value
+        if isinstance(value, str) and _PER_SESSION.search(value[:1000]):
+            return ""
         return checked_id(str(value), f"'{name}'") if type(value) in (str, int) and str(value).strip() else ""
 
     def first_id(self, sources: Sequence[str]) -> tuple[str, str]:

@@ -37,6 +37,13 @@ async def locate(session: Session, caller: Caller, turns: StoredTurns, shape: st
     return Place(caller.conversation or new_id("conv"), turn, head.id if head else None)
 
 
+async def locate_after(session: Session, caller: Caller, turns: StoredTurns, last: Message) -> Place:
+    """For a request that says which stored message it follows. `turns` start with the history up to that one."""
+    at = max((at for at, turn in enumerate(turns.turns) if not turn.is_sent), default=0)
+    steps = sum(step.position is None for step in turns.turns[at].steps)
+    return await _after_reply(session, caller, turns, last, at, steps - 1)
+
+
 async def is_tool_input(session: Session, caller: Caller, turns: StoredTurns, now: datetime) -> bool:
     """Whether the message is the argument of an open tool call: an agent asking a sub-agent, not a person."""
     if len(turns.turns) > 1:

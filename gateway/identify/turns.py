@@ -19,7 +19,10 @@ def read_turns(messages: Sequence[Utterance], wrappers: Wrappers) -> list[Turn]:
             if turns:
                 turns[-1][2].append(message)
             in_tool_loop = message.role == "tool" and not _ends_turn(message, wrappers)
-    return [Turn(text, messages[position].name, position, tuple(steps)) for text, position, steps in turns]
+    return [
+        Turn(text, messages[position].name, position, tuple(steps), messages[position].position is not None)
+        for text, position, steps in turns
+    ]
 
 
 def _typed(message: Utterance, wrappers: Wrappers) -> str | None:

@@ -18,6 +18,9 @@ _LINKS: tuple[LinkKind, ...] = ("source", "use")
 async def set_status(tx: Session, owner: Owner, memory: Memory, status: Status) -> None:
     """While a memory is deleted, the turns that stated it or drew on it stay out of recall too."""
     await memories.change(tx, owner, memory, status=status)
+    if status == "deleted":
+        # Or an append-only conversation would send it again.
+        await additions.remove_showing(tx, owner, memory.id)
     if "deleted" in (status, memory.status):
         for turn in await _turns_of(tx, owner, memory):
             hidden = await links.tied_to_deleted(tx, owner, [message.id for message in turn])
@@ -27,6 +30,8 @@ async def set_status(tx: Session, owner: Owner, memory: Memory, status: Status) 
 async def set_hidden(tx: Session, owner: Owner, turn: list[Message], hidden: bool) -> None:
     for message in turn:
         await MESSAGES.update(tx, owner, message.id, hidden=hidden)
+        if hidden:
+            await additions.remove_showing(tx, owner, message.id)
     if hidden:
         await drop_notes(tx, owner, turn)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from gateway.domain.exchange import Prompt, Role, ToolCall, Turn, Utterance
 from gateway.language.secrets import find_secrets, redact
-from gateway.language.text import clipped, digest, one_line, storable
+from gateway.language.text import clipped, digest, storable
 from gateway.language.wrappers import without_elements
 from gateway.settings import Settings
 
@@ -61,7 +61,9 @@ def fingerprint(role: Role, text: str, calls: Sequence[ToolCall] = (), human: st
     """Of a message's stored form. An answer's includes the `human` message's, so "Done." alone matches nothing."""
     # Clients may drop a turn's tool steps, so only those count their place.
     place = str(step) if calls or role == "tool" else ""
-    return digest(role, human, place, one_line(text), *(part for call in calls for part in (call.name, call.arguments)))
+    return digest(
+        role, human, place, "".join(text.split()), *(part for call in calls for part in (call.name, call.arguments))
+    )
 
 
 def trail(first: str, previous: str, turn: int) -> str:

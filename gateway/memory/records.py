@@ -100,6 +100,7 @@ class MessageRecord(Record):
     call_shape: Label = ""
     timezone: Annotated[Label, AfterValidator(_known_zone)] = ""
     kind: MessageKind = ""
+    reply_id: str = Field(default="", max_length=1000)
     hidden: bool = False
     mined: bool = False
 

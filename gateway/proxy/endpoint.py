@@ -1,26 +1,37 @@
 """One client request, from its first byte to the provider's last."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Coroutine
-from contextlib import AsyncExitStack, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from functools import partial
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from gateway.dialects.bodies import read_body
-from gateway.dialects.chat import Chat
+from gateway.dialects.base import Dialect
+from gateway.dialects.bodies import inflated, read_body
+from gateway.dialects.chat_rounds import ChatRounds
+from gateway.dialects.content import decoded
 from gateway.dialects.document import Document
+from gateway.dialects.fields import text_at
+from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
 from gateway.identify.sources import Envelope
 from gateway.pipeline import Exchange, Pipeline
-from gateway.proxy.headers import memory_headers, toward_provider
+from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
+from gateway.proxy.second_pass import second_pass
 from gateway.proxy.target import Target, read_target
+from gateway.recall.tools import TOOLS
 from gateway.settings import Settings
-from gateway.upstream.client import OPENAI_URL, ReplyCutError, UpstreamClient
+from gateway.upstream.answer import Answer, Headers, ReplyCutError
+from gateway.upstream.client import UpstreamClient
+from gateway.upstream.routes import Provider, provider_for
+from gateway.upstream.translated import translate
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +54,15 @@ class _Call:
     async def serve(self) -> None:
         request = self._request
         try:
+            if "websocket" in request.headers.get("upgrade", "").lower():
+                raise RequestError("The gateway speaks HTTP only: send this as a POST.", 426, "no_websocket")
             target = read_target(request.scope)
             body = await read_body(request.headers, request.stream())
-            await _unless_hung_up(request.receive, self._answer(target, body))
+            answering = self._chat(target, target.dialect, body) if target.dialect else self._other(target, body)
+            await _unless_hung_up(request.receive, answering)
         except RequestError as error:
-            response = JSONResponse(Chat().error_body(error), error.status)
+            headers = {"retry-after": error.retry_after} if error.retry_after.isdigit() else None
+            response = JSONResponse(for_errors(request.scope["path"]).error_body(error), error.status, headers)
             response.raw_headers += memory_headers(self._exchange)
             await response(request.scope, request.receive, self._send)
         except ClientDisconnect:
@@ -56,33 +71,71 @@ class _Call:
             # Returning with the response unfinished drops the connection, so the client sees the cut too.
             log.warning("The provider's reply broke off: %s", error)
 
-    async def _answer(self, target: Target, body: bytes) -> None:
-        headers, upstream = self._request.headers.raw, self._settings.upstream
-        if target.dialect:
-            document = Document(body)
-            envelope = Envelope.of(headers, target.user, document.value)
-            prompt = target.dialect.read_prompt(document.value)
-            self._exchange = await self._pipeline.prepare(envelope, prompt, self._settings)
-            target.dialect.insert(document, self._exchange.insertions)
-            body = document.edited()
-        exchange = self._exchange
-        stored = bool(exchange and exchange.is_stored)
-        call = self._upstream.call(
-            self._request.method,
-            upstream.url or OPENAI_URL,
-            target.path,
-            target.query,
-            toward_provider(headers, reply_is_read=stored),
-            body,
-            upstream.timeout,
-        )
+    async def _chat(self, target: Target, dialect: Dialect, body: bytes) -> None:
+        request, settings = self._request, self._settings
+        document = Document(inflated(body, request.headers.get("content-encoding", "")))
+        prompt = dialect.read_prompt(document.value)
+        provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
+        envelope = Envelope.of(request.headers.raw, target.user, document.value)
+        exchange = await self._pipeline.prepare(envelope, prompt, settings, provider, dry=target.only_counts)
+        self._exchange = exchange
+        dialect.insert(document, exchange.placed.insertions)
+        edited = document.edited()
+
+        def ask(sent: bytes) -> AbstractAsyncContextManager[Answer]:
+            if provider.litellm and target.only_counts:
+                raise RequestError("This model's provider cannot count tokens.", 404, "not_found")
+            if provider.litellm:
+                return translate(provider, dialect, json.loads(sent), settings.upstream.timeout)
+            unchanged = sent is document.body
+            headers = toward_provider(request.headers.raw, exchange.caller is not None, body_changed=not unchanged)
+            return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
+
+        call: AbstractAsyncContextManager[Answer]
+        if self._offers_tools(exchange, dialect, document):
+            rounds, run_tool = ChatRounds(json.loads(edited), TOOLS), partial(self._pipeline.run_tool, exchange)
+            call = second_pass(rounds, settings.second_pass.rounds, bool(document.value.get("stream")), ask, run_tool)
+        else:
+            call = ask(edited)
         async with AsyncExitStack() as stack:
-            with exchange.timed("upstream") if exchange else nullcontext():
+            with exchange.timed("upstream"):
                 answer = await stack.enter_async_context(call)
-            if exchange and target.dialect and stored and 200 <= answer.status < 300:
-                await pass_on_and_record(answer, self._send, exchange, target.dialect, self._pipeline)
+            if exchange.is_stored and 200 <= answer.status < 300:
+                await pass_on_and_record(answer, self._send, exchange, dialect, self._pipeline)
             else:
                 await pass_on(answer, self._send, exchange)
+
+    async def _other(self, target: Target, body: bytes) -> None:
+        headers, upstream = self._request.headers, self._settings.upstream
+        is_anthropic = "anthropic-version" in headers
+        model = text_at(decoded(body), "model") if upstream.routes and body.startswith(b"{") else ""
+        provider = provider_for(model, is_anthropic, upstream)
+        if provider.litellm:
+            raise RequestError("This model is served only by the three chat APIs.", 404, "not_found")
+        is_open = any(f"{target.path}/".startswith(f"/{path.strip('/')}/") for path in upstream.open_paths)
+        # Deleting under /models would remove a fine-tuned model.
+        if (provider.key or "@" in (provider.url or "")) and not (is_open and self._request.method != "DELETE"):
+            raise RequestError("The gateway's key is not for this path: see upstream.open_paths.", 403, "path_not_open")
+        sent = toward_provider(headers.raw, reply_is_read=False, body_changed=False)
+        async with self._relay(target, provider, is_anthropic, sent, body) as answer:
+            await pass_on(answer, self._send, None)
+
+    def _relay(
+        self, target: Target, provider: Provider, is_anthropic: bool, headers: Headers, body: bytes
+    ) -> AbstractAsyncContextManager[Answer]:
+        headers, timeout = with_key(headers, provider.key, is_anthropic), self._settings.upstream.timeout
+        return self._upstream.call(
+            self._request.method, provider.url or "", target.path, target.query, headers, body, timeout
+        )
+
+    def _offers_tools(self, exchange: Exchange, dialect: Dialect, document: Document) -> bool:
+        wanted = (
+            self._settings.second_pass.rounds
+            and dialect.api == "chat"
+            and exchange.caller
+            and exchange.caller.access.reads
+        )
+        return bool(wanted) and ChatRounds.can_run(document.value, [tool["name"] for tool in TOOLS])
 
 
 async def _unless_hung_up(receive: Receive, work: Coroutine[Any, Any, None]) -> None:

@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway.dialects.chat import Chat
+from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
 from gateway.settings.schema import Server
 
@@ -20,7 +20,7 @@ class BrowserGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (refusal := self._refusal(Headers(scope=scope))):
-            await JSONResponse(Chat().error_body(refusal), refusal.status)(scope, receive, send)
+            await JSONResponse(for_errors(scope["path"]).error_body(refusal), refusal.status)(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 

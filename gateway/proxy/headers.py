@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from gateway.pipeline import Exchange
-from gateway.upstream.client import Headers
+from gateway.upstream.answer import Headers
 
 _ONE_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
@@ -15,8 +15,8 @@ OURS = ("X-Memory-Status", "X-Memory-Request-Id", "X-Conversation-Id", "Server-T
 _READABLE = (b"gzip", b"deflate", b"identity")
 
 
-def toward_provider(headers: Headers, reply_is_read: bool) -> Headers:
-    dropped = _NOT_FORWARDED | _named_in_connection(headers)
+def toward_provider(headers: Headers, reply_is_read: bool, body_changed: bool) -> Headers:
+    dropped = _NOT_FORWARDED | _named_in_connection(headers) | ({b"content-encoding"} if body_changed else set())
     kept = [(name, value) for name, value in headers if name not in dropped and not name.startswith(b"x-memory")]
     if not reply_is_read:
         return kept
@@ -24,6 +24,17 @@ def toward_provider(headers: Headers, reply_is_read: bool) -> Headers:
     offered = [part.strip() for name, value in kept if name == b"accept-encoding" for part in value.split(b",")]
     accepted = b", ".join(part for part in offered if part.lower().startswith(_READABLE)) or b"identity"
     return [*((name, value) for name, value in kept if name != b"accept-encoding"), (b"accept-encoding", accepted)]
+
+
+def with_key(headers: Headers, key: str | None, is_anthropic: bool) -> Headers:
+    """The gateway's key for the provider, where it holds one, in place of the client's."""
+    if key is None:
+        return headers
+    ours = (b"x-api-key", key.encode()) if is_anthropic else (b"authorization", f"Bearer {key}".encode())
+    return [
+        *((name, value) for name, value in headers if name not in (b"authorization", b"x-api-key", b"api-key")),
+        ours,
+    ]
 
 
 def toward_client(headers: Headers, exchange: Exchange | None) -> Headers:

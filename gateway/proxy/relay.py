@@ -7,12 +7,12 @@ from gateway.domain.errors import RequestError
 from gateway.pipeline import Exchange, Pipeline
 from gateway.proxy.copy import ReplyCopy
 from gateway.proxy.headers import toward_client
-from gateway.upstream.client import Answer, ReplyCutError
+from gateway.upstream.answer import Answer, ReplyCutError
 
 
 async def pass_on(answer: Answer, send: Send, exchange: Exchange | None) -> None:
     await _start(answer, send, exchange)
-    async for chunk in answer.chunks():
+    async for chunk in answer.chunks:
         await _more(send, chunk)
     await send({"type": "http.response.body"})
 
@@ -34,7 +34,7 @@ async def pass_on_and_record(
         if answer.is_stream:
             await _start(answer, send, exchange)
         with exchange.timed("upstream"):
-            async for chunk in answer.chunks():
+            async for chunk in answer.chunks:
                 copy.feed(chunk)
                 if not answer.is_stream:
                     held.append(chunk)

@@ -7,12 +7,11 @@ from urllib.parse import unquote, unquote_to_bytes
 from starlette.types import Scope
 
 from gateway.dialects.base import Dialect
-from gateway.dialects.chat import Chat
+from gateway.dialects.paths import COUNTERS, DIALECTS
 from gateway.domain.errors import RequestError
 
 # On the raw path, where a user's id may hold an encoded slash. The Anthropic SDK doubles /v1.
 _PATH = re.compile(r"(?:/u/(?P<user>[^/]+))?(?:/v1){1,2}(?P<rest>/.*)")
-_DIALECTS: dict[str, Dialect] = {"/chat/completions": Chat()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +22,7 @@ class Target:
     query: str
     # None for a call that passes through untouched.
     dialect: Dialect | None
+    only_counts: bool
 
 
 def read_target(scope: Scope) -> Target:
@@ -30,6 +30,6 @@ def read_target(scope: Scope) -> Target:
     found = _PATH.fullmatch(path)
     if not found or ".." in re.split(r"[/\\;]", unquote(found["rest"])):
         raise RequestError("No such route. A client's base URL ends in /v1, or in /u/{user}/v1.", 404, "not_found")
-    dialect = _DIALECTS.get(found["rest"].rstrip("/")) if scope["method"] == "POST" else None
-    user = unquote_to_bytes(found["user"] or "")
-    return Target(user, found["rest"], scope["query_string"].decode("latin-1"), dialect)
+    call = found["rest"].rstrip("/") if scope["method"] == "POST" else ""
+    user, query = unquote_to_bytes(found["user"] or ""), scope["query_string"].decode("latin-1")
+    return Target(user, found["rest"], query, DIALECTS.get(call) or COUNTERS.get(call), call in COUNTERS)

@@ -7,6 +7,7 @@ from gateway.domain.caller import Caller
 from gateway.domain.exchange import Addition, Prompt, Role, ToolCall, Utterance
 from gateway.domain.messages import Conversation, Message, Place
 from gateway.language.secrets import redact
+from gateway.language.text import storable
 from gateway.memory import orders
 from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata, stored_text
 from gateway.memory.ids import new_id
@@ -15,6 +16,7 @@ from gateway.settings import Settings
 from gateway.storage import additions, conversations, jobs, messages
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
+from gateway.storage.messages import MESSAGES
 
 # A reply can repeat a secret from this many turns back.
 _ECHO_TURNS = 10
@@ -65,11 +67,15 @@ class _Recorder:
         for number, said in list(enumerate(steps))[place.steps_stored :]:
             step = turns.answer(turns.newest, number, said)
             last = (await self._child(tx, place, last, said.role, said.name, step)).id
+        if outcome.reply and outcome.reply.id:
+            # Of equal replies, the newest is the one that the client will follow.
+            await MESSAGES.update(tx, self._owner, last, reply_id=storable(outcome.reply.id)[:1000])
         if leads:
             # A failed retry leaves the earlier reply in use.
             if self.added or outcome.reply:
                 await conversations.advance(tx, self._owner, place.conversation, last, outcome.answered_at)
-            await additions.save(tx, self._owner, human, outcome.addition)
+            if outcome.addition.since_turn:
+                await additions.save(tx, self._owner, human, outcome.addition)
             if outcome.reply and not outcome.reply.tool_calls:
                 await orders.deliver(tx, self._owner, outcome.addition.shown, human, outcome.answered_at)
 

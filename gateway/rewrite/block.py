@@ -65,7 +65,8 @@ class Block:
         self._left = before if extra else before - (granted - self._left)
 
     def count(self, section: Section) -> int:
-        return len(self._lines[section])
+        """Its lines, apart from those that were put before the first."""
+        return sum(order >= 0 for order in self._lines[section])
 
     def note(self, section: Section, text: str) -> None:
         """Words for the heading's own line. Set them before the section's first line."""

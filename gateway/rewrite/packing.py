@@ -1,12 +1,11 @@
 """Filling the block: what matters most is offered the budget first."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from gateway.domain.caller import Caller
-from gateway.domain.exchange import Addition
+from gateway.domain.exchange import Addition, Sent
 from gateway.domain.recall import Recollection
-from gateway.rewrite.block import PER_TURN, Block, Section, enclosed
+from gateway.rewrite.block import PER_TURN, Block, Section, enclosed, inert
 from gateway.rewrite.draft import Draft
 from gateway.rewrite.held import Held
 from gateway.rewrite.history import add_history
@@ -23,17 +22,15 @@ _FOR_HISTORY, _FOR_GUIDELINES = 0.6, 0.15
 _UNPROMPTED = 80
 
 
-@dataclass(frozen=True, slots=True)
-class Packed:
-    text: str = ""
-    addition: Addition = field(default_factory=Addition)
-
-
-def pack(found: Recollection, held: Held, caller: Caller, settings: Settings, now: datetime) -> Packed:
+def pack(
+    found: Recollection, sent: Sent | None, held: Held, caller: Caller, settings: Settings, now: datetime
+) -> tuple[str, Addition]:
+    """The whole block, and its parts."""
     block = Block(caller.budget, settings.wording)
     draft = Draft(block, held, caller, settings, now)
     memories, quotes = MemoryLines(draft, found.memories), Quotes(draft)
 
+    retracted = _retract(draft, sent) if sent else ()
     add_instructions(draft, [row for row in found.instructions if not row.from_chat])
     add_orders(draft, found.orders, found.turn)
     add_instructions(draft, [row for row in found.instructions if row.from_chat])
@@ -56,4 +53,16 @@ def pack(found: Recollection, held: Held, caller: Caller, settings: Settings, no
     add_summary(draft, found.summary)
 
     stable = block.text(section for section in Section if section not in PER_TURN)
-    return Packed(enclosed(block.text()), Addition(stable, block.text(PER_TURN), tuple(draft.shown)))
+    return enclosed(block.text()), Addition(stable, block.text(PER_TURN), tuple(draft.shown), retracted)
+
+
+def _retract(draft: Draft, sent: Sent) -> tuple[str, ...]:
+    wording, said = draft.settings.wording, list[str]()
+    for section, label, texts in (
+        (Section.INSTRUCTIONS, wording.withdrawn, sent.withdrawn),
+        (Section.USER, wording.outdated, sent.outdated),
+    ):
+        for id, text in texts.items():
+            if draft.block.add(section, f"- {label} {inert(text)}", -1 - len(said)):
+                said.append(id)
+    return tuple(said)

@@ -39,6 +39,7 @@ def _access(value: Any) -> Any:
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=0)]
+Tokens = Annotated[int, Field(ge=256)]
 Positive = Annotated[float, Field(gt=0)]
 Days = Annotated[float, Field(gt=0, le=36500)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
@@ -59,8 +60,19 @@ class Server(Section):
     allowed_origins: tuple[str, ...]
 
 
+class Route(Section):
+    model: Pattern
+    url: HttpUrl | None = None
+    litellm: str | None = Field(default=None, min_length=1)
+    key_from: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    context_window: Tokens | None = None
+
+
 class Upstream(Section):
     url: HttpUrl | None
+    api_key: str | None = Field(repr=False, pattern=r"^[!-~]+$")
+    open_paths: tuple[str, ...]
+    routes: tuple[Route, ...]
     timeout: Positive
 
 
@@ -134,6 +146,12 @@ class Recipe(Section):
 
 class PromptSettings(Section):
     placement: Placement
+    max_added: Count
+    context_window: Tokens | None
+
+
+class SecondPass(Section):
+    rounds: int = Field(ge=0, le=10)
 
 
 class Persona(Section):
@@ -197,6 +215,8 @@ class Wording(Section):
     order_due: str
     order_in_force: str
     order_refers_to: str
+    outdated: str
+    withdrawn: str
     left_out: str
     user: str
     assistant: str
@@ -248,6 +268,7 @@ class Settings(Section):
     recall: Recall
     modes: dict[Mode, Recipe]
     prompt: PromptSettings
+    second_pass: SecondPass
     personas: dict[Id, Persona]
     instructions: Instructions
     mining: Mining

@@ -6,6 +6,7 @@ from datetime import datetime
 from gateway.domain.caller import Owner
 from gateway.domain.exchange import Role
 from gateway.domain.messages import Message, MessageKind
+from gateway.language.text import storable
 from gateway.storage import changes, revisions
 from gateway.storage.database import Session, marks
 from gateway.storage.table import IN_SCOPE, OWNED, Table, to_time
@@ -168,3 +169,7 @@ async def with_others(
     rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND agent NOT IN ('', ?) AND {IN_SCOPE}
         AND hidden = 0 AND content <> '' ORDER BY created_at DESC, seq DESC LIMIT ?"""
     return (await MESSAGES.select(session, owner, rest, since, agent, scope, limit))[::-1]
+
+
+async def by_reply_id(session: Session, owner: Owner, reply_id: str) -> Message | None:
+    return await MESSAGES.first(session, owner, "AND reply_id <> '' AND reply_id = ?", storable(reply_id))

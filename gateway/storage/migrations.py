@@ -21,17 +21,20 @@ MIGRATIONS = (
         role TEXT NOT NULL, name TEXT NOT NULL, agent TEXT NOT NULL, tool_calls TEXT NOT NULL,
         fingerprint TEXT NOT NULL, trail TEXT NOT NULL, call_shape TEXT NOT NULL, hidden INTEGER NOT NULL,
         kind TEXT NOT NULL, mined INTEGER NOT NULL, timezone TEXT NOT NULL,
-        created_at BIGINT NOT NULL, content TEXT NOT NULL,
+        reply_id TEXT NOT NULL, created_at BIGINT NOT NULL, content TEXT NOT NULL,
         UNIQUE (app, user_id, id));
     CREATE INDEX messages_in_order ON messages (app, user_id, seq);
     CREATE INDEX messages_by_parent ON messages (app, user_id, parent);
     CREATE INDEX messages_by_fingerprint ON messages (app, user_id, fingerprint, seq);
     CREATE INDEX messages_by_turn ON messages (app, user_id, conversation, turn);
     CREATE INDEX messages_by_kind ON messages (app, user_id, kind, created_at) WHERE kind <> '';
+    CREATE INDEX messages_by_reply_id ON messages (app, user_id, reply_id) WHERE reply_id <> '';
     CREATE INDEX messages_by_time ON messages (app, user_id, role, created_at);
 
     CREATE TABLE additions (
         seq {serial}, {owned}, message TEXT NOT NULL, stable TEXT NOT NULL, per_turn TEXT NOT NULL, shown TEXT NOT NULL,
+        retracted TEXT NOT NULL, in_system TEXT NOT NULL, in_message TEXT NOT NULL, since_turn INTEGER NOT NULL,
+        turns_sent INTEGER NOT NULL,
         UNIQUE (app, user_id, message));
 
     CREATE TABLE memories (

@@ -1,6 +1,6 @@
 """The raw relay to a provider: bytes out, bytes back."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -10,31 +10,7 @@ import aiohttp
 from yarl import URL
 
 from gateway.domain.errors import RequestError
-
-OPENAI_URL = "https://api.openai.com/v1"
-Headers = Sequence[tuple[bytes, bytes]]
-
-
-class ReplyCutError(Exception):
-    """The provider's response broke off before its end."""
-
-
-class Answer:
-    """A provider's response, whose body is still to be read."""
-
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
-        self._response = response
-        self.status = response.status
-        self.headers: Headers = response.raw_headers
-        self.is_stream = response.content_type == "text/event-stream"
-        self.encoding = response.headers.get("Content-Encoding", "").strip().lower()
-
-    async def chunks(self) -> AsyncIterator[bytes]:
-        try:
-            while chunk := await self._response.content.readany():
-                yield chunk
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise ReplyCutError(type(error).__name__) from error
+from gateway.upstream.answer import Answer, Headers, ReplyCutError
 
 
 class UpstreamClient:
@@ -75,10 +51,18 @@ class UpstreamClient:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
             raise RequestError(f"No answer from the provider at {provider}: {cause}.", 502, "upstream_failed") from None
         async with response:
-            yield Answer(response)
+            yield Answer(response.status, response.raw_headers, _chunks(response))
 
     async def close(self) -> None:
         await self._session.close()
+
+
+async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    try:
+        while chunk := await response.content.readany():
+            yield chunk
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise ReplyCutError(type(error).__name__) from error
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,128 @@
+"""OpenAI's responses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from gateway.dialects import content
+from gateway.dialects.base import Api
+from gateway.dialects.document import Document
+from gateway.dialects.fields import objects_at, text_at, value_at
+from gateway.domain.errors import RequestError
+from gateway.domain.exchange import Insertions, Prompt, ToolCall, Utterance
+
+_CALLS = ("function_call", "custom_tool_call")
+_ENDS = ("response.completed", "response.incomplete", "response.failed", "error")
+
+
+class Responses:
+    api: Api = "responses"
+
+    def read_prompt(self, body: dict[str, Any]) -> Prompt:
+        items, metadata = _items(body), body.get("metadata")
+        system = [Utterance("system", content.texts(body, "instructions"))] if body.get("instructions") else []
+        kind, previous = text_at(body, "text", "format", "type"), text_at(body, "previous_response_id")
+        return Prompt(
+            model=text_at(body, "model"),
+            messages=(*system, *_utterances(items)),
+            tools=tuple(text_at(tool, "name") or text_at(tool, "type") for tool in objects_at(body, "tools")),
+            schema=text_at(body, "text", "format", "name") or ("" if kind == "text" else kind),
+            metadata=metadata if isinstance(metadata, dict) else {},
+            tool_tokens=content.tool_tokens(body),
+            reply_tokens=content.whole_number(body, "max_output_tokens"),
+            binds_prefix=any(item.get("type") == "reasoning" for item in items) or content.is_marked(items),
+            provider_keeps=bool(previous or body.get("conversation")),
+            follows=previous,
+        )
+
+    def insert(self, document: Document, insertions: Insertions) -> None:
+        """Never in `instructions`, which the provider echoes to the client."""
+        items = _items(document.value)
+        developer = {"role": "developer", "content": insertions.system}
+        if not isinstance(document.value.get("input"), list):
+            if insertions.system:
+                after = [
+                    {**item, "content": "\n\n".join((item["content"], *insertions.after.values()))} for item in items
+                ]
+                document.put((), "input", [developer, *after])
+            elif insertions.after:
+                content.extend(document, (), "input", insertions.after[0])
+            return
+        if insertions.system:
+            if (position := content.system_position(items, leading_only=True)) is None:
+                document.prepend(("input",), developer)
+            else:
+                content.extend(document, ("input", position), "content", insertions.system, "input_text")
+        for position, text in insertions.after.items():
+            content.extend(document, ("input", position), "content", text, "input_text")
+
+    def read_reply(self, body: Any) -> Utterance | None:
+        if value_at(body, "error") or value_at(body, "status") not in ("completed", "incomplete", None):
+            return None
+        answers = [said for said in _utterances(objects_at(body, "output")) if said.role == "assistant"]
+        if not answers and not text_at(body, "id"):
+            return None
+        parts = tuple(part for said in answers for part in said.parts)
+        calls = tuple(call for said in answers for call in said.tool_calls)
+        return Utterance("assistant", parts, tool_calls=calls, id=text_at(body, "id"))
+
+    def stream_reader(self) -> "ResponsesStream":
+        return ResponsesStream()
+
+    def error_body(self, error: RequestError) -> dict[str, Any]:
+        return content.openai_error(error)
+
+
+class ResponsesStream:
+    def __init__(self) -> None:
+        self.closed = False
+        self._items: list[Any] = []
+        self._response: dict[str, Any] | None = None
+
+    def read(self, data: bytes) -> None:
+        event = content.decoded(data)
+        kind = text_at(event, "type")
+        if kind == "response.output_item.done":
+            self._items.append(event.get("item"))
+        elif kind in _ENDS[:2] and isinstance(response := event.get("response"), dict):
+            # Some providers leave the output out of the closing event.
+            self._response = {**response, "output": response.get("output") or self._items}
+        self.closed |= kind in _ENDS
+
+    def reply(self) -> Utterance | None:
+        return Responses().read_reply(self._response) if self._response else None
+
+
+def _items(body: dict[str, Any]) -> list[dict[str, Any]]:
+    given = body.get("input")
+    if isinstance(given, str | None):
+        return [] if given is None else [{"role": "user", "content": given}]
+    if not isinstance(given, list):
+        raise RequestError("'input' must be a string or a list of items.")
+    for position, item in enumerate(given):
+        if not isinstance(item, dict):
+            raise RequestError(f"'input[{position}]' must be an object.")
+        if "role" in item:
+            content.check_content(item.get("content"), f"input[{position}].content")
+    return given
+
+
+def _utterances(items: Sequence[dict[str, Any]]) -> list[Utterance]:
+    """One reply is several items here: its words, and each of its calls."""
+    found: list[Utterance] = []
+    for position, item in enumerate(items):
+        kind, role = text_at(item, "type"), content.ROLES.get(text_at(item, "role"))
+        if kind in _CALLS:
+            call = ToolCall(text_at(item, "name"), text_at(item, "arguments") or text_at(item, "input"))
+            said = Utterance("assistant", tool_calls=(call,), position=position)
+        elif kind.removesuffix("_output") in _CALLS:
+            said = Utterance("tool", content.texts(item, "output"), position=position)
+        elif role:
+            said = Utterance(role, content.texts(item), has_media=content.has_media(item), position=position)
+        else:
+            continue
+        if found and said.role == found[-1].role == "assistant":
+            last = found.pop()
+            said = replace(last, parts=last.parts + said.parts, tool_calls=last.tool_calls + said.tool_calls)
+        found.append(said)
+    return found

@@ -1,0 +1,46 @@
+"""Answering the model's calls to the gateway's own tools, so that the client gets only the final reply."""
+
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
+
+from gateway.dialects.bodies import inflated
+from gateway.dialects.chat import first_choice
+from gateway.dialects.chat_rounds import ChatRounds
+from gateway.dialects.content import decoded
+from gateway.domain.errors import RequestError
+from gateway.domain.exchange import ToolCall
+from gateway.upstream.answer import Answer, ReplyCutError, in_hand
+
+_OF_THE_BODY = (b"content-length", b"content-type", b"content-encoding")
+_MOST_CALLS = 8
+
+
+@asynccontextmanager
+async def second_pass(
+    rounds: ChatRounds,
+    limit: int,
+    streamed: bool,
+    ask: Callable[[bytes], AbstractAsyncContextManager[Answer]],
+    run_tool: Callable[[ToolCall], Awaitable[str]],
+) -> AsyncIterator[Answer]:
+    for number in range(limit + 1):
+        async with ask(json.dumps(rounds.request(last=number == limit)).encode()) as answer:
+            try:
+                body = b"".join([chunk async for chunk in answer.chunks])
+            except ReplyCutError as error:
+                raise RequestError(f"The provider's reply broke off: {error}.", 502, "upstream_failed") from None
+        reply: Any = decoded(inflated(body, answer.encoding)) if answer.status == 200 else None
+        if not isinstance(first_choice(reply).get("message"), dict):
+            yield Answer(answer.status, answer.headers, in_hand(body))
+            return
+        calls = rounds.calls_for_us(reply)
+        if not calls or number == limit:
+            break
+        results = [await run_tool(call) for call in calls[:_MOST_CALLS]]
+        rounds.answer(reply, results + ['{"error": "Too many calls at once."}'] * (len(calls) - len(results)))
+    final = rounds.final(reply)
+    made = Answer.made(in_hand(*rounds.events(final)) if streamed else in_hand(json.dumps(final).encode()), streamed)
+    kept = [(name, value) for name, value in answer.headers if name.lower() not in _OF_THE_BODY]
+    yield Answer(200, [*kept, *made.headers], made.chunks)

@@ -1,0 +1,33 @@
+"""A search by itself, outside any request's prompt."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import datetime
+
+from gateway.domain.caller import Caller
+from gateway.domain.memories import Category, Memory
+from gateway.domain.messages import Message
+from gateway.domain.recall import Ranked
+from gateway.memory.stores import Stores
+from gateway.recall.question import read_question
+from gateway.recall.ranking import rank
+from gateway.recall.searching import embed_question, search
+from gateway.settings import Settings
+
+
+async def look_up(
+    stores: Stores,
+    caller: Caller,
+    text: str,
+    limit: int,
+    settings: Settings,
+    now: datetime,
+    categories: Collection[Category] = (),
+) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
+    profile = await stores.profiles.get(caller.owner, caller.scope, {})
+    question = read_question([text], profile.speakers, now.astimezone(caller.timezone).date(), settings.stop_words)
+    # Whoever searches is asking about the past, in whatever words.
+    question = replace(question, asks=True, looks_back=True, is_lookup=False)
+    found = await search(stores, caller, question, await embed_question(stores.embedder, question), limit)
+    memories, quotes = rank(found, question, settings.modes["semantic"], settings, now, caller.timezone, categories)
+    return [entry for entry in memories if entry.kept][:limit], [entry for entry in quotes if entry.kept][:limit]

@@ -1,0 +1,73 @@
+"""What the gateway already sent upstream in this conversation, and must send again just as it was."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from gateway.domain.caller import Caller
+from gateway.domain.exchange import Addition, Sent
+from gateway.domain.messages import Place
+from gateway.memory.fingerprints import StoredTurns
+from gateway.storage import additions
+from gateway.storage.database import Session
+from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.memories import MEMORIES
+from gateway.storage.orders import ORDERS
+
+
+async def already_sent(
+    session: Session, caller: Caller, place: Place, turns: StoredTurns, provider_keeps: bool, now: datetime
+) -> Sent | None:
+    """None where the block must be built anew: at the start, after compaction, or after a deletion."""
+    owner = caller.owner
+    own = await additions.of_message(session, owner, place.human.id) if place.human else None
+    # A side call about the same message, with less history, has a layout of its own.
+    again = own is not None and (provider_keeps or own.turns_sent == len(turns.turns))
+    run = await additions.run_to(session, owner, place.human.id if place.human and again else place.parent)
+    if not run or any(scope not in ("", caller.scope) for scope, _, _ in run):
+        return None
+    after = _placed([(mark, addition) for _, mark, addition in run], turns, again)
+    if after is None and not provider_keeps:
+        return None
+    shown: dict[str, None] = {}
+    for _, _, addition in run:
+        shown = {id: None for id in (*shown, *addition.shown) if id not in addition.retracted}
+    sent = Sent(
+        system=run[0][2].in_system,
+        after=after or {},
+        text="\n".join(text for _, _, one in run for text in (one.in_system, one.in_message)),
+        shown=frozenset(shown),
+        since_turn=run[0][2].since_turn,
+        own=run[-1][2] if again else None,
+    )
+    return await _with_changes(session, caller, sent, provider_keeps, now)
+
+
+def _placed(run: Sequence[tuple[str, Addition]], turns: StoredTurns, again: bool) -> dict[int, str] | None:
+    """Each addition by the request's turn that it follows. The request may also hold turns that were never stored."""
+    after, at = {}, turns.newest - (not again)
+    for mark, addition in reversed(run):
+        while at >= 0 and turns.human(at).fingerprint != mark:
+            at -= 1
+        if at < 0:
+            return None
+        if addition.in_message:
+            after[at] = addition.in_message
+        at -= 1
+    return after
+
+
+async def _with_changes(
+    session: Session, caller: Caller, sent: Sent, provider_keeps: bool, now: datetime
+) -> Sent | None:
+    owner, others = caller.owner, [id for id in sent.shown if not id.startswith("msg_")]
+    memories = await MEMORIES.by_id(session, owner, others)
+    if any(memory.status == "deleted" for memory in memories) and not provider_keeps:
+        return None
+    rest = set(others) - {memory.id for memory in memories}
+    given = [*await INSTRUCTIONS.by_id(session, owner, rest), *await INSTRUCTIONS.by_id(session, owner.everyone, rest)]
+    orders = await ORDERS.by_id(session, owner, [id for id in rest if id.startswith("ord_")])
+    withdrawn = {row.id: row.text for row in given if row.status != "active" or not row.enabled}
+    withdrawn |= {row.id: row.text for row in orders if row.kind == "condition" and row.status != "waiting"}
+    outdated = {memory.id: memory.text for memory in memories if memory.status_at(now) in ("superseded", "expired")}
+    return replace(sent, outdated=outdated, withdrawn=withdrawn)

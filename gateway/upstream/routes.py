@@ -1,0 +1,36 @@
+"""Which provider a request goes to, and with whose key."""
+
+import os
+from dataclasses import dataclass, field
+
+from gateway.domain.errors import RequestError
+from gateway.settings.schema import Upstream
+
+OPENAI_URL, ANTHROPIC_URL = "https://api.openai.com/v1", "https://api.anthropic.com/v1"
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    url: str | None
+    # None where the caller's own key goes on.
+    key: str | None = field(default=None, repr=False)
+    # The litellm model that translates for it; None for the raw relay.
+    litellm: str | None = None
+    context_window: int | None = None
+
+
+def provider_for(model: str, is_anthropic: bool, settings: Upstream) -> Provider:
+    """`is_anthropic` says whose API the client speaks."""
+    default = Provider(settings.url or (ANTHROPIC_URL if is_anthropic else OPENAI_URL), settings.api_key)
+    route = next((route for route in settings.routes if model and route.model.fullmatch(model)), None)
+    if route is None:
+        return default
+    key = os.environ.get(route.key_from or "")
+    if route.key_from and not key:
+        raise RequestError(
+            f"The gateway has no key for this model: {route.key_from} is not set.", 503, "no_provider_key"
+        )
+    if route.litellm:
+        return Provider(route.url, key, route.litellm.replace("{model}", model), route.context_window)
+    # The default provider's key never goes to another address.
+    return Provider(route.url or default.url, key or (None if route.url else default.key), None, route.context_window)
