@@ -7,11 +7,11 @@ from gateway.domain.caller import Owner
 from gateway.domain.findings import Directive, Finding
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
-from gateway.language.claims import Claim, claims, meaningful
+from gateway.language.claims import Claim, as_sentence, claims, meaningful
 from gateway.memory import erasure
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
-from gateway.mine.reconciling import Relation, relation
+from gateway.mine.reconciling import NO_HOME, Relation, relation
 from gateway.storage import instructions, links, memories
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
@@ -20,11 +20,18 @@ from gateway.storage.memories import MEMORIES
 # The share of the remaining doubt that a repeat takes away.
 _REPEAT = 0.4
 _COMPARED = 12
+_A_TOWN = "I moved to a city, a town in another country. I live there."
+_A_TOOL = "We moved to another software tool, app or platform."
+# How much nearer the second of those a move must be, not to count as a change of home.
+_TOOL_MARGIN = 0.03
 
 
 async def likenesses(stores: Stores, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
     """For a finding that speaks of a change: how alike it is to each related memory. Too slow for a transaction."""
-    if not any(claim.changed for claim in claims(finding.text)):
+    new = claims(finding.text)
+    if any(claim.slot == "home" for claim in new):
+        return await _no_homes(stores, owner, message, finding)
+    if not any(claim.switched for claim in new):
         return {}
     vector = await stores.embedder.embed(finding.text, background=True)
     related = await memories.related(stores.database, owner, message.scope, finding.text)
@@ -33,6 +40,24 @@ async def likenesses(stores: Stores, owner: Owner, message: Message, finding: Fi
         related = await MEMORIES.by_seq(stores.database, owner, near.similarity) + related
     active = [memory for memory in related if memory.status == "active" and memory.scope == message.scope]
     return {m.id: float(vector @ await stores.embedder.embed(m.text, background=True)) for m in active[:_COMPARED]}
+
+
+async def _no_homes(stores: Stores, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
+    related = await memories.related(stores.database, owner, message.scope, finding.text)
+    homes = [m for m in related if m.status == "active" and any(claim.slot == "home" for claim in claims(m.text))]
+    if homes and await _moves_to_a_tool(stores, finding.text):
+        return {memory.id: NO_HOME for memory in homes}
+    return {memory.id: NO_HOME for memory in homes if await _moves_to_a_tool(stores, memory.text)}
+
+
+async def _moves_to_a_tool(stores: Stores, text: str) -> bool:
+    """No list could tell "we moved to Notion" from "we moved to Braga"."""
+    for claim in claims(text):
+        if claim.destination:
+            texts = (f"We moved to {claim.destination}.", _A_TOWN, _A_TOOL)
+            move, town, tool = [await stores.embedder.embed(one, background=True) for one in texts]
+            return float(move @ tool - move @ town) > _TOOL_MARGIN
+    return False
 
 
 @dataclass(slots=True)
@@ -47,7 +72,7 @@ class Keeper:
         new, said_at = claims(finding.text), self.message.created_at
         known = {m.id: m for m in await memories.related(self.tx, self.owner, self.message.scope, finding.text)}
         known |= {m.id: m for m in await MEMORIES.by_id(self.tx, self.owner, {*alike, finding.replaces or ""})}
-        twin, replaced, newer = None, list[tuple[Memory, list[Claim]]](), None
+        twin, replaced, newer, standing = None, list[tuple[Memory, list[Claim]]](), None, new
         for memory in known.values():
             old = claims(memory.text)
             found = [[relation(n, o, memory.category, alike.get(memory.id, 0)) for o in old] for n in new]
@@ -58,15 +83,27 @@ class Keeper:
             elif memory.status != "active":
                 continue
             elif said_at < memory.updated_at:
-                if any(relation(o, n, finding.category, 0) is Relation.REPLACES for o in old for n in new):
-                    newer = memory
-            elif memory.source == "extracted_from_chat":
+                like = alike.get(memory.id, 0)
+                left = [
+                    n
+                    for n in standing
+                    if Relation.REPLACES not in {relation(o, n, finding.category, like) for o in old}
+                ]
+                if len(left) < len(standing):
+                    newer, standing = memory, left
+            elif memory.source == "extracted_from_chat" and self._may_replace(finding, memory):
                 left = [o for at, o in enumerate(old) if all(row[at] is not Relation.REPLACES for row in found)]
                 if len(left) < len(old) or memory.id == finding.replaces:
                     replaced.append((memory, left if len(left) < len(old) else []))
         kept = await self._strengthen(twin, finding) if twin else await self._add(finding, newer)
         for memory, left in replaced:
             await self._supersede(memory, kept, left)
+        for claim in standing if newer and not twin else ():
+            await self.keep(replace(finding, text=as_sentence(claim), replaces=None), {})
+
+    def _may_replace(self, finding: Finding, memory: Memory) -> bool:
+        """What a tool or the assistant says does not displace what the user said. A decision is both parties'."""
+        return self.message.role == "user" or finding.category == memory.category == "decision"
 
     async def instruct(self, directive: Directive) -> None:
         at, scope = self.message.created_at, self.message.scope
@@ -135,8 +172,7 @@ class Keeper:
         self.changed.add(memory.seq)
         sources = (await links.messages_of(self.tx, self.owner, [memory.id], "source"))[memory.id]
         for claim in still_true:
-            text = claim.text[0].upper() + claim.text[1:].rstrip(".") + "."
-            await self._insert(replace(memory, id=new_id("mem"), text=text), sources)
+            await self._insert(replace(memory, id=new_id("mem"), text=as_sentence(claim)), sources)
 
 
 def _same_order(one: str, other: str) -> bool:

@@ -2,7 +2,7 @@
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
-from gateway.language.claims import claims
+from gateway.language.claims import claims, root
 from gateway.language.text import digest
 from gateway.storage.database import Session, marks
 from gateway.storage.table import OWNED
@@ -37,5 +37,8 @@ def _keys(owner: Owner, scope: str, text: str) -> tuple[set[int], set[int]]:
         exact.append(f"{claim.subject}={' '.join(claim.words)}")
         if claim.slot:
             exact.append(f"{claim.subject}:{claim.slot}:{' '.join(claim.value) if claim.slot == 'taste' else ''}")
-        words += [*claim.subject.split(), *claim.words]
+        # An ending may share no word with what it ends: "I was fired", "I sold my car".
+        if claim.ending or claim.slot in ("employer", "job", "car"):
+            exact.append(f"{claim.subject}:held")
+        words += [root(word) for word in (*claim.subject.split(), *claim.words)]
     return hashed(exact), hashed(words)
