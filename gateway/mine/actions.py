@@ -22,10 +22,16 @@ _FAILED = re.compile(
     r"""(?:approved|allowed))\b(?!":\s*(?:0|false|\[\]))""",
     re.VERBOSE,
 )
+_REFUSED = re.compile(
+    r"""(?i)['"](?:ok|success|succeeded)['"]:\s*false|['"]is_?error['"]:\s*true|'error':\s*['{]"""
+    r"""|\b(?:(?:limit|quota) (?:exceeded|reached)|insufficient|unavailable|already exists|does ?n[o']t exist"""
+    r"""|could ?n[o']t|unable to|user (?:cancell?ed|declined|rejected|denied)|(?:cancell?ed|declined|rejected) by"""
+    r"""|(?:requires|awaiting|pending) (?:approval|confirmation)|n[aã]o foi poss[ií]vel|falh(?:a|ou))\b"""
+)
 _NEW_ID = re.compile(r'"(?:id|number|key|reference|\w{1,20}_id)":\s*"?([\w#-]{1,24})["\s,}]')
 _NAMES = ("title", "name", "subject", "summary", "path", "filename", "file_path")
 _BULKY = ("content", "body", "text", "html", "data", "description", "message")
-_LONGEST_VALUE, _MOST_DETAILS = 80, 4
+_LONGEST_VALUE, _MOST_DETAILS, _DEEPEST = 80, 4, 3
 
 
 def tool_words(name: str) -> str:
@@ -47,7 +53,7 @@ def calls_with_results(steps: Sequence[Message]) -> Iterator[tuple[ToolCall, Mes
 def actions(steps: Sequence[Message], tools: Tools) -> list[Finding]:
     found = []
     for call, result in calls_with_results(steps):
-        if tool_kind(call, tools) == "changing" and not _FAILED.search(result.content) and (details := _details(call)):
+        if tool_kind(call, tools) == "changing" and _worked(call, result.content) and (details := _details(call)):
             made = _NEW_ID.search(result.content)
             details += [f"id {made[1]}"] if made and made[1] not in call.arguments else []
             found.append(
@@ -56,15 +62,29 @@ def actions(steps: Sequence[Message], tools: Tools) -> list[Finding]:
     return found
 
 
-def _details(call: ToolCall) -> list[str]:
+def _worked(call: ToolCall, result: str) -> bool:
+    # A result repeats what it was given, and a ticket may well be called "Login failed".
+    for _, value in _arguments(call):
+        if isinstance(value, str) and " " in value:
+            result = result.replace(value, "x")
+    return not (_FAILED.search(result) or _REFUSED.search(result))
+
+
+def _arguments(call: ToolCall) -> list[tuple[str, Any]]:
     try:
-        arguments: Any = json.loads(call.arguments)
-    except ValueError:
+        return list(_leaves(json.loads(call.arguments), _DEEPEST))
+    except (ValueError, RecursionError):
         return []
+
+
+def _leaves(arguments: Any, depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in arguments.items() if isinstance(arguments, dict) and depth else ():
+        yield from _leaves(value, depth - 1) if isinstance(value, dict) else [(key, value)]
+
+
+def _details(call: ToolCall) -> list[str]:
     details = []
-    for key, value in (
-        sorted(arguments.items(), key=lambda item: item[0] not in _NAMES) if isinstance(arguments, dict) else ()
-    ):
+    for key, value in sorted(_arguments(call), key=lambda item: item[0] not in _NAMES):
         text = one_line(", ".join(map(str, value)) if isinstance(value, list) else str(value))
         if (
             value not in (None, "", [])

@@ -8,7 +8,7 @@ from gateway.domain.messages import Message
 from gateway.language.ownwords import own_sentences
 from gateway.language.secrets import redact
 from gateway.language.sentences import sentences
-from gateway.language.text import folded, one_line, storable, tokens
+from gateway.language.text import folded, one_line, storable
 from gateway.memory.search import Query, find_memories
 from gateway.memory.stores import Stores
 from gateway.mine import tasks
@@ -16,7 +16,7 @@ from gateway.mine.keeping import Keeper
 from gateway.mine.miner import claim, index_now, said_at, weighed
 from gateway.mine.notes import SUMMARY_LENGTH, TITLE_LENGTH, VALUE_LENGTH, set_fields
 from gateway.mine.reading import read_human
-from gateway.mine.tasks import Digest, Extraction, Form, within
+from gateway.mine.tasks import Digest, Extraction, Form, cost, within
 from gateway.settings import Settings
 from gateway.storage import messages
 from gateway.storage.conversations import CONVERSATIONS
@@ -31,6 +31,7 @@ _PIECE_TOKENS, _CONTEXT_TOKENS, _KNOWN, _DIGESTED = 500, 100, 5, 8
 # A model that finds nothing does not overrule the local miner where that is this sure.
 _SURE = 0.93
 _NEAR = 0.3
+_MOST_PIECES = 6
 
 
 async def ask_model(stores: Stores, job: Job, settings: Settings) -> None:
@@ -61,7 +62,12 @@ def _give_up(job: Job, error: ModelError) -> None:
 async def _extract(stores: Stores, job: Job, message: Message, settings: Settings) -> None:
     local = (await read_human(message.content, said_at(message, settings), stores.embedder, settings)).findings
     try:
-        findings = await _extracted(stores, job, message, settings) or [f for f in local if f.confidence >= _SURE]
+        # So long a message is rarely about the person, and would cost many calls.
+        if len(pieces := _pieces(message.content)) > _MOST_PIECES:
+            findings = local
+        else:
+            findings = await _extracted(stores, job, message, pieces, settings)
+            findings = findings or [found for found in local if found.confidence >= _SURE]
     except ModelError as error:
         _give_up(job, error)
         findings = local
@@ -73,13 +79,15 @@ async def _extract(stores: Stores, job: Job, message: Message, settings: Setting
     await index_now(stores, job, keeper)
 
 
-async def _extracted(stores: Stores, job: Job, message: Message, settings: Settings) -> list[Finding]:
+async def _extracted(
+    stores: Stores, job: Job, message: Message, pieces: list[str], settings: Settings
+) -> list[Finding]:
     before = await messages.branch(stores.database, job.owner, message.parent, 1)
     asked = (
         within(" ".join(sentences(before[0].content)[-2:]), _CONTEXT_TOKENS) if before and not before[0].hidden else ""
     )
     findings = []
-    for piece in _pieces(message.content):
+    for piece in pieces:
         near = []
         with stores.faults.guard("index"):
             query = Query(await stores.embedder.embed(piece, background=True), {})
@@ -97,7 +105,7 @@ def _pieces(text: str) -> list[str]:
     """Only the person's own words go to the model: no paste, no code."""
     pieces: list[str] = []
     for sentence in own_sentences(text):
-        if pieces and tokens(pieces[-1] + sentence.text) < _PIECE_TOKENS:
+        if pieces and cost(f"{pieces[-1]} {sentence.text}") < _PIECE_TOKENS:
             pieces[-1] += f" {sentence.text}"
         else:
             pieces.append(within(sentence.text, _PIECE_TOKENS))

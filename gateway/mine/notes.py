@@ -16,6 +16,7 @@ from gateway.storage.database import Session
 
 SUMMARY_LENGTH, TITLE_LENGTH, VALUE_LENGTH = 600, 60, 200
 _READ = 4000
+_UNREAL = re.compile(r"(?:if|unless|when|suppose|se|caso|quando)\b")
 _CLEARED = frozenset({"none", "n/a", "-", "nenhum", "nenhuma"})
 
 
@@ -56,7 +57,7 @@ def stated_fields(text: str, template: Sequence[str], prose: bool) -> dict[str, 
     )
     stated = {}
     for sentence in sentences(re.sub(r"(?s)```.*?(?:```|\Z)|\*\*", "", text[:_READ])) if names else ():
-        for found in form.finditer(aligned(sentence)):
+        for found in () if _UNREAL.match(aligned(sentence)) else form.finditer(aligned(sentence)):
             value = one_line(sentence[slice(*found.span("value"))]).rstrip(".")
             if 0 < len(value) <= VALUE_LENGTH and not value.endswith("?") and REDACTED not in value:
                 stated[names[found["name"]]] = value

@@ -44,7 +44,8 @@ _ACCEPTS = re.compile(
     r"\W*(?:(?:yes|yeah|yep|ok|okay|sure|great|good|perfect|fine|alright|cool|thanks|sounds (?:good|great)"
     r"|makes sense|sim|beleza|otimo|perfeito|boa|pode ser)\W+)*(?:let'?s (?:go (?:with|for)|do|use|take) "
     r"(?:that|it|this|your \w+)|(?:we|i)(?:'ll| will) (?:go with|do|use|take) (?:that|it|this|your \w+)|go "
-    r"(?:with that|ahead|for it)|do (?:it|that)|agreed|approved|deal|that works|sounds (?:good|great|like a plan)"
+    r"(?:with that|ahead(?! and)|for it)|do (?:it|that)|agreed|approved|deal"
+    r"|that works|sounds (?:good|great|like a plan)"
     r"|vamos (?:com|de|fazer|usar|seguir com) (?:isso|ess[ae]|ele|ela)|vamos n(?:isso|ess[ae])|fechado|combinado"
     r"|aprovado|concordo)\b(?!.*\b(?:but|mas|not|nao)\b)"
 )
@@ -52,7 +53,8 @@ _PROPOSES = re.compile(
     r"\b(?:(?:i|we)(?:'d| would)? (?:strongly |really )?(?:recommend|suggest|propose|go (?:with|for)|pick|choose)"
     r"|my (?:recommendation|suggestion|pick) (?:is|would be):?|(?:you|we) should (?:use|go with|pick|choose)|"
     r"(?P<pt>recomendo|sugiro|eu iria de|proponho))(?: that)?(?: (?:you|we) (?:use|go with))?"
-    r"(?: going with| using| usar)? (?P<what>.{2,200}?)(?:,? (?:because|since|as it|porque|pois)\b.*)?[.!]?$"
+    r"(?: going with| using| usar)? "
+    r"(?!against |not |nao )(?P<what>.{2,200}?)(?:,? (?:because|since|as it|porque|pois)\b.*)?[.!]?$"
 )
 
 

@@ -1,0 +1,48 @@
+"""What the local miner keeps of a person's own words."""
+
+import pytest
+
+from tests.mine.reading import after, holds
+
+
+@pytest.mark.parametrize(
+    ("said", "words"),
+    [
+        ("My name is Odile.", "Odile"),
+        ("i cant eat gluten", "cant eat gluten"),
+        ("been a welder for 12 years", "welder"),
+        ("My brother doesn't drive.", "My brother doesn't drive"),
+        ("We decided to drop the Android app.", "Android"),
+        ("I want to run a half marathon by June.", "half marathon"),
+        ("got twins so no time to cook, any quick dinners?", "twins"),
+        ("Não como carne de porco.", "Não como carne"),
+        ("tenho asma desde pequena", "asma"),
+    ],
+)
+def test_a_disclosure_is_kept(user, said, words):
+    assert holds(after(user, said), words)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "How do I reverse a list in my script?",
+        "Suppose I owned a vineyard. What would I plant?",
+        "Translate into German: I live in Bonn and I have two cats.",
+        "thanks, I appreciate it",
+        "I have 3 apples and I eat 2. How many are left?",
+        "Se eu morasse em Roma, precisaria de carro?",
+        "Answer this one in French.",
+    ],
+)
+def test_other_talk_leaves_nothing(user, said):
+    assert (after(user, said), user.instructions()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["Always answer in French.", "never use emoji", "From now on, use metric units.", "Responda sempre em inglês."],
+)
+def test_a_standing_instruction_is_kept_once(user, said):
+    assert after(user, said, said) == []
+    assert [found["text"].lower() for found in user.instructions()] == [said.lower()]
