@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-from functools import cache
 from typing import Any
 
 from gateway.settings.schema import Mining
+from gateway.upstream.library import load_litellm
 
 _TIMEOUT, _LONGEST_ANSWER = 90, 700
 
@@ -19,7 +19,7 @@ class ModelError(Exception):
 
 
 async def complete(settings: Mining, system: str, user: str, schema: dict[str, Any] | None) -> str:
-    litellm = await asyncio.to_thread(_litellm)
+    litellm = await asyncio.to_thread(load_litellm)
     structured = {"type": "json_schema", "json_schema": {"name": "notes", "strict": True, "schema": schema}}
     # A local server wants no key, and the OpenAI client refuses to run without one.
     keyless = settings.api_base and str(settings.model).startswith("openai/") and not os.environ.get("OPENAI_API_KEY")
@@ -41,14 +41,3 @@ async def complete(settings: Mining, system: str, user: str, schema: dict[str, A
     except Exception as error:
         wait = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
         raise ModelError(f"the mining model: {type(error).__name__}", float(wait) if wait.isdigit() else 0) from None
-
-
-@cache
-def _litellm() -> Any:
-    """The import takes seconds and hundreds of megabytes. Without these two, it fetches a price list and reads .env."""
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    import litellm
-
-    litellm.suppress_debug_info = True
-    return litellm
