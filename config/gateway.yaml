@@ -1,6 +1,7 @@
 # Every setting, with its default. Your own file needs only the keys that you change.
 # Later wins: these defaults, --config, MEMORY_GATEWAY_<SECTION>__<KEY> variables, flags.
-# A list replaces the default list whole.
+# A list replaces the default list whole. A running gateway reads an edit within two seconds, and refuses a broken one;
+# changes to server, storage, index, the embedding model, stop_words and log wait for the next start.
 
 server:
   # The address and port to listen on.
@@ -10,6 +11,12 @@ server:
   allowed_hosts: []
   # Web pages that may call the gateway from a browser, such as "http://localhost:3000".
   allowed_origins: []
+
+log:
+  # text, json, or auto: text at a terminal. No message text, user id or key is logged.
+  format: auto
+  # debug, info (a line for each request), warning or error. debug adds tracebacks, which can quote text.
+  level: info
 
 upstream:
   # The provider's base URL, as an OpenAI client takes it. With none, requests go to OpenAI, or to Anthropic for /v1/messages.
@@ -219,6 +226,11 @@ retention:
   unused_memory_days: null
   # A user's mined memories beyond this count: first those no longer current, then the least used, then the oldest.
   max_memories: null
+
+traces:
+  # How long each request's trace is kept, and how many are, over all users. A count of 0 keeps none.
+  days: 7
+  count: 20000
 
 # A rule applies when all of its `match` holds. Every rule that applies does so, in order.
 #   match: header (a map by name), model, system, user (the newest user message, as sent), schema (the response

@@ -1,5 +1,6 @@
 """Wiring: the parts, their lifespan and the routes."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -17,6 +18,7 @@ from gateway.proxy.endpoint import Proxy
 from gateway.proxy.guard import BrowserGuard
 from gateway.proxy.headers import OURS
 from gateway.settings import Settings, load_settings
+from gateway.settings.live import LiveSettings
 from gateway.upstream.client import UpstreamClient
 
 
@@ -27,19 +29,20 @@ def create_app(settings: Settings | None = None) -> Starlette:
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
     app = Starlette(routes=[*admin_routes(), Route("/{path:path}", Proxy())], middleware=middleware, lifespan=_lifespan)
-    app.state.settings = settings
+    app.state.live = LiveSettings(settings)
     return app
 
 
 @asynccontextmanager
 async def _lifespan(app: Starlette) -> AsyncIterator[None]:
-    state = app.state
+    state, settings = app.state, app.state.live.current
     async with AsyncExitStack() as stack:
-        state.stores = await stack.enter_async_context(open_stores(state.settings))
-        state.admin_key = admin_key(state.settings.storage.directory)
-        await stack.enter_async_context(Worker(state.stores, state.settings).running())
+        state.stores = await stack.enter_async_context(open_stores(settings))
+        state.admin_key = admin_key(settings.storage.directory)
+        await stack.enter_async_context(Worker(state.stores, state.live).running())
         state.pipeline = Pipeline(state.stores)
         stack.push_async_callback(state.pipeline.close)
         state.upstream = UpstreamClient()
         stack.push_async_callback(state.upstream.close)
+        stack.callback(asyncio.create_task(state.live.follow()).cancel)
         yield

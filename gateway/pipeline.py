@@ -1,24 +1,30 @@
 """The order of the stages: identify, recall, rewrite; then, once the provider has answered, record."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 
 from gateway.domain.caller import Caller, MemoryStatus
 from gateway.domain.exchange import Prompt, ToolCall, Utterance
 from gateway.domain.messages import Place
 from gateway.domain.recall import Recollection
+from gateway.domain.traces import Trace
 from gateway.identify.caller import identify
 from gateway.identify.kept import with_kept_history
 from gateway.identify.sources import Envelope, PoolingWatch
 from gateway.identify.threads import is_tool_input, locate, locate_after
 from gateway.identify.turns import read_turns
+from gateway.language.secrets import redact
+from gateway.language.text import storable, tokens
 from gateway.memory.fingerprints import StoredTurns, call_shape
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
+from gateway.recall.explaining import explained
 from gateway.recall.gathering import Recall
 from gateway.recall.sent import already_sent
 from gateway.recall.tools import run_tool
@@ -29,6 +35,7 @@ from gateway.settings import Settings
 from gateway.upstream.routes import Provider
 from gateway.upstream.windows import known_window
 
+log = logging.getLogger(__name__)
 # A follow-up may take its subject from this far back.
 _TURNS_READ = 4
 # Tokens. A shorter prompt is not worth reading the table of windows for.
@@ -53,6 +60,21 @@ class Exchange:
     place: Place | None = None
     found: Recollection | None = None
     placed: Placed = field(default_factory=Placed)
+    # The id of its human message, once that is stored.
+    message: str = ""
+
+    def detail(self) -> dict[str, Any]:
+        """How it was served, with no text of the user's."""
+        caller, found, shown = self.caller, self.found or Recollection(0), self.placed.addition.shown
+        how = ("named_by", "agent", "scope", "mode", "access", "budget")
+        return {
+            "identified": {name: getattr(caller, name) for name in how} | {"turn": self.place and self.place.turn}
+            if caller
+            else {},
+            "timings": {stage: round(milliseconds, 2) for stage, milliseconds in self.timings.items()},
+            "memories": explained(found.memories, shown),
+            "quotes": explained(found.quotes, shown),
+        }
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -111,8 +133,36 @@ class Pipeline:
         if (await asyncio.wait([task], timeout=exchange.settings.recall.timeout))[1]:
             exchange.status = MemoryStatus.DEGRADED
 
+    def finish(self, exchange: Exchange) -> None:
+        """Count it, log it and trace it, however it ended."""
+        caller, added = exchange.caller, round(tokens(exchange.placed.text))
+        spent = round(sum(ms for stage, ms in exchange.timings.items() if stage != "upstream"), 2)
+        self._stores.metrics.observe(exchange.status, exchange.timings, added if caller else None)
+        log.info(
+            "request",
+            extra={"fields": {"id": exchange.id, "status": exchange.status, "tokens": added, "added_ms": spent}},
+        )
+        if caller and exchange.settings.traces.count:
+            trace = Trace(
+                id=exchange.id,
+                scope=caller.scope,
+                conversation=exchange.place.conversation if exchange.place else "",
+                message=exchange.message,
+                status=exchange.status,
+                model=redact(storable(exchange.prompt.model[:200])),
+                tokens=added,
+                added_ms=spent,
+                shown=exchange.placed.addition.shown,
+                created_at=exchange.asked_at,
+                added=exchange.placed.text,
+                detail=exchange.detail(),
+            )
+            self._stores.tracing.add(caller.owner, trace)
+
     async def close(self) -> None:
         await asyncio.gather(*self._recording)
+        with self._stores.faults.guard("traces"):
+            await self._stores.tracing.flush()
 
     async def _locate(self, exchange: Exchange, caller: Caller) -> None:
         database, settings, now = self._stores.database, exchange.settings, exchange.asked_at
@@ -175,7 +225,7 @@ class Pipeline:
                     asked_at=exchange.asked_at,
                     answered_at=datetime.now(UTC),
                 )
-                await record(self._stores, outcome, exchange.settings)
+                exchange.message = await record(self._stores, outcome, exchange.settings)
 
     @contextmanager
     def _stage(self, exchange: Exchange, name: str) -> Iterator[None]:

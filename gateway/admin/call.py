@@ -3,22 +3,30 @@
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.requests import Request
 
 from gateway.dialects.bodies import read_body
 from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
+from gateway.language.text import all_storable
 from gateway.memory.ids import checked_id
+from gateway.memory.records import explained
 from gateway.memory.stores import Stores
 from gateway.pipeline import Pipeline
 from gateway.settings import Settings
 from gateway.storage.table import Row, Table
 
 Json = dict[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
 _LONGEST_PAGE = 1000
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Call:
@@ -28,7 +36,7 @@ class Call:
         if scheme.lower() != "bearer" or not secrets.compare_digest(key.encode("latin-1"), state.admin_key.encode()):
             raise RequestError("Send the admin key as 'Authorization: Bearer <key>'.", 401, "invalid_admin_key")
         self.request, self.now = request, datetime.now(UTC)
-        self.settings: Settings = state.settings
+        self.settings: Settings = state.live.current
         self.stores: Stores = state.stores
         self.pipeline: Pipeline = state.pipeline
         self.database = self.stores.database
@@ -47,7 +55,8 @@ class Call:
         return self.choice(name, ("false", "true")) == "true"
 
     def number(self, name: str, default: int, most: int) -> int:
-        value = self.text(name) or str(default)
+        if not (value := self.text(name)):
+            return default
         if not (value.isascii() and value.isdigit() and 1 <= int(value) <= most):
             raise RequestError(f"'{name}' must be a whole number from 1 to {most}.")
         return int(value)
@@ -63,6 +72,20 @@ class Call:
         if self.flag("all_users") and self.text("user"):
             raise RequestError("Give 'user' or 'all_users', not both.")
         return Owner(DEFAULT_APP, "") if self.flag("all_users") else self.owner
+
+    @property
+    def whose(self) -> Owner:
+        """With no user, all of the app's."""
+        return Owner(DEFAULT_APP, self.text("user"))
+
+    @property
+    def path_id(self) -> str:
+        return checked_id(self.request.path_params["id"], "The id")
+
+    def settings_for(self, user: str) -> Settings:
+        """Under which every request is this user's."""
+        identity = self.settings.identity.model_copy(update={"user_from": (), "default_user": user})
+        return self.settings.model_copy(update={"identity": identity})
 
     @property
     def limit(self) -> int:
@@ -81,9 +104,19 @@ class Call:
         return {"data": rows[: self.limit], "has_more": len(rows) > self.limit}
 
     async def named(self, table: Table[Row], owner: Owner) -> Row:
-        if row := await table.get(self.database, owner, checked_id(self.request.path_params["id"], "The id")):
+        if row := await table.get(self.database, owner, self.path_id):
             return row
         raise RequestError(f"This user's {table.name} have no such id.", 404, "not_found")
 
     async def document(self) -> Document:
         return Document(await read_body(self.request.headers, self.request.stream()))
+
+    async def body(self, model: type[Model]) -> Model:
+        return self.checked(model, (await self.document()).value)
+
+    @staticmethod
+    def checked(model: type[Model], value: Any) -> Model:
+        try:
+            return model.model_validate(all_storable(value))
+        except ValidationError as error:
+            raise RequestError(explained(error)) from None

@@ -1,17 +1,87 @@
-"""/instructions"""
+"""/instructions and /orders"""
 
-from typing import get_args
+from dataclasses import replace
+from typing import Annotated, Literal, get_args
 
-from gateway.admin.call import Call, Json
-from gateway.domain.memories import Status
+from pydantic import Field
+
+from gateway.admin.call import Body, Call, Json
+from gateway.admin.items import STATUSES, create
+from gateway.domain.memories import InstructionCategory
+from gateway.domain.orders import OrderStatus
+from gateway.memory import erasure
 from gateway.memory.exporting import with_links
+from gateway.memory.fingerprints import stored_text
 from gateway.storage import instructions
 from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.orders import ORDERS
+
+
+class InstructionPatch(Body):
+    text: Annotated[str, Field(pattern=r"\S")] | None = None
+    category: InstructionCategory | None = None
+    priority: int | None = Field(default=None, ge=-(10**6), le=10**6)
+    context_hints: tuple[str, ...] | None = None
+    enabled: bool | None = None
+    status: Literal["active", "deleted"] | None = None
 
 
 async def list_instructions(call: Call) -> Json:
-    owner, status = call.owner_or_everyone, call.choice("status", (*get_args(Status), "all"))
+    owner, status = call.owner_or_everyone, call.choice("status", STATUSES)
     rows = await instructions.listed(
         call.database, owner, status, await call.after(INSTRUCTIONS, owner), call.limit + 1
     )
     return call.page(await with_links(call.database, owner, rows))
+
+
+async def add_instruction(call: Call) -> Json:
+    owner = call.owner_or_everyone
+    return (await with_links(call.database, owner, [await create(call, owner, "instruction")]))[0]
+
+
+async def get_instruction(call: Call) -> Json:
+    owner = call.owner_or_everyone
+    return (await with_links(call.database, owner, [await call.named(INSTRUCTIONS, owner)]))[0]
+
+
+async def patch_instruction(call: Call) -> Json:
+    owner, patch = call.owner_or_everyone, await call.body(InstructionPatch)
+    row, values = await call.named(INSTRUCTIONS, owner), patch.model_dump(exclude_none=True)
+    if patch.text:
+        values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual"}
+    if patch.context_hints:
+        values["context_hints"] = tuple(stored_text("user", hint, call.settings) for hint in patch.context_hints)
+    async with call.database.transaction() as tx:
+        await INSTRUCTIONS.update(tx, owner, row.id, **values, updated_at=call.now)
+        if patch.text or patch.status == "deleted":
+            await erasure.stop_replaying(tx, owner, row.id)
+    return await get_instruction(call)
+
+
+async def delete_instruction(call: Call) -> Json:
+    owner = call.owner_or_everyone
+    row = await call.named(INSTRUCTIONS, owner)
+    if call.flag("erase"):
+        await erasure.erase_instruction(call.stores, owner, row)
+    else:
+        async with call.database.transaction() as tx:
+            await INSTRUCTIONS.update(tx, owner, row.id, status="deleted", updated_at=call.now)
+            await erasure.stop_replaying(tx, owner, row.id)
+    return {"id": row.id, "deleted": True}
+
+
+async def list_orders(call: Call) -> Json:
+    status, after = call.choice("status", (*get_args(OrderStatus), "all")), await call.after(ORDERS, call.owner)
+    rows = [
+        replace(row, status=row.status_at(call.now))
+        for row in await ORDERS.select(call.database, call.owner, "AND seq > ? ORDER BY seq", after)
+    ]
+    wanted = [row for row in rows if status in ("all", row.status)][: call.limit + 1]
+    return call.page(await with_links(call.database, call.owner, wanted))
+
+
+async def cancel_order(call: Call) -> Json:
+    order = await call.named(ORDERS, call.owner)
+    async with call.database.transaction() as tx:
+        await ORDERS.update(tx, call.owner, order.id, status="cancelled", updated_at=call.now)
+    return {"id": order.id, "deleted": True}

@@ -2,43 +2,82 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import Field
 
-from gateway.admin.call import Call, Json
-from gateway.domain.errors import RequestError
-from gateway.domain.memories import Memory, Status
+from gateway.admin.call import Body, Call, Json
+from gateway.admin.items import STATUSES, create
+from gateway.domain.memories import Category, Memory
+from gateway.language.text import folded
 from gateway.memory import erasure
-from gateway.memory.exporting import with_links
-from gateway.memory.records import explained
-from gateway.storage import memories
+from gateway.memory.exporting import as_record, with_links
+from gateway.memory.fingerprints import stored_text
+from gateway.memory.records import Time
+from gateway.storage import additions, memories
 from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
+
+_SCANNED = 1000
 
 
-class MemoryPatch(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    status: Literal["active", "deleted"]
+class MemoryPatch(Body):
+    text: Annotated[str, Field(pattern=r"\S")] | None = None
+    category: Category | None = None
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    status: Literal["active", "deleted"] | None = None
+    expires_at: Time | None = None
 
 
 async def list_memories(call: Call) -> Json:
-    status, after = call.choice("status", (*get_args(Status), "all")), await call.after(MEMORIES, call.owner)
-    rows = await memories.listed(call.database, call.owner, status, call.now, after, call.limit + 1)
-    return call.page(await _shown(call, rows))
+    status, after = call.choice("status", STATUSES), await call.after(MEMORIES, call.owner)
+    words, category, found = folded(call.text("q")).split(), call.text("category"), list[Memory]()
+    # Filtered here, since SQL cannot ignore accents in the same way on both databases.
+    while len(found) <= call.limit:
+        rows = await memories.listed(call.database, call.owner, status, call.now, after, _SCANNED + 1)
+        found += [m for m in rows if category in ("", m.category) and all(word in folded(m.text) for word in words)]
+        if len(rows) <= _SCANNED:
+            break
+        after = rows[-1].seq
+    return call.page(await _shown(call, found[: call.limit + 1]))
+
+
+async def add_memory(call: Call) -> Json:
+    memory = await create(call, call.owner, "memory")
+    assert isinstance(memory, Memory)
+    await _publish(call, memory)
+    return (await _shown(call, [memory]))[0]
 
 
 async def get_memory(call: Call) -> Json:
-    return (await _shown(call, [await call.named(MEMORIES, call.owner)]))[0]
+    memory = await call.named(MEMORIES, call.owner)
+    [record] = await _shown(call, [memory])
+    sources = await MESSAGES.by_id(call.database, call.owner, record["messages"][:_SCANNED])
+    history = await memories.lineage(call.database, call.owner, memory)
+    return record | {"sources": [as_record(message) for message in sources], "history": await _shown(call, history)}
 
 
 async def patch_memory(call: Call) -> Json:
-    try:
-        patch = MemoryPatch.model_validate((await call.document()).value)
-    except ValidationError as error:
-        raise RequestError(explained(error)) from None
-    await _set_status(call, await call.named(MEMORIES, call.owner), patch.status)
-    return await get_memory(call)
+    patch, memory = await call.body(MemoryPatch), await call.named(MEMORIES, call.owner)
+    values = patch.model_dump(exclude={"status"}, exclude_none=True)
+    if "expires_at" in patch.model_fields_set:
+        values["expires_at"] = patch.expires_at
+    elif patch.status == "active" and memory.expires_at and memory.expires_at <= call.now:
+        values["expires_at"] = None
+    if patch.text:
+        # In the operator's words now, so chat cannot replace it and pruning leaves it.
+        values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual", "updated_at": call.now}
+    async with call.database.transaction() as tx:
+        if values:
+            await memories.change(tx, call.owner, memory, **values)
+        if patch.text:
+            await additions.remove_showing(tx, call.owner, memory.id)
+        if patch.status:
+            await erasure.set_status(tx, call.owner, memory, patch.status)
+        if patch.status == "active":
+            await memories.change(tx, call.owner, memory, superseded_by=None)
+    await _publish(call, memory)
+    return (await _shown(call, [await call.named(MEMORIES, call.owner)]))[0]
 
 
 async def delete_memory(call: Call) -> Json:
@@ -46,13 +85,14 @@ async def delete_memory(call: Call) -> Json:
     if call.flag("erase"):
         await erasure.erase_memory(call.stores, call.owner, memory)
     else:
-        await _set_status(call, memory, "deleted")
+        async with call.database.transaction() as tx:
+            await erasure.set_status(tx, call.owner, memory, "deleted")
+        await _publish(call, memory)
     return {"id": memory.id, "deleted": True}
 
 
-async def _set_status(call: Call, memory: Memory, status: Status) -> None:
-    async with call.database.transaction() as tx:
-        await erasure.set_status(tx, call.owner, memory, status)
+async def _publish(call: Call, memory: Memory) -> None:
+    """For the user's very next request."""
     with call.stores.faults.guard("indexing"):
         await call.stores.indexer.hurry(call.owner, [("memory", memory.seq)])
     await call.stores.profiles.write_through(call.owner)

@@ -1,41 +1,27 @@
 """/preview: a chat request as it would go to the provider."""
 
 import json
-from typing import Any
 
 from starlette.responses import Response
 
-from gateway.admin.call import Call, Json
+from gateway.admin.call import Call
+from gateway.admin.requests import with_texts
 from gateway.dialects.chat import Chat
-from gateway.domain.recall import Ranked
 from gateway.identify.sources import Envelope
-from gateway.pipeline import Exchange
+from gateway.upstream.routes import provider_for
 
 
 async def preview(call: Call) -> Response:
-    document, chat, settings = await call.document(), Chat(), call.settings
-    if user := call.text("user"):
-        identity = settings.identity.model_copy(update={"user_from": (), "default_user": user})
-        settings = settings.model_copy(update={"identity": identity})
-    envelope = Envelope.of(call.request.headers.raw, b"", document.value)
-    exchange = await call.pipeline.prepare(envelope, chat.read_prompt(document.value), settings)
+    document, chat = await call.document(), Chat()
+    settings = call.settings_for(call.text("user")) if call.text("user") else call.settings
+    envelope, prompt = Envelope.of(call.request.headers.raw, b"", document.value), chat.read_prompt(document.value)
+    provider = provider_for(prompt.model, False, settings.upstream)
+    exchange = await call.pipeline.prepare(envelope, prompt, settings, provider, dry=True)
     chat.insert(document, exchange.placed.insertions)
+    detail = await with_texts(call, exchange.caller.owner, exchange.detail()) if exchange.caller else exchange.detail()
+    trace = {"status": exchange.status, "added": exchange.placed.text, **detail}
     # ASCII, because the client's text may hold half a surrogate pair.
-    body = json.dumps({"messages": json.loads(document.edited())["messages"], "trace": _trace(exchange)})
-    return Response(body, media_type="application/json")
-
-
-def _trace(exchange: Exchange) -> Json:
-    found, shown = exchange.found, exchange.placed.addition.shown
-
-    def explained(ranked: Ranked[Any]) -> Json:
-        verdict = {"kept": ranked.kept, "reason": ranked.reason, "shown": ranked.item.id in shown}
-        return {"id": ranked.item.id, "score": ranked.score, "parts": dict(ranked.parts), **verdict}
-
-    return {
-        "status": exchange.status,
-        "added": exchange.placed.text,
-        "memories": [explained(ranked) for ranked in found.memories] if found else [],
-        "quotes": [explained(ranked) for ranked in found.quotes] if found else [],
-        "timings": exchange.timings,
-    }
+    return Response(
+        json.dumps({"messages": json.loads(document.edited())["messages"], "trace": trace}),
+        media_type="application/json",
+    )

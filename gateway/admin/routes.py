@@ -1,45 +1,111 @@
 """The admin API's routes."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from gateway.admin import instructions, memories, preview, status, users
+from gateway.admin import analytics, conversations, instructions, memories, preview, requests, search, status, users
 from gateway.admin.call import Call, Json
-from gateway.dialects.chat import Chat
+from gateway.admin.openapi import PREFIX, Operation, document
+from gateway.dialects.content import openai_error
 from gateway.domain.errors import RequestError
 from gateway.memory.faults import describe
+from gateway.memory.records import InstructionRecord, MemoryRecord
 
 log = logging.getLogger(__name__)
 Handler = Callable[[Call], Awaitable[Json | Response]]
+_LIST, _EITHER = "user! status limit after", "user all_users"
 
-_HANDLERS: dict[str, dict[str, Handler]] = {
-    "/status": {"GET": status.status},
-    "/users": {"DELETE": users.erase_user},
-    "/memories": {"GET": memories.list_memories},
-    "/memories/{id:path}": {
-        "GET": memories.get_memory,
-        "PATCH": memories.patch_memory,
-        "DELETE": memories.delete_memory,
-    },
-    "/instructions": {"GET": instructions.list_instructions},
-    "/preview": {"POST": preview.preview},
-    "/import": {"POST": users.import_lines},
-    "/export": {"GET": users.export_lines},
-    "/{unknown:path}": {},
-}
+
+async def openapi(call: Call) -> Json:
+    return document(OPERATIONS)
+
+
+# An id may hold a slash, so a longer path comes before the shorter one that would swallow it.
+OPERATIONS = [
+    Operation("GET", "/status", status.status, "Count pending and failed background work", ""),
+    Operation("GET", "/jobs", status.failed_jobs, "List failed jobs", "limit after"),
+    Operation("POST", "/jobs/{id}/retry", status.retry_job, "Try a failed job again", ""),
+    Operation("GET", "/users", users.list_users, "List users", "limit after"),
+    Operation("DELETE", "/users", users.erase_user, "Erase a user, for good"),
+    Operation("GET", "/memories", memories.list_memories, "List memories", f"{_LIST} q category"),
+    Operation("POST", "/memories", memories.add_memory, "Add a memory", body=MemoryRecord),
+    Operation("GET", "/memories/{id}", memories.get_memory, "A memory, with its sources and history"),
+    Operation("PATCH", "/memories/{id}", memories.patch_memory, "Edit or restore a memory", body=memories.MemoryPatch),
+    Operation("DELETE", "/memories/{id}", memories.delete_memory, "Delete a memory", "user! erase"),
+    Operation("GET", "/instructions", instructions.list_instructions, "List them", f"{_EITHER} status limit after"),
+    Operation("POST", "/instructions", instructions.add_instruction, "Add an instruction", _EITHER, InstructionRecord),
+    Operation("GET", "/instructions/{id}", instructions.get_instruction, "An instruction", _EITHER),
+    Operation(
+        "PATCH",
+        "/instructions/{id}",
+        instructions.patch_instruction,
+        "Edit or restore it",
+        _EITHER,
+        instructions.InstructionPatch,
+    ),
+    Operation("DELETE", "/instructions/{id}", instructions.delete_instruction, "Delete it", f"{_EITHER} erase"),
+    Operation("GET", "/orders", instructions.list_orders, "List delayed and conditional orders", _LIST),
+    Operation("DELETE", "/orders/{id}", instructions.cancel_order, "Cancel an order"),
+    Operation("GET", "/conversations", conversations.list_conversations, "List conversations", _LIST),
+    Operation(
+        "POST",
+        "/conversations",
+        conversations.add_conversation,
+        "Start a conversation",
+        body=conversations.NewConversation,
+    ),
+    Operation("GET", "/conversations/{id}/messages", conversations.list_messages, "Its messages", "user! limit after"),
+    Operation("GET", "/conversations/{id}/working-memory", conversations.get_working_memory, "Its working memory"),
+    Operation(
+        "PUT",
+        "/conversations/{id}/working-memory",
+        conversations.put_working_memory,
+        "Replace its working memory",
+        body=conversations.Fields,
+    ),
+    Operation("GET", "/conversations/{id}", conversations.get_conversation, "A conversation"),
+    Operation(
+        "PATCH",
+        "/conversations/{id}",
+        conversations.patch_conversation,
+        "Edit or restore a conversation",
+        body=conversations.ConversationPatch,
+    ),
+    Operation("DELETE", "/conversations/{id}", conversations.delete_conversation, "Delete it", "user! erase"),
+    Operation("POST", "/search", search.search, "Ranked memories and quotes", body=search.Search),
+    Operation("POST", "/preview", preview.preview, "A chat request as it would go on", "user", "application/json"),
+    Operation("GET", "/requests", requests.list_requests, "List requests, newest first", "user limit after"),
+    Operation(
+        "POST", "/requests/{id}/feedback", requests.give_feedback, "Rate a reply or a memory", "user", requests.Feedback
+    ),
+    Operation("GET", "/requests/{id}", requests.get_request, "A request's trace", "user"),
+    Operation("GET", "/activity", search.activity, "Count a user's past", "user! days category"),
+    Operation("GET", "/analytics", analytics.analytics, "Usage and effectiveness", "user days"),
+    Operation("POST", "/import", users.import_lines, "Import records", _EITHER, "application/x-ndjson"),
+    Operation("GET", "/export", users.export_lines, "Export all of a user's records", _EITHER),
+    Operation("GET", "/openapi.json", openapi, "This document", ""),
+]
 
 
 def admin_routes() -> list[Route]:
+    handlers: dict[str, dict[str, Handler]] = {"/metrics": {"GET": status.metrics}}
+    for operation in OPERATIONS:
+        handlers.setdefault(PREFIX + operation.path.replace("{id}", "{id:path}"), {})[operation.method] = (
+            operation.handler
+        )
+    handlers[PREFIX + "/{unknown:path}"] = {}
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
-    routes = [Route(f"/memory/v1{path}", _endpoint(handlers), methods=methods) for path, handlers in _HANDLERS.items()]
-    return [Route("/health", status.health), *routes]
+    return [
+        Route("/health", status.health),
+        *(Route(path, _endpoint(by), methods=methods) for path, by in handlers.items()),
+    ]
 
 
-def _endpoint(handlers: dict[str, Handler]) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(handlers: Mapping[str, Handler]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
             call = Call(request)
@@ -49,10 +115,10 @@ def _endpoint(handlers: dict[str, Handler]) -> Callable[[Request], Awaitable[Res
                 raise RequestError(f"This route takes {', '.join(handlers)}.", 405, "method_not_allowed")
             result = await handlers[request.method](call)
         except RequestError as error:
-            return JSONResponse(Chat().error_body(error), error.status)
+            return JSONResponse(openai_error(error), error.status)
         except Exception as fault:
             log.warning("An admin call failed: %s", describe(fault), exc_info=log.isEnabledFor(logging.DEBUG))
-            return JSONResponse(Chat().error_body(RequestError(describe(fault), 503, "memory_unavailable")), 503)
+            return JSONResponse(openai_error(RequestError(describe(fault), 503, "memory_unavailable")), 503)
         return result if isinstance(result, Response) else JSONResponse(result)
 
     return endpoint

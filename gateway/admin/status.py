@@ -1,10 +1,11 @@
-"""/status and /health."""
+"""/status, /jobs, /health and /metrics."""
 
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 
 from gateway.admin.call import Call, Json
-from gateway.memory.stores import Stores
+from gateway.domain.errors import RequestError
 from gateway.storage import changes, jobs
 
 
@@ -15,7 +16,36 @@ async def status(call: Call) -> Json:
     return {"pending_jobs": pending + unindexed, "failed_jobs": failed}
 
 
+async def failed_jobs(call: Call) -> Json:
+    rows = await jobs.failed(call.database, call.number("after", 0, 2**62), call.limit + 1)
+    return call.page(
+        [
+            {"id": str(job.seq), "user": job.owner.user, "kind": job.kind, "message": job.subject, "error": error}
+            for job, error in rows
+        ]
+    )
+
+
+async def retry_job(call: Call) -> Json:
+    id = call.path_id
+    async with call.database.transaction() as tx:
+        if not (id.isascii() and id.isdigit() and len(id) < 19 and await jobs.retry(tx, int(id))):
+            raise RequestError("No failed job has that id.", 404, "not_found")
+    call.stores.backlog.wake()
+    return {"id": id, "retrying": True}
+
+
+async def metrics(call: Call) -> Response:
+    work, cache = await status(call), call.stores.profiles
+    counts = {"pending": work["pending_jobs"], "failed": work["failed_jobs"]}
+    return Response(
+        call.stores.metrics.exposition({"hit": cache.hits, "miss": cache.misses}, counts),
+        media_type=CONTENT_TYPE_LATEST,
+    )
+
+
 async def health(request: Request) -> JSONResponse:
     """200 even with faults, since chat requests are still relayed."""
-    stores: Stores = request.app.state.stores
-    return JSONResponse({"status": "degraded" if stores.faults.current else "ok", "faults": stores.faults.current})
+    state = request.app.state
+    faults = state.stores.faults.current | ({"settings": state.live.refusal} if state.live.refusal else {})
+    return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults})

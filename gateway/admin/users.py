@@ -8,9 +8,20 @@ from starlette.responses import StreamingResponse
 
 from gateway.admin.call import Call, Json
 from gateway.memory import erasure
-from gateway.memory.exporting import export
+from gateway.memory.exporting import export, timestamp
 from gateway.memory.importing import import_records
 from gateway.memory.jsonlines import read_records
+from gateway.storage import users
+
+
+async def list_users(call: Call) -> Json:
+    rows = await users.listed(call.database, call.whose.app, call.text("after"), call.limit + 1)
+    return call.page(
+        [
+            {"id": id, "conversations": conversations, "memories": memories, "last_seen": at and timestamp(at)}
+            for id, conversations, memories, at in rows
+        ]
+    )
 
 
 async def erase_user(call: Call) -> Json:

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from gateway.app import create_app
+from gateway.cli.logs import start_logging
 from gateway.cli.options import add_settings_flags, settings_from
 from gateway.cli.server import address, bind, run_loop, serving
 from gateway.settings import Settings
@@ -19,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    run_loop(_serve(settings_from(args)))
+    settings = settings_from(args)
+    start_logging(settings.log)
+    run_loop(_serve(settings))
     return 0
 
 

@@ -17,6 +17,7 @@ class Conversation:
     agent: str = ""
     title: str = ""
     summary: str = ""
+    status: Literal["active", "deleted"] = "active"
     metadata: dict[str, Any] = field(default_factory=dict)
     # The last message of the branch that is in use.
     head: str | None = None

@@ -6,7 +6,7 @@ from functools import partial
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
-from gateway.memory.erasure import drop_notes
+from gateway.memory.erasure import drop_notes, remove_copies
 from gateway.memory.stores import Stores
 from gateway.settings.schema import Retention
 from gateway.storage import additions, links, memories, messages, retention
@@ -39,7 +39,7 @@ async def _prune_messages(stores: Stores, owner: Owner, before: datetime) -> Non
             for message in old:
                 await drop_notes(tx, owner, [message])
                 await additions.remove_of(tx, owner, message.id)
-                await additions.remove_showing(tx, owner, message.id)
+                await remove_copies(tx, owner, message.id)
                 await messages.remove(tx, owner, message)
 
 
@@ -51,6 +51,6 @@ async def _prune_memories(
             if not (batch := await doomed(tx, owner)):
                 return
             for memory in batch:
-                await additions.remove_showing(tx, owner, memory.id)
+                await remove_copies(tx, owner, memory.id)
                 await links.remove(tx, owner, memory.id)
                 await memories.remove(tx, owner, memory)

@@ -12,13 +12,15 @@ from gateway.memory.stores import Stores
 from gateway.mine.miner import mine
 from gateway.mine.modelled import ask_model
 from gateway.settings import Settings
-from gateway.storage import jobs
+from gateway.settings.live import LiveSettings
+from gateway.storage import jobs, traces
 from gateway.upstream.models import ModelError
 
 log = logging.getLogger(__name__)
 _ATTEMPTS = 5
 _MODEL_CALLS = 4
 _PRUNE_EVERY = 3600
+_TRIM_EVERY = timedelta(minutes=1)
 # Seconds between looks when nothing wakes a loop: for retries, and for what other gateways wrote.
 _POLL = 1.0
 # A flush stalls the process for a moment, and only shortens the next start; so it waits for a lull.
@@ -26,9 +28,14 @@ _FLUSH_AFTER = 500
 
 
 class Worker:
-    def __init__(self, stores: Stores, settings: Settings) -> None:
-        self._stores, self._settings = stores, settings
+    def __init__(self, stores: Stores, settings: Settings | LiveSettings) -> None:
+        self._stores = stores
+        self._live = settings if isinstance(settings, LiveSettings) else LiveSettings(settings)
         self._unflushed = 0
+
+    @property
+    def _settings(self) -> Settings:
+        return self._live.current
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -38,6 +45,7 @@ class Worker:
             asyncio.create_task(self._loop("indexing", self._follow, backlog.rows_changed)),
             asyncio.create_task(self._loop("mining model", self._run_model_jobs, backlog.model_jobs_added)),
             asyncio.create_task(self._prune()),
+            asyncio.create_task(self._keep_traces()),
         ]
         try:
             yield
@@ -90,6 +98,18 @@ class Worker:
             wait = max(2**job.attempts / 2, min(60, error.retry_after) if isinstance(error, ModelError) else 0)
             async with self._stores.database.transaction() as tx:
                 await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))
+
+    async def _keep_traces(self) -> None:
+        stores, trimmed_at = self._stores, datetime.min.replace(tzinfo=UTC)
+        while True:
+            await asyncio.sleep(_POLL / 4)
+            with stores.faults.guard("traces"):
+                await stores.tracing.flush()
+                now, kept = datetime.now(UTC), self._settings.traces
+                if now - trimmed_at > _TRIM_EVERY:
+                    trimmed_at = now
+                    async with stores.database.transaction() as tx:
+                        await traces.trim(tx, now - timedelta(kept.days), kept.count)
 
     async def _prune(self) -> None:
         while True:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from typing import Any
 
 CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 _CJK_RUN = re.compile(f"[{CJK}]+")
@@ -13,6 +14,15 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 def storable(text: str) -> str:
     """JSON can carry NULs and half surrogate pairs; databases and tokenisers cannot."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def all_storable(value: Any) -> Any:
+    """Every text in a JSON value."""
+    if isinstance(value, dict):
+        return {all_storable(key): all_storable(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [all_storable(inner) for inner in value]
+    return storable(value) if isinstance(value, str) else value
 
 
 def one_line(text: str) -> str:

@@ -80,6 +80,7 @@ class ConversationRecord(Record):
     agent: Label = ""
     title: str = ""
     summary: str = ""
+    status: Literal["active", "deleted"] = "active"
     metadata: dict[str, Any] = {}
     head: Id | None = None
     updated_at: Time | None = None

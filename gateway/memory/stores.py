@@ -14,7 +14,9 @@ from gateway.index.index import Index
 from gateway.memory.backlog import Backlog
 from gateway.memory.faults import Faults
 from gateway.memory.indexing import Indexer
+from gateway.memory.metrics import Metrics
 from gateway.memory.profiles import Profiles
+from gateway.memory.tracing import Tracing
 from gateway.settings import Settings
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
@@ -30,6 +32,8 @@ class Stores:
     profiles: Profiles
     backlog: Backlog
     faults: Faults
+    tracing: Tracing
+    metrics: Metrics
 
 
 @asynccontextmanager
@@ -46,7 +50,9 @@ async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
         # Without its index the gateway still serves; the worker keeps trying.
         with faults.guard("index"):
             await indexer.open()
-        yield Stores(database, index, embedder, indexer, Profiles(database), Backlog(), faults)
+        yield Stores(
+            database, index, embedder, indexer, Profiles(database), Backlog(), faults, Tracing(database), Metrics()
+        )
 
 
 def _lock(directory: Path) -> FileLock:

@@ -46,7 +46,7 @@ class Proxy:
 class _Call:
     def __init__(self, request: Request, send: Send) -> None:
         self._request, self._send = request, send
-        self._settings: Settings = request.app.state.settings
+        self._settings: Settings = request.app.state.live.current
         self._pipeline: Pipeline = request.app.state.pipeline
         self._upstream: UpstreamClient = request.app.state.upstream
         self._exchange: Exchange | None = None
@@ -70,6 +70,9 @@ class _Call:
         except ReplyCutError as error:
             # Returning with the response unfinished drops the connection, so the client sees the cut too.
             log.warning("The provider's reply broke off: %s", error)
+        finally:
+            if self._exchange:
+                self._pipeline.finish(self._exchange)
 
     async def _chat(self, target: Target, dialect: Dialect, body: bytes) -> None:
         request, settings = self._request, self._settings

@@ -1,6 +1,6 @@
 """One transaction: the newest turn, what the gateway added to it, and the jobs that will mine it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gateway.domain.caller import Caller
@@ -35,15 +35,20 @@ class Outcome:
     answered_at: datetime
 
 
-async def record(stores: Stores, outcome: Outcome, settings: Settings) -> None:
+async def record(stores: Stores, outcome: Outcome, settings: Settings) -> str:
+    """Returns the id of the turn's human message."""
     owner, recorder = outcome.caller.owner, _Recorder(outcome, settings)
     async with stores.database.transaction() as tx:
+        # What was added may be a copy of what has since been erased.
+        if stores.tracing.overtaken(owner, outcome.asked_at):
+            recorder = _Recorder(replace(outcome, addition=Addition()), settings)
         await recorder.write(tx)
         # Before the commit, or the worker could be done first.
         for message in recorder.added:
             if message.role == "user":
                 stores.backlog.expect(owner, message.id)
     stores.backlog.wake()
+    return recorder.human
 
 
 class _Recorder:
@@ -52,12 +57,14 @@ class _Recorder:
         self._shape = call_shape(outcome.prompt)
         turns, newest = outcome.turns, outcome.turns.newest
         self._secrets = {secret for at in range(max(0, newest - _ECHO_TURNS), newest) for secret in turns.secrets(at)}
+        self.human = ""
         self.added: list[Message] = []
 
     async def write(self, tx: Session) -> None:
         outcome, turns = self._outcome, self._outcome.turns
         place, turn = await self._opened(tx), turns.turns[-1]
         human = await self._child(tx, place, place.parent, "user", turn.name, turns.human(turns.newest))
+        self.human = human.id
         steps = [*turn.steps, *filter(None, [outcome.reply])]
         leads = bool(self.added or turn.steps) or await self._takes_the_lead(tx, human)
         if not leads and is_structured(self._shape):

@@ -1,6 +1,7 @@
 """Settings from a file or folder and from the environment, with errors that name the key."""
 
 import os
+import weakref
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,6 +15,9 @@ from gateway.domain.errors import GatewayError
 from gateway.settings.files import SHIPPED, merged, read_config
 from gateway.settings.schema import Settings
 
+Origin = tuple[Path | None, Mapping[str, Any]]
+# Beside the settings and not in them, so that equal values compare equal wherever they came from.
+_ORIGINS: dict[int, Origin] = {}
 _PREFIX = "MEMORY_GATEWAY_"
 
 
@@ -22,9 +26,17 @@ def load_settings(config: str | os.PathLike[str] | None = None, overrides: Mappi
     values = read_config(Path(config)) if config is not None else {}
     values = merged(merged(values, _from_environment()), overrides or {})
     try:
-        return Settings(**{str(key): value for key, value in values.items()})
+        settings = Settings(**{str(key): value for key, value in values.items()})
     except ValidationError as error:
         raise GatewayError("bad settings:\n" + "\n".join(_explain(fault) for fault in error.errors())) from None
+    _ORIGINS[id(settings)] = Path(config).absolute() if config is not None else None, overrides or {}
+    weakref.finalize(settings, _ORIGINS.pop, id(settings))
+    return settings
+
+
+def origin_of(settings: Settings) -> Origin | None:
+    """The arguments that `load_settings` made them from, if it did."""
+    return _ORIGINS.get(id(settings))
 
 
 def _from_environment() -> dict[str, Any]:

@@ -60,6 +60,11 @@ class Server(Section):
     allowed_origins: tuple[str, ...]
 
 
+class Log(Section):
+    format: Literal["auto", "text", "json"]
+    level: Literal["debug", "info", "warning", "error"]
+
+
 class Route(Section):
     model: Pattern
     url: HttpUrl | None = None
@@ -187,6 +192,11 @@ class Retention(Section):
     max_memories: Count | None
 
 
+class Traces(Section):
+    days: Days
+    count: Count
+
+
 class Match(Section):
     header: dict[str, Pattern] = {}
     model: Pattern | None = None
@@ -259,6 +269,7 @@ class Settings(Section):
     """All settings. Whatever is not given has its shipped default: `Settings(recall={"memories": 3})`."""
 
     server: Server
+    log: Log
     upstream: Upstream
     storage: Storage
     index: Index
@@ -275,6 +286,7 @@ class Settings(Section):
     working_memory: WorkingMemory
     conversations: Conversations
     retention: Retention
+    traces: Traces
     rules: tuple[Rule, ...]
     wording: Wording
     wrappers: Wrappers

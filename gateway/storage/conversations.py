@@ -13,7 +13,7 @@ CONVERSATIONS = Table("conversations", Conversation)
 async def advance(tx: Session, owner: Owner, id: str, head: str, at: datetime) -> bool:
     """Move a conversation's head, unless it has a later one. Whether it moved."""
     sql = (
-        f"UPDATE conversations SET head = ?, updated_at = ? WHERE {OWNED} AND id = ? "
+        f"UPDATE conversations SET status = 'active', head = ?, updated_at = ? WHERE {OWNED} AND id = ? "
         "AND (head IS NULL OR updated_at <= ?) RETURNING seq"
     )
     return bool(await tx.run(sql, head, to_column(at), *owner, id, to_column(at)))
@@ -23,3 +23,8 @@ async def previous(session: Session, owner: Owner, scope: str, other_than: str, 
     """The conversations that were last in use, newest first."""
     rest = f"AND {IN_SCOPE} AND id <> ? AND head IS NOT NULL ORDER BY updated_at DESC LIMIT ?"
     return await CONVERSATIONS.select(session, owner, rest, scope, other_than, limit)
+
+
+async def listed(session: Session, owner: Owner, status: str, after: int, limit: int) -> list[Conversation]:
+    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
+    return await CONVERSATIONS.select(session, owner, rest, status, after, limit)

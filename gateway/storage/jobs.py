@@ -56,3 +56,20 @@ async def counts(session: Session) -> tuple[int, int]:
     """Pending, and failed."""
     [(pending, total)] = await session.run("SELECT COUNT(run_at), COUNT(*) FROM jobs")
     return pending, total - pending
+
+
+async def failed(session: Session, after: int, limit: int) -> list[tuple[Job, str]]:
+    """Each with its last error."""
+    sql = "SELECT seq, app, user_id, kind, subject, bulk, attempts, error FROM jobs WHERE run_at IS NULL AND seq > ?"
+    return [
+        (Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts), error)
+        for seq, app, user, kind, subject, bulk, attempts, error in await session.run(
+            f"{sql} ORDER BY seq LIMIT ?", after, limit
+        )
+    ]
+
+
+async def retry(tx: Session, seq: int) -> bool:
+    return bool(
+        await tx.run("UPDATE jobs SET attempts = 0, run_at = 0 WHERE seq = ? AND run_at IS NULL RETURNING seq", seq)
+    )

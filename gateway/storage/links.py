@@ -5,13 +5,15 @@ from collections.abc import Collection
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, LinkKind, Memory
-from gateway.domain.messages import Message
+from gateway.domain.messages import Conversation, Message
 from gateway.domain.orders import Order
 from gateway.storage.database import Session, marks
 from gateway.storage.table import OWNED
 
 
-async def add(tx: Session, owner: Owner, item: Memory | Instruction | Order, message: str, kind: LinkKind) -> bool:
+async def add(
+    tx: Session, owner: Owner, item: Memory | Instruction | Order | Conversation, message: str, kind: LinkKind
+) -> bool:
     """Whether the link is new."""
     sql = "INSERT INTO links (app, user_id, scope, item, message, kind) VALUES (?, ?, ?, ?, ?, ?)"
     return bool(await tx.run(f"{sql} ON CONFLICT DO NOTHING RETURNING seq", *owner, item.scope, item.id, message, kind))

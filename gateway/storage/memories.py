@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Memory
 from gateway.storage import changes, memory_keys
-from gateway.storage.database import Session
+from gateway.storage.database import Session, marks
 from gateway.storage.table import IN_SCOPE, OWNED, Table, to_column
 
 MEMORIES = Table("memories", Memory, cached=True)
+_LONGEST_LINEAGE = 100
 _CURRENT = "AND status = 'active' AND (expires_at IS NULL OR expires_at > ?)"
 
 
@@ -66,3 +67,14 @@ async def related(session: Session, owner: Owner, scope: str, text: str) -> list
 
 async def mined(session: Session, owner: Owner, scope: str) -> list[Memory]:
     return await MEMORIES.select(session, owner, "AND scope = ? AND source = 'extracted_from_chat'", scope)
+
+
+async def lineage(session: Session, owner: Owner, memory: Memory) -> list[Memory]:
+    """What it replaced and what replaced it, however many steps away; oldest first."""
+    found, edge = {memory.id: memory}, [memory]
+    while edge and len(found) < _LONGEST_LINEAGE:
+        ids, successors = [one.id for one in edge], [one.superseded_by or "" for one in edge]
+        rest = f"AND (superseded_by IN ({marks(ids)}) OR id IN ({marks(successors)}))"
+        edge = [one for one in await MEMORIES.select(session, owner, rest, *ids, *successors) if one.id not in found]
+        found |= {one.id: one for one in edge}
+    return sorted((one for one in found.values() if one is not memory), key=lambda one: one.created_at)

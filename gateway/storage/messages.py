@@ -173,3 +173,11 @@ async def with_others(
 
 async def by_reply_id(session: Session, owner: Owner, reply_id: str) -> Message | None:
     return await MESSAGES.first(session, owner, "AND reply_id <> '' AND reply_id = ?", storable(reply_id))
+
+
+async def of_conversation(
+    session: Session, owner: Owner, conversation: str, after: int = 0, limit: int = 2**31 - 1
+) -> list[Message]:
+    return await MESSAGES.select(
+        session, owner, "AND conversation = ? AND seq + 0 > ? ORDER BY seq + 0 LIMIT ?", conversation, after, limit
+    )

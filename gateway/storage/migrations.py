@@ -12,7 +12,7 @@ MIGRATIONS = (
     """
     CREATE TABLE conversations (
         seq {serial}, {owned}, id TEXT NOT NULL, agent TEXT NOT NULL, title TEXT NOT NULL, metadata TEXT NOT NULL,
-        summary TEXT NOT NULL, head TEXT, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
+        status TEXT NOT NULL, summary TEXT NOT NULL, head TEXT, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
         UNIQUE (app, user_id, id));
     CREATE INDEX conversations_by_time ON conversations (app, user_id, updated_at);
 
@@ -71,6 +71,18 @@ MIGRATIONS = (
         seq {serial}, {owned}, item TEXT NOT NULL, message TEXT NOT NULL, kind TEXT NOT NULL,
         UNIQUE (app, user_id, item, message));
     CREATE INDEX links_by_message ON links (app, user_id, message);
+
+    CREATE TABLE traces (
+        seq {serial}, {owned}, id TEXT NOT NULL, conversation TEXT NOT NULL, message TEXT NOT NULL,
+        status TEXT NOT NULL, model TEXT NOT NULL, tokens INTEGER NOT NULL, added_ms DOUBLE PRECISION NOT NULL,
+        created_at BIGINT NOT NULL, shown TEXT NOT NULL, added TEXT NOT NULL, detail TEXT NOT NULL,
+        UNIQUE (app, user_id, id));
+    CREATE INDEX traces_by_id ON traces (id);
+    CREATE INDEX traces_by_time ON traces (created_at);
+
+    CREATE TABLE feedback (
+        {owned}, request TEXT NOT NULL, item TEXT NOT NULL, rating TEXT NOT NULL, confidence DOUBLE PRECISION NOT NULL,
+        uses INTEGER NOT NULL, PRIMARY KEY (request, item));
 
     CREATE TABLE speakers ({owned}, name TEXT NOT NULL, role TEXT NOT NULL, PRIMARY KEY (app, user_id, name, role));
 

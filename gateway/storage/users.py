@@ -1,9 +1,13 @@
 """Queries on all that a user owns."""
 
+import json
+from datetime import date, datetime
+
 from gateway.domain.caller import Owner
 from gateway.storage.database import Session
-from gateway.storage.table import OWNED
+from gateway.storage.table import OWNED, to_time
 
+_OF_ANY_USER = ("conversations", "memories", "instructions")
 _TABLES = (
     "conversations",
     "messages",
@@ -17,6 +21,8 @@ _TABLES = (
     "speakers",
     "revisions",
     "jobs",
+    "traces",
+    "feedback",
     "changes",
 )
 
@@ -24,3 +30,29 @@ _TABLES = (
 async def remove(tx: Session, owner: Owner) -> None:
     for table in _TABLES:
         await tx.run(f"DELETE FROM {table} WHERE {OWNED}", *owner)
+
+
+async def listed(session: Session, app: str, after: str, limit: int) -> list[tuple[str, int, int, datetime | None]]:
+    """Each user's id, conversations, active memories, and when they last spoke."""
+    ids = " UNION ".join(f"SELECT user_id FROM {table} WHERE app = ? AND user_id > ?" for table in _OF_ANY_USER)
+    theirs = "WHERE t.app = ? AND t.user_id = u.user_id"
+    sql = f"""
+        SELECT user_id, (SELECT COUNT(*) FROM conversations t {theirs}),
+            (SELECT COUNT(*) FROM memories t {theirs} AND status = 'active'),
+            (SELECT MAX(updated_at) FROM conversations t {theirs})
+        FROM ({ids} ORDER BY user_id LIMIT ?) AS u ORDER BY user_id"""
+    rows = await session.run(sql, app, app, app, *(app, after) * len(_OF_ANY_USER), limit)
+    return [(id, conversations, memories, at and to_time(at)) for id, conversations, memories, at in rows]
+
+
+async def memories_by_day(session: Session, whose: Owner) -> list[tuple[date, int]]:
+    """How many of today's active memories were made on each day, in UTC. With no user, all of the app's."""
+    sql = """
+        SELECT created_at / 86400000000 AS day, COUNT(*) FROM memories
+        WHERE app = ? AND ? IN ('', user_id) AND status = 'active' GROUP BY day"""
+    return [(to_time(day * 86400000000).date(), count) for day, count in await session.run(sql, *whose)]
+
+
+async def remove_additions_showing(tx: Session, app: str, id: str) -> None:
+    """For an instruction that all of an app's users were shown."""
+    await tx.run("DELETE FROM additions WHERE app = ? AND replace(shown, ?, '') <> shown", app, json.dumps(id))

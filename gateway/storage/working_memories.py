@@ -7,7 +7,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.messages import WorkingMemory
 from gateway.language.text import digest
 from gateway.storage.database import Session
-from gateway.storage.table import Table
+from gateway.storage.table import OWNED, Table
 
 WORKING_MEMORIES = Table("working_memories", WorkingMemory)
 
@@ -35,3 +35,7 @@ async def put(
     )
     if not await WORKING_MEMORIES.insert(tx, owner, new):
         await WORKING_MEMORIES.update(tx, owner, id, fields=dict(fields), updated_at=at)
+
+
+async def remove_of(tx: Session, owner: Owner, conversation: str) -> None:
+    await tx.run(f"DELETE FROM working_memories WHERE {OWNED} AND conversation = ?", *owner, conversation)

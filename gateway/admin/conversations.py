@@ -1,0 +1,110 @@
+"""/conversations"""
+
+from typing import Any, Literal
+
+from pydantic import Field, RootModel
+
+from gateway.admin.call import Body, Call, Json
+from gateway.domain.errors import RequestError
+from gateway.domain.messages import Conversation
+from gateway.memory import erasure
+from gateway.memory.exporting import as_record
+from gateway.memory.fingerprints import stored_metadata, stored_text
+from gateway.memory.ids import new_id
+from gateway.memory.records import Id, Label
+from gateway.storage import conversations, messages, working_memories
+from gateway.storage.conversations import CONVERSATIONS
+from gateway.storage.messages import MESSAGES
+
+
+class NewConversation(Body):
+    id: Id | None = None
+    title: str = ""
+    agent: Label = ""
+    scope: Label = ""
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+
+class ConversationPatch(Body):
+    title: str | None = None
+    metadata: dict[str, Any] | None = None
+    status: Literal["active", "deleted"] | None = None
+
+
+class Fields(RootModel[dict[Id, str]]):
+    """All of a working memory's fields, by name."""
+
+
+async def list_conversations(call: Call) -> Json:
+    status, after = call.choice("status", ("active", "deleted", "all")), await call.after(CONVERSATIONS, call.owner)
+    rows = await conversations.listed(call.database, call.owner, status, after, call.limit + 1)
+    return call.page([as_record(row) for row in rows])
+
+
+async def add_conversation(call: Call) -> Json:
+    given = await call.body(NewConversation)
+    new = Conversation(
+        id=given.id or new_id("conv"),
+        scope=given.scope,
+        agent=given.agent,
+        title=stored_text("user", given.title, call.settings),
+        metadata=stored_metadata(given.metadata, call.settings),
+        created_at=call.now,
+        updated_at=call.now,
+    )
+    async with call.database.transaction() as tx:
+        if not await CONVERSATIONS.insert(tx, call.owner, new):
+            raise RequestError("That id is taken.", 409, "conflict")
+    return as_record(new)
+
+
+async def get_conversation(call: Call) -> Json:
+    return as_record(await call.named(CONVERSATIONS, call.owner))
+
+
+async def patch_conversation(call: Call) -> Json:
+    patch, row = await call.body(ConversationPatch), await call.named(CONVERSATIONS, call.owner)
+    async with call.database.transaction() as tx:
+        if patch.status:
+            await erasure.set_conversation_status(tx, call.owner, row, patch.status)
+        if patch.title is not None:
+            await CONVERSATIONS.update(tx, call.owner, row.id, title=stored_text("user", patch.title, call.settings))
+        if patch.metadata is not None:
+            await CONVERSATIONS.update(tx, call.owner, row.id, metadata=stored_metadata(patch.metadata, call.settings))
+    return await get_conversation(call)
+
+
+async def delete_conversation(call: Call) -> Json:
+    row = await call.named(CONVERSATIONS, call.owner)
+    if call.flag("erase"):
+        await erasure.erase_conversation(call.stores, call.owner, row)
+    else:
+        async with call.database.transaction() as tx:
+            await erasure.set_conversation_status(tx, call.owner, row, "deleted")
+    return {"id": row.id, "deleted": True}
+
+
+async def list_messages(call: Call) -> Json:
+    row, after = await call.named(CONVERSATIONS, call.owner), await call.after(MESSAGES, call.owner)
+    found = await messages.of_conversation(call.database, call.owner, row.id, after, call.limit + 1)
+    return call.page([as_record(message) for message in found])
+
+
+async def get_working_memory(call: Call) -> Json:
+    row = await call.named(CONVERSATIONS, call.owner)
+    return {"fields": await working_memories.visible(call.database, call.owner, row.scope, _thread(call, row))}
+
+
+async def put_working_memory(call: Call) -> Json:
+    row, given = await call.named(CONVERSATIONS, call.owner), (await call.document()).value
+    # What GET returns can be sent back as it is.
+    fields = call.checked(Fields, given["fields"] if isinstance(given.get("fields"), dict) else given).root
+    async with call.database.transaction() as tx:
+        await working_memories.put(
+            tx, call.owner, row.scope, _thread(call, row), stored_metadata(fields, call.settings), call.now
+        )
+    return await get_working_memory(call)
+
+
+def _thread(call: Call, row: Conversation) -> str:
+    return row.id if call.settings.working_memory.per == "conversation" else ""

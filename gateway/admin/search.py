@@ -1,0 +1,61 @@
+"""/search and /activity: asking a user's memory directly."""
+
+from datetime import timedelta
+from typing import Any
+
+from pydantic import Field
+
+from gateway.admin.call import Body, Call, Json
+from gateway.admin.requests import with_texts
+from gateway.domain.caller import Caller
+from gateway.domain.errors import RequestError
+from gateway.domain.exchange import Prompt
+from gateway.domain.memories import Category
+from gateway.domain.periods import Period
+from gateway.identify.caller import identify
+from gateway.identify.sources import Envelope
+from gateway.language.activities import activity_named
+from gateway.language.text import folded
+from gateway.memory.activity import tally
+from gateway.memory.figures import as_figures
+from gateway.recall.explaining import explained
+from gateway.recall.lookup import look_up
+from gateway.settings.files import merged
+from gateway.settings.schema import Ranking
+
+
+class Search(Body):
+    query: str = Field(pattern=r"\S")
+    limit: int = Field(default=10, ge=1, le=100)
+    categories: tuple[Category, ...] = ()
+    # Changes to the `ranking` settings, for this search alone.
+    ranking: dict[str, Any] = Field(default_factory=dict)
+
+
+async def search(call: Call) -> Json:
+    asked = await call.body(Search)
+    ranking = call.checked(Ranking, merged(call.settings.ranking.model_dump(), asked.ranking))
+    settings = call.settings.model_copy(update={"ranking": ranking})
+    memories, quotes = await look_up(
+        call.stores, _caller(call), asked.query, asked.limit, settings, call.now, asked.categories
+    )
+    best = {entry.item.id for entry in memories[: settings.recall.memories]} | {entry.item.id for entry in quotes}
+    found = {"memories": explained(memories, best), "quotes": explained(quotes, best)}
+    return await with_texts(call, call.owner, found) | {"ranking": ranking.model_dump(include={"relevance", "weights"})}
+
+
+async def activity(call: Call) -> Json:
+    caller, words = _caller(call), folded(call.text("category")).split()
+    today = call.now.astimezone(caller.timezone).date()
+    period = Period(today - timedelta(call.number("days", 7, 3660) - 1), today)
+    kind = activity_named(words, call.settings.activities) if words else None
+    return as_figures(await tally(call.database, caller.owner, caller.scope, period, kind, caller.timezone))
+
+
+def _caller(call: Call) -> Caller:
+    """X-Memory-Scope and X-Timezone count as they do on a chat request."""
+    settings = call.settings_for(call.owner.user).model_copy(update={"rules": ()})
+    caller = identify(Envelope.of(call.request.headers.raw, b"", {}), Prompt("", ()), settings)
+    if not isinstance(caller, Caller):
+        raise RequestError("X-Memory cannot be off here.")
+    return caller

@@ -1,0 +1,63 @@
+"""Settings that follow their files while the gateway runs."""
+
+import asyncio
+import logging
+from pathlib import Path
+
+from gateway.domain.errors import GatewayError
+from gateway.settings.files import SHIPPED
+from gateway.settings.loading import load_settings, origin_of
+from gateway.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+_POLL = 0.5
+# What is open, or built from these, stays as it is until the next start.
+_AT_START = ("server", "storage", "index", "stop_words", "log")
+
+
+class LiveSettings:
+    def __init__(self, settings: Settings) -> None:
+        # Each request takes one frozen copy.
+        self.current = settings
+        # Why the files as they are now were refused.
+        self.refusal = ""
+        self._origin = origin_of(settings)
+        self._read = self._contents()
+
+    async def follow(self) -> None:
+        """Only settings from `load_settings` have files to follow."""
+        seen = self._read
+        while self._origin:
+            await asyncio.sleep(_POLL)
+            last, seen = seen, await asyncio.to_thread(self._contents)
+            # An editor may be half way through saving, so a change must hold for one more look.
+            if seen == last != self._read:
+                self._read = seen
+                await asyncio.to_thread(self._reload)
+
+    def _reload(self) -> None:
+        old = self.current
+        assert self._origin
+        try:
+            new = load_settings(*self._origin)
+        except GatewayError as error:
+            self.refusal = " ".join(str(error).split())
+            log.error("The edit to the settings is refused, and the last good ones stay: %s", self.refusal)
+            return
+        kept = {name: getattr(old, name) for name in _AT_START}
+        kept["embedding"] = old.embedding.model_copy(update={"floor": new.embedding.floor})
+        if waiting := [name for name, value in kept.items() if getattr(new, name) != value]:
+            log.warning("Changes to %s take effect at the next start.", ", ".join(waiting))
+        self.current, self.refusal = new.model_copy(update=kept), ""
+        log.info("The settings were read again.")
+
+    def _contents(self) -> dict[Path, bytes]:
+        config = self._origin[0] if self._origin else None
+        contents = {}
+        for place in filter(None, (SHIPPED, config)):
+            for file in [*place.glob("*.yaml"), *place.glob("*.yml")] if place.is_dir() else [place]:
+                try:
+                    contents[file] = file.read_bytes()
+                except OSError:
+                    continue
+        return contents

@@ -1,0 +1,97 @@
+"""Queries on traces, and on the feedback that they got."""
+
+import json
+from datetime import datetime
+from typing import NamedTuple
+
+from gateway.domain.caller import Owner
+from gateway.domain.traces import Trace
+from gateway.storage.database import Session, marks
+from gateway.storage.table import OWNED, Table, to_column, to_time
+
+TRACES = Table("traces", Trace)
+# With no user, all of the app's.
+_WHOSE = "app = ? AND ? IN ('', user_id)"
+
+
+class Served(NamedTuple):
+    id: str
+    at: datetime
+    tokens: int
+    added_ms: float
+    shown: list[str]
+
+
+class Vote(NamedTuple):
+    """On a request (with no item), or on one memory in it; with what it changed, so that it can be taken back."""
+
+    item: str
+    rating: str
+    confidence: float = 0
+    uses: int = 0
+
+
+async def newest(session: Session, whose: Owner, before: int, limit: int) -> list[tuple[str, Trace]]:
+    """Each with its user."""
+    mine = OWNED if whose.user else _WHOSE
+    sql = f"SELECT {TRACES.columns}, user_id FROM traces WHERE {mine} AND seq < ? ORDER BY seq DESC LIMIT ?"
+    return [(row[-1], TRACES.read(row)) for row in await session.run(sql, *whose, before or 2**62, limit)]
+
+
+async def find(session: Session, whose: Owner, id: str) -> tuple[Owner, Trace] | None:
+    rows = await session.run(f"SELECT {TRACES.columns}, user_id FROM traces WHERE id = ? AND {_WHOSE}", id, *whose)
+    return (Owner(whose.app, rows[0][-1]), TRACES.read(rows[0])) if rows else None
+
+
+async def served(session: Session, whose: Owner, since: datetime) -> list[Served]:
+    sql = f"SELECT id, created_at, tokens, added_ms, shown FROM traces WHERE {_WHOSE} AND created_at >= ?"
+    rows = await session.run(sql, *whose, to_column(since))
+    return [
+        Served(id, to_time(at), tokens, ms, json.loads(shown) if whose.user else [])
+        for id, at, tokens, ms, shown in rows
+    ]
+
+
+async def blank_showing(tx: Session, whose: Owner, id: str) -> None:
+    mine = OWNED if whose.user else _WHOSE
+    await tx.run(
+        f"UPDATE traces SET added = '' WHERE {mine} AND replace(shown, ?, '') <> shown", *whose, json.dumps(id)
+    )
+
+
+async def blank_of(tx: Session, owner: Owner, conversation: str) -> None:
+    """A conversation's summary and working memory are shown with no id."""
+    await tx.run(f"UPDATE traces SET added = '' WHERE {OWNED} AND conversation = ?", *owner, conversation)
+
+
+async def trim(tx: Session, before: datetime, kept: int) -> None:
+    await tx.run("DELETE FROM traces WHERE created_at < ?", to_column(before))
+    await tx.run("DELETE FROM traces WHERE seq <= (SELECT seq FROM traces ORDER BY seq DESC LIMIT 1 OFFSET ?)", kept)
+    await tx.run("DELETE FROM feedback WHERE request NOT IN (SELECT id FROM traces)")
+
+
+async def votes_on(session: Session, owner: Owner, request: str) -> list[Vote]:
+    sql = f"SELECT item, rating, confidence, uses FROM feedback WHERE {OWNED} AND request = ?"
+    return [Vote(*row) for row in await session.run(sql, *owner, request)]
+
+
+async def vote(tx: Session, owner: Owner, trace: Trace, cast: Vote) -> None:
+    sql = """
+        INSERT INTO feedback VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (request, item)
+        DO UPDATE SET rating = excluded.rating, confidence = excluded.confidence, uses = excluded.uses"""
+    await tx.run(sql, *owner, trace.scope, trace.id, *cast)
+
+
+async def ratings(session: Session, requests: list[str]) -> dict[str, str]:
+    rows = await session.run(
+        f"SELECT request, rating FROM feedback WHERE item = '' AND request IN ({marks(requests)})", *requests
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def vote_counts(session: Session, whose: Owner, since: datetime) -> dict[tuple[str, str], int]:
+    """By item and rating."""
+    sql = f"""
+        SELECT item, rating, COUNT(*) FROM feedback WHERE {_WHOSE}
+        AND request IN (SELECT id FROM traces WHERE created_at >= ?) GROUP BY item, rating"""
+    return {(item, rating): count for item, rating, count in await session.run(sql, *whose, to_column(since))}
