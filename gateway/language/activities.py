@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from gateway.language.clauses import conjuncts
 from gateway.language.keywords import portuguese_stem, stem
@@ -19,8 +20,15 @@ _NOT_DONE = phrases(
     r"not|never|\w+n't|didnt|couldnt|havent|no (?:run|gym|workout|time)|skip(?:ped)?|missed|cancell?ed|instead of"
     r"|will|\w+'ll|going to|gonna|want(?:ed)? to|wanna|plan(?:ning|ned)? (?:to|on|a)"
     r"|should|need to|have to|hope|might|would|if|thinking (?:of|about)|tomorrow|love|like to|hate|enjoy|prefer"
-    r"|usually|used to|every (?:day|morning|week)|ran (?:out|into)"
+    r"|usually|used to|every (?:day|morning|week)|ran (?:out|into|late)|going (?:for|on)|about to"
+    r"|(?:i'?m|am) \w+ing [^,]*(?:later|tonight)|next (?:week|month)"
     r"|nao|nem|nunca|vou|quero|queria|preciso|pretendo|amanha|faltei|pulei|gosto|adoro|odeio|costumo|se eu"
+)
+# The activity's word in another sense.
+_OTHER_SENSE = phrases(
+    r"r[au]n(?:ning)? (?:(?:the|an?|my|some|this|that|all) )*(?:\w+ )?(?:tests?|scripts?|commands?|code|query|migrations?"
+    r"|builds?|errands?|meetings?|reports?|numbers)|\w+ing (?:shoes|gear|shorts|watch|app|plan|goggles|mat)"
+    r"|tenis de corrida|(?:the|a|by) train"
 )
 _OF_ANOTHER = re.compile(
     r"\W*(?:(?:today|yesterday|hoje|ontem),? )?(?:my \w+(?: \w+)? (?:went|ran|swam|did|\w+ed)|he|she|they|you"
@@ -29,7 +37,7 @@ _OF_ANOTHER = re.compile(
 _HAPPENED = phrases(
     rf"\w+ed|{'|'.join(_IRREGULAR)}|went|did|done|had|got|was|been|read|hit|just|back from|today|tonight|this "
     r"(?:morning|afternoon|evening)|yesterday"
-    r"|\w{2,}ei|\w{2,}i|\w+mos|fui|fiz|feit[oa]|tive|hoje|ontem"
+    r"|\d+ ?(?:k|km|mi|miles|min|minutes|laps)|\w{2,}ei|\w{2,}i|\w+mos|fui|fiz|feit[oa]|tive|hoje|ontem"
 )
 _ASKS = re.compile(
     r"\W*(?:(?:please|pls|por favor) )?(?:how|what|when|why|which|where|who|can|could|did i|have i|do|give|tell|write"
@@ -76,15 +84,17 @@ def activity_named(words: Sequence[str], kinds: Mapping[str, Sequence[str]]) -> 
 def tells_of_doing(sentence: str, activity: Activity) -> bool:
     """Not a question, a plan, a habit, a miss, or someone else's doing."""
     for part in conjuncts(sentence):
-        plain = aligned(part)
-        if plain.endswith("?") or _ASKS.match(plain) or _OF_ANOTHER.match(plain):
+        plain = _OTHER_SENSE.sub("_", aligned(part))
+        # A question may follow the news: "I ran today, how should I stretch?"
+        plain = plain.rpartition(",")[0] if plain.endswith("?") else plain
+        if _ASKS.match(plain) or _OF_ANOTHER.match(plain) or not _HAPPENED.search(plain):
             continue
-        clause = next(
-            (piece for piece in re.split(r",? (?:but|so|because|though|mas|porque) ", plain) if activity.is_in(piece)),
-            None,
-        )
-        if clause and not _NOT_DONE.search(clause) and _HAPPENED.search(plain):
-            return True
+        for clause in re.split(r",? (?:but|so|because|though|mas|porque) ", plain):
+            # What comes after it cannot undo it: "I ran 8 km, not bad".
+            openings = accumulate(clause.split(", "), lambda before, more: f"{before}, {more}")
+            told = next((opening for opening in openings if activity.is_in(opening)), None)
+            if told and not _NOT_DONE.search(told):
+                return True
     return False
 
 

@@ -7,10 +7,15 @@ _LANGUAGES = (
     r"english|french|german|spanish|portuguese|italian|dutch|polish|russian|ukrainian|turkish|arabic|hebrew|hindi"
     r"|chinese|mandarin|japanese|korean|swedish|norwegian|danish|finnish|greek|czech|romanian|hungarian|vietnamese"
     r"|thai|indonesian|welsh|latin|ingles|frances|alemao|espanhol|portugues|italiano|japones|chines|russo"
+    r"|holandes|coreano|arabe|catalan|persian|swahili|tagalog|bengali"
 )
 # A reply has one of each of these at a time.
 _DIMENSIONS = {
     "language": phrases(rf"(?:in|em|to|para o|speak|use|fale|only) (?:\w+ )?(?:{_LANGUAGES})"),
+    "programming": phrases(
+        r"(?:in|em|use) (?:python|rust|go|java|javascript|typescript|kotlin|swift|ruby|php|scala|c\+\+|c#)"
+    ),
+    "spelling": phrases(r"(?:british|american|uk|us) spelling"),
     "length": phrases(
         r"short(?:er)?|brief(?:ly)?|concise(?:ly)?|terse|long(?:er)?|detailed|in detail|thorough|verbose|"
         r"(?:under|at most|max|than) \d+ (?:words|sentences|lines)|(?:one|two|single) (?:sentence|line|paragraph)s?"
@@ -23,6 +28,8 @@ _DIMENSIONS = {
     "layout": phrases(r"bullets?|bullet points|prose|(?:in|as) (?:full )?paragraphs|numbered lists?|topicos"),
     "address": phrases(r"call me|address me|refer to me|me cham[ae]"),
 }
+# A rule for one of these leaves the rule for replies as it is.
+_PIECE = phrases(r"(?:comm?ent|commit|e-?mail|docstring|summar|resumo|title|titulo|variable)\w*")
 _NEGATIVE = phrases(
     r"never|not|don'?t|no(?! (?:final|fim|inicio|comeco|formato))|stop|quit|avoid|without|skip|nunca|nao|jamais|sem"
     r"|par[ae] de|evit[ae]|chega de"
@@ -34,14 +41,17 @@ _GENERAL_WORDS = """
     scrap thing earlier previous last gave told asked what mind this one longer ok okay fine feel free back go
     standing those these regarding sempre partir diante em com para pare para parar pode voce vc use usar responda
     responder resposta respostas instrucao regra lembrete cancele cancela esqueca esquece sobre aquela aquele essa
-    esse precisa favor por que voltar"""
+    esse precisa favor por que voltar again anymore now after apply speak talk lance negocio coisa mais disse falei
+    pedi take"""
 _GENERAL = frozenset(meaningful(_GENERAL_WORDS))
 
 
 def dimension(text: str) -> str:
     """Empty if it has none, or only rules something out."""
     plain = aligned(text)
-    return "" if is_negative(text) else next((name for name, form in _DIMENSIONS.items() if form.search(plain)), "")
+    name = "" if is_negative(text) else next((name for name, form in _DIMENSIONS.items() if form.search(plain)), "")
+    piece = _PIECE.search(plain)
+    return f"{name} {piece.group()[:5]}" if name and piece else name
 
 
 def is_negative(text: str) -> bool:

@@ -9,9 +9,13 @@ from gateway.language.text import aligned, phrases
 _LONGEST_EDIT = 400
 _COUNT = rf"(?!an? |uma? ){NUMBER}"
 _LIST = re.compile(
-    r"\b(?:(?:my|our|the|that) (?:(?:current|whole|full|final|updated|entire|new) )*(?P<en>(?:[\w-]+ ){0,2}?)"
+    r"\b(?:(?:my|our|the|that|(?:start|begin|keep) an?) (?:(?:current|whole|full|final|updated|entire|new) )*"
+    r"(?P<en>(?:[\w-]+ ){0,2}?)"
     r"(?P<noun>list|cart|basket|playlist|wishlist|watchlist|inventory)\b(?! of| comprehension)"
     r"|(?:minha|nossa|[dn]?a|[dn]?o|meu) (?:lista|carrinho)(?: d[eoa]s? (?P<pt>\w+))?)"
+)
+_TO_BUY = phrases(
+    r"what (?:else )?do (?:i|we) (?:still )?(?:need|have) to buy|o que (?:eu )?(?:preciso|falta|tenho que) comprar"
 )
 _LEAD = (
     r"\W*(?:(?:please|pls|also|and|oh|ok|okay|actually|now|then|wait|(?:can|could) (?:you|u)|let'?s|por favor|e|ah"
@@ -26,6 +30,7 @@ _CHANGES_A_LIST = phrases(rf"{_CHANGES}|added|removed|goes|go|off|need|require|b
 _BARE_EDIT = re.compile(
     rf"{_LEAD}(?:(?:add|remove|cross (?:off|out)|scratch|take (?:off|out)|drop|swap|make (?:it|that)(?= {_COUNT})"
     r"|adicion[ae]|acrescent[ae]|tir[ae]|remov[ae]|ris(?:ca|que))(?: [\w'%,-]+){1,7}"
+    r"|(?:i|we) (?:don'?t|no longer) need the(?: [\w'-]+){1,3}"
     r"|take(?: [\w'-]+){1,4} off|(?:i|we) (?:also |still )?(?:want to buy|need to (?:buy|get)|need|require|want"
     rf"|preciso de) (?:another |mais )?{_COUNT}(?: [\w'-]+){{1,3}})[.!?\s]*$"
 )
@@ -36,7 +41,7 @@ def list_named(text: str) -> str | None:
     """The list that it speaks of: empty for just "the list", None for none."""
     found = _LIST.search(aligned(text[:2000]))
     if not found:
-        return None
+        return "shop" if _TO_BUY.fullmatch(aligned(text[:80]).rstrip("?!. ")) else None
     name = (found["en"] or found["pt"] or "").strip() or ("" if found["noun"] in (None, "list") else found["noun"])
     return " ".join(_SAME_LIST.get(stem(word), stem(word)) for word in name.split())
 

@@ -23,6 +23,8 @@ def _counted(lists: tuple[str, ...]) -> dict[str, int]:
 _TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
 _TENS |= {"vinte": 20, "trinta": 30, "quarenta": 40, "cinquenta": 50, "sessenta": 60, "noventa": 90}
 _VALUES = _counted(_CARDINALS) | _TENS | {"a couple of": 2, "a couple": 2, "a few": 3, "an": 1, "a": 1}
+# As in "the past few days".
+_VALUES |= {"couple of": 2, "couple": 2, "few": 3}
 _PLACES = _counted(_ORDINALS)
 _UNITS = "|".join(word for word, value in _counted(_CARDINALS).items() if value < 10)
 
@@ -40,4 +42,4 @@ def number(text: str) -> int:
 
 
 def in_digits(word: str) -> str:
-    return str(_VALUES[word]) if word in _VALUES and word not in ("a", "an", "um", "uma") else word
+    return str(_VALUES[word]) if word in _VALUES and word not in ("a", "an", "um", "uma", "couple", "few") else word

@@ -1,6 +1,7 @@
 """The days that a text names, in English and Portuguese."""
 
 import calendar
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -101,6 +102,11 @@ def _rolling(match: re.Match[str], today: date, ahead: bool) -> Period:
     return Period(today - timedelta(days - 1), today)
 
 
+def _hours(match: re.Match[str], today: date, ahead: bool) -> Period:
+    """Every day that those hours may touch."""
+    return Period(today - timedelta(math.ceil(number(match["count"]) / 24)), today)
+
+
 def _counted(sign: int) -> Callable[[re.Match[str], date, bool], Period]:
     def read(match: re.Match[str], today: date, ahead: bool) -> Period:
         steps, unit_days = sign * number(match["count"]), _unit_days(match)
@@ -129,6 +135,10 @@ def _weekday(direction: int) -> Callable[[re.Match[str], date, bool], Period]:
     return read
 
 
+def _after(words: str) -> str:
+    return "(?:" + "|".join(rf"(?<=\b{word} )" for word in words.split()) + ")"
+
+
 _THIS = r"(?:this|(?:[nd]?es[st][ae]))"
 # An earlier form wins where two overlap.
 _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], Period]]] = [
@@ -147,6 +157,8 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], Period
         (rf"(?:next|proximo) {_WEEKEND}", _weekday(1)),
         (rf"(?:{_THIS}|over the|at the|no) {_WEEKEND}", _weekday(0)),
         (rf"(?:last|past|previous|ultim[oa]s) {_COUNT} {_UNIT}", _rolling),
+        (rf"(?:last|past|ultimas) {_COUNT} ?(?:hours|horas|h)", _hours),
+        (r"(?:last|past|recent) days|ultimos dias", lambda match, today, ahead: Period(today - timedelta(6), today)),
         (rf"(?:past|the last|ultim[oa]) {_UNIT}(?! of| d[eoa])", _rolling),
         (rf"{_COUNT} {_UNIT} (?:ago|back|atras)", _counted(-1)),
         (rf"(?:ha|faz) {_COUNT} {_UNIT}", _counted(-1)),
@@ -159,13 +171,10 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], Period
         (rf"(?:last|ultim[oa]) {_WEEKDAY}", _weekday(-1)),
         (rf"{_WEEKDAY} passad[oa]", _weekday(-1)),
         (rf"(?:next|proxim[oa]) {_WEEKDAY}", _weekday(1)),
-        (rf"(?:(?<=on )|(?<=this )|(?<=since )|(?<=until )|(?<=desde )){_WEEKDAY}", _weekday(0)),
+        (rf"{_after('on this since until desde from to between and me')}{_WEEKDAY}", _weekday(0)),
         (rf"(?:n[ao]|{_THIS}|ate|para) {_WEEKDAY}(?= (?:[aeo]|de|que|com|eu)\b|[.,!?]|$)", _weekday(0)),
-        (
-            r"(?:(?<=in )|(?<=of )|(?<=em )|(?<=de )|(?<=during )|(?<=since )|(?<=last )|(?<=early )|"
-            rf"(?<=late )){_MONTH}",
-            _dated,
-        ),
-        (rf"(?:(?<=in )|(?<=of )|(?<=em )|(?<=de )|(?<=during )|(?<=since )|(?<=summer )|(?<=winter )){_YEAR}", _dated),
+        (rf"{_after('in of em de during since last early late desde')}{_MONTH}", _dated),
+        (rf"{_after('from to between and')}(?!may|marco|march){_MONTH}", _dated),
+        (rf"{_after('in of em de during since summer winter')}{_YEAR}", _dated),
     ]
 ]

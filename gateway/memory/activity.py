@@ -69,7 +69,9 @@ def _told(content: str, said_on: date, activity: Activity | None) -> Iterator[tu
             yield _days(text, said_on)[0], text
     elif activity.is_in(content):
         days: dict[date, str] = {}
-        for sentence in own_sentences(content):
+        # "Morning run: 7 km" is a log entry, and no speaker's label.
+        label, _, rest = content.partition(": ")
+        for sentence in own_sentences(f"{label} {rest}" if len(label) < 25 and activity.is_in(label) else content):
             if len(sentence.text) <= 2 * _LONGEST_ENTRY and tells_of_doing(sentence.text, activity):
                 for day in _days(sentence.text, said_on):
                     days.setdefault(day, one_line(content if len(content) <= _LONGEST_ENTRY else sentence.text))

@@ -5,6 +5,7 @@ import re
 from gateway.domain.findings import Directive
 from gateway.domain.memories import InstructionCategory
 from gateway.language.clauses import Clause
+from gateway.language.directions import dimension
 from gateway.language.text import phrases
 from gateway.mine.classifier import Verdict
 
@@ -14,11 +15,12 @@ _FROM_NOW = phrases(
     r"(?:all|every) (?:of )?(?:your |our |my )?"
     r"(?:future )?(?:answers?|repl(?:y|ies)|responses?|chats|conversations)|future (?:answers|replies|responses"
     r"|chats)|ever again|(?:de|a partir de) (?:agora|hoje)(?: em diante)?|daqui (?:pra|para a?) ?frente"
+    r"|(?:starting|as of) (?:now|today)|until (?:i (?:say|tell you)|further notice)|ate (?:segunda ordem|eu (?:dizer|pedir))"
     r"|daqui em diante|por padrao|todas as (?:suas )?respostas|nunca mais"
 )
 THIS_CHAT = phrases(
     r"(?:in|for|during|throughout) (?:the (?:rest|remainder) of )?(?:this|our|the current) (?:\w+ )?"
-    r"(?:chat|conversation|session|thread)(?! and)",
+    r"(?:chat|conversation|convo|session|thread)(?! and)",
     r"for the (?:rest|remainder) of the (?:chat|conversation|session)|[nd]es[st][ae] (?:conversa|chat|sessao)"
     r"|resto d\w+ conversa",
 )
@@ -31,6 +33,15 @@ _OF_THEMSELVES = re.compile(
     r"(?:(?:from now on|going forward|in (?:the )?future),? )?(?:let'?s|gonna|it (?!would)|i'll|i(?:'?m| am| will)\b"
     r"|i (?!(?:\w+ |don'?t |do not )?(?:want|need|prefer|would|expect|like|hate it)\b))"
     r"(?!.*\b(?:you|u) (?:to|should|must)\b)"
+)
+_NOT_AN_ORDER = re.compile(
+    r"(?:why|how come|por ?que)\b|(?:(?:my|our|meu|minha) \w+|s?he|they|el[ae]) (?:always |me |sempre )?"
+    r"(?:told|tells|said|says|asked|disse|diz|pediu|falou)\b"
+)
+_AMENDS = re.compile(
+    r"(?=.*\b(?:instead|actually|switch|now|em vez|ao inves|na verdade|agora|mud[ae])\b)(?:(?:actually|ok|okay|please|now"
+    r"|just|let'?s|na verdade|agora)[, ]+)*(?:answer|reply|respond|speak|use|switch|respond[ae]|fal[ae]|mud[ae])\b"
+    r"(?!.*\b(?:it|this|that|the|isso|ess[ae])\b).{0,40}$"
 )
 # Words for how an assistant goes about its work.
 _CONDUCT = phrases(
@@ -66,12 +77,16 @@ _CATEGORY_PATTERNS: list[tuple[InstructionCategory, re.Pattern[str]]] = [
 _FIRM = phrases("never|always|must|important|under no circumstances|ever|nunca|sempre|jamais|importante")
 
 
+class Amendment(Directive):
+    """ "Reply in Dutch instead", which stands only where there is an instruction for it to replace."""
+
+
 def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directive | None:
     """`beside_a_task` says that the message also asks for something, which its rules are then likely about."""
     plain, likely = clause.plain, verdict.of["instruction"]
     if _THIS_ONCE.search(plain):
         return None
-    if _OF_THEMSELVES.match(plain):
+    if _OF_THEMSELVES.match(plain) or _NOT_AN_ORDER.match(plain):
         return None
     this_chat = bool(THIS_CHAT.search(plain))
     if this_chat or _FROM_NOW.search(plain):
@@ -84,7 +99,8 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
     else:
         stands = likely > (0.3 if _HABIT.search(plain) else 0.5) and likely > 1.2 * verdict.worth_keeping
     if not stands:
-        return None
+        amends = not beside_a_task and _AMENDS.match(plain) and dimension(clause.text)
+        return Amendment(clause.text, "communication", 5) if amends else None
     category: InstructionCategory = next(
         (category for category, pattern in _CATEGORY_PATTERNS if pattern.search(plain)), "communication"
     )

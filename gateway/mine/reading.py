@@ -14,7 +14,7 @@ from gateway.language.text import phrases
 from gateway.mine.classifier import Verdict, shipped_classifier
 from gateway.mine.commands import dictation, forgetting
 from gateway.mine.directives import THIS_CHAT, directive
-from gateway.mine.orders import take_orders, withdrawal
+from gateway.mine.orders import apart, take_orders, withdrawal
 from gateway.mine.runons import run_on_parts
 from gateway.mine.statements import LONGEST_MEMORY, dated_finding, finding, leans_back, with_antecedent
 from gateway.settings import Settings
@@ -50,12 +50,12 @@ async def read_human(text: str, said_at: datetime, embedder: Embedder, settings:
     """`said_at` is in the user's zone."""
     reading, judged = Reading(), list[_Judged]()
     reading.orders, text = take_orders(text, said_at, turn)
-    for sentence in own_sentences(text):
+    for sentence in (part for whole in own_sentences(text) for part in apart(whole)):
         taking_back, request = withdrawal(sentence), forgetting(sentence)
         if taking_back:
             clause = Clause(sentence.text, sentence.plain, False)
             verdict = await _judge(clause, embedder)
-            if taking_back.of_negative is False:
+            if taking_back.of_negative is not None:
                 taking_back = replace(
                     taking_back, otherwise=directive(clause, verdict, len(text) > 2 * len(clause.text) + 40)
                 )

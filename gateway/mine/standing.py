@@ -11,7 +11,9 @@ from gateway.domain.orders import Order
 from gateway.language.directions import dimension, is_negative, topic
 from gateway.language.text import aligned
 from gateway.memory.ids import new_id
-from gateway.storage import instructions, links, orders
+from gateway.mine.directives import Amendment
+from gateway.mine.orders import Retraction
+from gateway.storage import instructions, links, messages, orders
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
@@ -26,7 +28,16 @@ class Standing:
     async def instruct(self, directive: Directive) -> None:
         message, at = self.message, self.message.created_at
         conversation = message.conversation if directive.this_chat else ""
-        known = [one for one in await self._own_instructions() if one.conversation == conversation]
+        own = await self._own_instructions()
+        if isinstance(directive, Amendment):
+            here = ("", message.conversation)
+            amended = [
+                one.conversation for one in own if one.conversation in here and _replaces(directive.text, one.text)
+            ]
+            if not amended:
+                return
+            conversation = max(amended)
+        known = [one for one in own if one.conversation == conversation]
         if twin := next((one for one in known if _repeats(directive.text, one.text)), None):
             await INSTRUCTIONS.update(self.tx, self.owner, twin.id, updated_at=max(at, twin.updated_at))
             await links.add(self.tx, self.owner, twin, message.id, "source")
@@ -82,6 +93,10 @@ class Standing:
             *await self._own_orders(),
             *([] if request.only_orders else await self._own_instructions()),
         ]
+        if isinstance(request, Retraction):
+            before = await messages.branch(self.tx, self.owner, self.message.parent, 2)
+            given_at = {message.created_at for message in before if message.role == "user"}
+            known = [one for one in known if one.created_at in given_at]
         taken = _taken([one for one in known if one.conversation in here and one.created_at <= at], request)
         for one in taken:
             if isinstance(one, Order):
@@ -128,8 +143,8 @@ def _taken(known: Sequence[Instruction | Order], request: Withdrawal) -> list[In
     # A named dimension counts as a word: "the language rule".
     shared = [(len(request.topic & topic(f"{one.text} {dimension(one.text)}")), one) for one in fitting]
     most = max((count for count, _ in shared), default=0)
-    return [
-        one
-        for count, one in shared
-        if count == most and 2 * count >= min(len(request.topic), 2 * len(topic(one.text))) and count
-    ]
+    best = [one for count, one in shared if count == most > 0]
+    if request.of_negative is not None:
+        # It names no rule, so most of its words must fit: "Stop the Italian playlist" leaves "Reply in Italian".
+        return best if 2 * most > len(request.topic) else []
+    return [one for one in best if 2 * most >= min(len(request.topic), 2 * len(topic(one.text)))]

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from gateway.domain.caller import Caller
 from gateway.domain.history import Tally
 from gateway.domain.periods import Period
-from gateway.language.activities import Activity, activity_named
+from gateway.language.activities import Activity, activity_named, forms
 from gateway.language.ownwords import MASK, masked
 from gateway.language.periods import periods
 from gateway.language.sentences import sentence_spans
@@ -21,16 +21,27 @@ from gateway.storage.database import Session
 _I_DID = phrases(
     r"(?:did|have|had|was|were) (?:i|we)|(?:i|we)(?:'ve| have| had)? (?:been|done|did|went|ran|swam|spent|\w+ed)"
     r"|am i \w+ing (?:\w+ )?(?:more|less)"
-    r"|\w{3,}ei|fiz|fui|tive|corri|comi|bebi|dormi|li|escrevi|sai|assisti|\w+[aei]mos|tenho \w+[ai]do|a gente \w+"
+    r"|\w{3,}ei|fiz|fui|tive|corri|comi|bebi|dormi|li|escrevi|sai|assisti|(?!vamos|\w+remos|podemos|temos|estamos)\w+[aei]mos"
+    r"|in my life|tenho \w+[ai]do|a gente \w+"
     r"(?:ou|ez)|ando \w+ndo"
 )
 _COUNTS = phrases(
     r"how many (?:times|days)|how often|in a row|streak|consecutive|quantas vezes|quantos dias|com que frequencia"
-    r"|seguid[oa]s|consecutiv[oa]s|sequencia"
+    r"|seguid[oa]s|consecutiv[oa]s|sequencia|when did i last|the last time|ultima vez"
+    r"|how many (?:conversations|chats|messages)|quantas (?:conversas|mensagens)"
+)
+_LATELY = phrases(r"lately|recently|ultimamente|recentemente")
+_LATELY_DAYS = 14
+_WHAT_I_DID = phrases(r"(?:what|o ?que|oq)\b.*\b(?:do|done|doing|up to|work\w* on|talk\w* about|fiz|feito|fazendo)")
+_HOW_MANY = re.compile(r"\W*(?:how many|quant[oa]s) (\w+) ")
+# What leads up to the question is no part of it.
+_LEAD = re.compile(
+    r"(?:[^,]{0,30}, ){0,2}(?:(?:can|could|would|will|do) (?:you|u) (?:please )?(?:know|remember|recall|check)?"
+    r"|(?:voce |vc )?(?:sabe|lembra|consegue|poderia|pode)\b|any idea|i wonder|remind me|me lembr[ae])"
 )
 _STREAK = phrases(r"my (?:\w+ ){0,3}streak|minha sequencia")
 _ASKS = re.compile(
-    r"\?|\b(?:how|what|which|when|did i|have i|tell me|show|list|give me|count|qua\w+|o ?que|como|me "
+    r"\?|\b(?:how|what|which|when|did i|have i|tell me|show|list|give me|count|qua\w+|o ?que|oq|como|summari[sz]e|recap|me "
     r"(?:di[zg]a?|mostr\w+|d[ae]))\b"
 )
 _SUMMARY = r"(?:summar\w+|recap\w*|review|overview|rundown|report|look back|resum\w+|balanco|retrospectiva|relatorio)"
@@ -41,12 +52,13 @@ _MY_PERIOD = re.compile(
     r"|\bmy (?P<ly>dai|week|month)ly (?:summary|recap)|\bresumo (?P<al>diario|semanal|mensal)\W*$"
 )
 _SUMS_UP = re.compile(
-    rf"\b{_SUMMARY}(?: (?:of|for|on|d[eoa]s?|[oa]s?))?(?: (?:the|my|our|minhas?|meus?|nossas?))?"
+    rf"\b(?:{_SUMMARY}|(?:show|list|mostr[ae])(?: me)?(?= (?:my|our|(?:[oa]s? )?minhas?) (?:activ|ativ|conv|chats)))"
+    r"(?: (?:of|for|on|d[eoa]s?|[oa]s?))?(?: (?:the|my|our|minhas?|meus?|nossas?))?"
     r"(?: (?:activit\w+|conversations|chats|progress|atividades?|conversas))?(?: (?:for|from|over|in|of|d[eoa]s?"
     r"|n[oa]s?))?(?: the)? $"
 )
 _NOT_A_RECORD = phrases(
-    r"should|could|would|will|can i|need to|if|ago did|days (?:ago|passed|before|after|between)|did it take|devo"
+    r"why|por ?que|should|could|would|will|can i|need to|if|ago did|days (?:ago|passed|before|after|between)|did it take|devo"
     r"|posso|preciso"
 )
 _DAYS = {"da": 1, "di": 1, "we": 7, "se": 7, "mo": 30, "me": 30, "ye": 365, "an": 365}
@@ -59,7 +71,8 @@ _FRAME_WORDS = """
     accomplish accomplished achieve achieved spend spent manage managed km kilometres kilometers miles hours minutes
     straight kind kinds vezes dias seguidos seguidas consecutivos sequencia frequencia fiz fui fizemos falamos falei
     conversamos conversei disse contei resumo diga diz mostra ultimos ultimas ultima ultimo feito ando tive gente
-    nesta neste nessa nesse desta deste maior atual menos"""
+    nesta neste nessa nesse desta deste maior atual menos oq life out approximately exactly altogether already
+    overall log logged record recorded chats conversas mensagens tivemos vez fazendo foi mesmo"""
 _FRAME = frozenset(_FRAME_WORDS.split())
 
 
@@ -101,14 +114,29 @@ def _read(plain: str, today: date, settings: Settings) -> PastQuestion | None:
         and not plain[named[-1].span[1] :].strip(" .?!")
     ):
         return PastQuestion(_readings(named, today), None)
-    if not (_ASKS.search(plain) and (_I_DID.search(plain) or _STREAK.search(plain))) or _NOT_A_RECORD.search(plain):
+    if lead := _LEAD.match(plain):
+        plain = " " * lead.end() + plain[lead.end() :]
+    # "How many workouts this month?" needs no "I".
+    kind = _HOW_MANY.match(plain)
+    bare = kind and named and kind.end() == named[0].span[0] and forms(kind[1]) & forms(" ".join(settings.activities))
+    mine_to_count = _I_DID.search(plain) or _STREAK.search(plain) or bare
+    if not (_ASKS.search(plain) and mine_to_count) or _NOT_A_RECORD.search(plain):
         return None
-    opens_asking = _ASKS.search(plain[:25]) or (plain.endswith("?") and "," not in plain)
+    if not named and (lately := _LATELY.search(plain)) and (_WHAT_I_DID.search(plain) or _COUNTS.search(plain)):
+        named = [Period(today - timedelta(_LATELY_DAYS - 1), today, lately.span())]
+    asking = next((part for part in plain.split(",") if _ASKS.search(part.lstrip()[:25])), None)
+    opens_asking = (
+        _ASKS.search(plain.lstrip()[:25])
+        or (plain.endswith("?") and "," not in plain)
+        or (asking and _I_DID.search(asking))
+    )
     if not opens_asking or not (named or _COUNTS.search(plain)):
         return None
     for period in named:
         plain = plain[: period.span[0]] + " " * (period.span[1] - period.span[0]) + plain[period.span[1] :]
-    return PastQuestion(_readings(named, today), _activity(plain, settings.activities, settings))
+    # Asides between commas name no activity.
+    core = next((part for part in plain.split(",") if _ASKS.search(part) and _I_DID.search(part)), plain)
+    return PastQuestion(_readings(named, today), _activity(core, settings.activities, settings))
 
 
 def _readings(named: Sequence[Period], today: date) -> tuple[Period, ...]:
@@ -123,4 +151,5 @@ def _activity(plain: str, kinds: Mapping[str, Sequence[str]], settings: Settings
     idle = _FRAME | {*settings.stop_words.en.split(), *settings.stop_words.pt.split()}
     plain = re.sub(r"\bwork(?:ed|ing)?[ -]out\b", "workout", plain.replace(MASK, " "))
     words = [word for word in re.findall(r"[^\W\d]+", re.sub(r"\bwork(?:ed|ing)? on\b", "", plain)) if word not in idle]
+    words = [word for word in words if not re.fullmatch(r"\w{4,}(?<!i)ly|\w+mente", word)]
     return activity_named(words[:4], kinds) if words else None
