@@ -26,7 +26,8 @@ _NOT_DONE = phrases(
 )
 # The activity's word in another sense.
 _OTHER_SENSE = phrases(
-    r"r[au]n(?:ning)? (?:(?:the|an?|my|some|this|that|all) )*(?:\w+ )?(?:tests?|scripts?|commands?|code|query|migrations?"
+    r"r[au]n(?:ning)? (?:(?:the|an?|my|some|this|that|all) )*(?:\w+ )?(?:tests?|scripts?|commands?|code|query"
+    r"|migrations?"
     r"|builds?|errands?|meetings?|reports?|numbers)|\w+ing (?:shoes|gear|shorts|watch|app|plan|goggles|mat)"
     r"|tenis de corrida|(?:the|a|by) train"
 )

@@ -15,7 +15,8 @@ _TURN = (
 _N, _NTH = rf"(?P<n>{NUMBER})", rf"(?P<n>{ORDINAL})"
 _POLITE = (
     r"(?:(?:please|pls|plz|then|just|also|and|ok|okay|now|hey|oh|so|always|kindly|(?:can|could|would|will) (?:you|u)"
-    r"|i(?: want| need|'d like| would like) you to|you (?:should|must|have to|will|need to)|make sure (?:to|you)"
+    r"|i(?: want| need|'d like| would like) you to|(?:that means )?you (?:should|must|have to|will|need to)"
+    r"|make sure (?:to|you)"
     r"|remember to|don'?t forget to|be sure to|por favor|entao|e|voce (?:deve|vai)|quero que (?:voce|vc)|pode"
     r"|podes)\b[\s,:]*)*"
 )
@@ -34,8 +35,10 @@ _ANY_VERB = (
     r"[a-z]{3,}(?<![^s]s)(?<!ed)(?<!\w\w\wing)(?<!ou)(?= (?:me|an?|the|some|something|uma?)\b| \")"
 )
 _DO = (
-    rf"(?:{_SAY}|{_ANY_VERB}|reply|respond|answer|give|write|send|show|share|use|switch|start|begin|stop|suggest|recommend|offer"
-    r"|list|summari[sz]e|recap|translate|correct|explain|call|quiz|throw|drop|put|make|do|don'?t|never|keep|provide"
+    rf"(?:{_SAY}|{_ANY_VERB}|reply|respond|answer|give|write|send|show|share|use|switch|start|begin|stop|suggest"
+    r"|recommend|offer"
+    r"|i(?: want|'d like) (?:an?|to hear)|list|summari[sz]e|recap|translate|correct|explain|call|quiz|throw|drop"
+    r"|put|make|do|don'?t|never|keep|provide"
     r"|output|print|convert|point|encourage|assume|treat|format|review|include|congratulate|(?:me )?"
     r"(?:respond[ae]r?|escrev[ae]r?|mand[ae]r?|de|da|sugira|sugere|us[ae]|fa[cz]a?|resum[ae]|traduz[a]?"
     r"|corri[jg][ae]|mostr[ae]|expli(?:que|ca)|cham[ae]|indi(?:que|ca)))"
@@ -49,7 +52,7 @@ _ONLY_LEAD = re.compile(
 _REMINDS = phrases(
     r"(?:remind|ping|nudge|alert|wake) me(?! (?:what|how|who|where|which|when|why|again what))|"
     r"(?:set|give me) an? (?:reminder|timer|alarm)|let me know(?= (?:in|at|after) \d)|(?:lembr|avis)[ae]-me|"
-    r"(?<!isso )(?<!isto )me (?:lembr[ae]r?|avis[ae]r?)(?! (?:o que|qual|como|quem|onde))"
+    r"(?<!isso )(?<!isto )me (?:lembr[ae]r?|avis[ae]r?|acord[ae])(?! (?:o que|qual|como|quem|onde))"
 )
 _REMINDED_OF = re.compile(r" (?:to|that|about|of(?! an hour)|que|sobre|para|pra|d[eo]|da(?! (?:manha|tarde|noite))) ")
 # The time of the thing itself, not of the reminder: "the plan for tomorrow".
@@ -57,7 +60,8 @@ _OWN_TIME = re.compile(r"\b(?:for|of|(?<!depois )de|para|pra) (?:tomorrow|tonigh
 _FOR_ME = re.compile(r'"|\b(?:me|say|reply|response|answer|joke|diga|fale|resposta|piada)\b')
 # The timing belongs to something that is to be made: "a bot that greets every 3 messages".
 _DESCRIBES = re.compile(r"\b(?:that|which|who) \w+s\b|\b(?:script|(?:chat)?bot|function|program|app|loop|funcao)\b")
-_WAIT = r"(?:wait(?: for)?|esper[ae]|aguard[ae])"
+# "Wait a minute" is an exclamation.
+_WAIT = r"(?:wait(?: for)?|count|esper[ae]|aguard[ae])(?! (?:a|one|um) (?:sec|seg|min))"
 _THEN = re.compile(r"[\s,]*(?:(?:and |e )?(?:then|depois|ai)\b)?(?:(?:counting|contando) [^,]+,)?")
 
 _EVERY = phrases(
@@ -95,16 +99,22 @@ _LATER_TURN = [
         ),
         False,
     ),
-    (phrases(rf"(?:in|em|dentro de) (?:exactly |another )?{_N} (?:more )?{_TURN}(?:'? time)?"), False),
+    (
+        phrases(
+            rf"(?:in|em|dentro de) (?:exactly |another |about )?(?!(?:an?|uma?) ){_N} (?:more )?{_TURN}(?:'? time)?"
+        ),
+        False,
+    ),
 ]
 _NEXT_TURN = phrases(
-    rf"(?:(?:in|on|to|with|of|after) (?:your|the|my)|n[ao](?: sua| tua)?) (?:(?:very )?next|proxim[ao]) {_TURN}|"
+    r"(?:(?:in|on|to|with|(?:at the \w+ )?of|after) (?:your|the|my)|n[ao](?: sua| tua)?) (?:(?:very )?next"
+    rf"|proxim[ao]) {_TURN}|"
     rf"(?:in )?(?:the|your) {_TURN} (?P<skip>after (?:the )?next)|^next (?:turn|reply|response|message)|"
     r"(?:the )?next time you (?:reply|answer|respond)"
 )
 _REPLY_SHOULD = re.compile(rf"(?:your|sua) (?:{_NTH}|next|proxima) {_TURN}(?: from now)? (?:should|must|has to|deve)\b")
 _LOOKS_BACK = phrases(r"you (?:meant|said|wrote|mentioned|gave)|voce (?:disse|falou|escreveu|quis)")
-_ON_TURN = phrases(r"(?:on|at|in|no) (?:turn|turno) (?P<n>\d{1,4})")
+_ON_TURN = phrases(r"(?:on|at|in|no|when we (?:reach|get to)|quando chegarmos ao) (?:turn|turno) (?P<n>\d{1,4})")
 _COUNTS_THIS = phrases(
     r"count\w* (?:\w+ ){0,6}as (?:the |number )?(?:first|1st|one|1)|(?:counting|including) this|this "
     rf"(?:one |{_TURN} )?(?:is|counts as|being) (?:the )?(?:first|1st)|contando (?:com )?es[st][ae]"
@@ -122,7 +132,8 @@ _SPAN = (
 )
 _DELAY = phrases(
     rf"(?:in|after|daqui a|daqui|dentro de|depois de|apos|em|{_WAIT}|(?<=reminder )for|(?<=timer )for) "
-    rf"(?:about |around |exactly |uns |umas )?{_SPAN}(?:(?:,| and| e)? {_SPAN})?(?:'? time| from now)?|"
+    rf"(?:about |around |exactly |uns |umas )?{_SPAN}(?:(?:,| and| e)? {_SPAN})?(?:'? time| from now| ha(?:ve"
+    r"|s) passed)?|"
     rf"{_SPAN} from now|(?:once|when) {_SPAN} (?:ha(?:ve|s) passed|(?:are|is) up)"
 )
 _CLOCK = phrases(
@@ -142,7 +153,7 @@ _SPEAKS = (
     r"(?:say|mention|type|write|ask|send|talk|bring up|use|tell|complain|paste|give you|share|sound|seem|greet"
     r"|sign off|message|express|start (?:a|my) message|make a mistake|misspell|swear|disser|diss?er|digo|falar|falo"
     r"|mencionar|menciono|escrever|escrevo|pedir|peco|perguntar|pergunto|mandar|mando|digitar|enviar|reclamar|colar"
-    r"|usar)"
+    r"|usar|diga|fale|mencione|escreva|pergunte)"
 )
 _CONDITION = phrases(
     r"(?:whenever|every ?time|each time|any ?time|(?P<once>(?:the )?next time|(?:da|na) proxima vez que)|sempre que"
@@ -166,6 +177,7 @@ _CONSEQUENCE = re.compile(
 )
 _OUTCOME = phrases(
     r"i (?:get|see|got|feel)|it (?:says|shows|fails|gives|throws|crashes|doesn'?t)|nothing happens|da erro"
+    r"|will \w+|won'?t"
 )
 
 
@@ -255,7 +267,7 @@ def _by_time(sentence: str, said_at: datetime) -> Trigger | None:
         sentence = head if _DELAY.search(head) or _moment(head, said_at)[0] else _OWN_TIME.sub("", sentence)
     delay = _DELAY.search(sentence)
     at, span = (said_at.astimezone(UTC) + _length(delay.group()), delay.span()) if delay else _moment(sentence, said_at)
-    if at is None or at <= said_at:
+    if at is None or at <= said_at + timedelta(seconds=1):
         return None
     # "After 20 minutes, add the onions" is a recipe.
     then = _THEN.sub("", sentence[span[1] :], 1)

@@ -15,7 +15,8 @@ _FROM_NOW = phrases(
     r"(?:all|every) (?:of )?(?:your |our |my )?"
     r"(?:future )?(?:answers?|repl(?:y|ies)|responses?|chats|conversations)|future (?:answers|replies|responses"
     r"|chats)|ever again|(?:de|a partir de) (?:agora|hoje)(?: em diante)?|daqui (?:pra|para a?) ?frente"
-    r"|(?:starting|as of) (?:now|today)|until (?:i (?:say|tell you)|further notice)|ate (?:segunda ordem|eu (?:dizer|pedir))"
+    r"|(?:starting|as of) (?:now|today)|until (?:i (?:say|tell you)|further notice)|ate (?:segunda ordem"
+    r"|eu (?:dizer|pedir))"
     r"|daqui em diante|por padrao|todas as (?:suas )?respostas|nunca mais"
 )
 THIS_CHAT = phrases(
@@ -39,10 +40,14 @@ _NOT_AN_ORDER = re.compile(
     r"(?:told|tells|said|says|asked|disse|diz|pediu|falou)\b"
 )
 _AMENDS = re.compile(
-    r"(?=.*\b(?:instead|actually|switch|now|em vez|ao inves|na verdade|agora|mud[ae])\b)(?:(?:actually|ok|okay|please|now"
-    r"|just|let'?s|na verdade|agora)[, ]+)*(?:answer|reply|respond|speak|use|switch|respond[ae]|fal[ae]|mud[ae])\b"
+    r"(?=.*\b(?:instead|actually|switch|back to|volt[ae]|now|em vez|ao inves|na verdade|agora"
+    r"|mud[ae])\b)(?:(?:actually|ok|okay|please|now"
+    r"|just|let'?s|(?:can|could) you|na verdade|agora)[, ]+)*"
+    r"(?:(?:go )?back to|volt[ae]|answer|reply|respond|speak|use|switch|respond[ae]|fal[ae]|mud[ae])\b"
     r"(?!.*\b(?:it|this|that|the|isso|ess[ae])\b).{0,40}$"
 )
+_SETS_MANNER = re.compile(r", (?:please )?(?:answer|reply|respond|speak|respond[ae]|fale)\b")
+_ALWAYS_ASKED = re.compile(r"(?:(?:can|could|would) (?:you|u) (?:please )?(?:always|never)|(?:voce )?pode sempre) ")
 # Words for how an assistant goes about its work.
 _CONDUCT = phrases(
     r"answer\w*|repl(?:y|ies|ying)|respon\w+|us(?:e|ing)|writ\w+|tone|format\w*|code|cit\w+|sources?|ask\w*|expla\w+"
@@ -90,7 +95,10 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
         return None
     this_chat = bool(THIS_CHAT.search(plain))
     if this_chat or _FROM_NOW.search(plain):
-        stands = likely > 0.2 or (likely + verdict.of["request"] > 0.6 and not plain.endswith("?"))
+        commands = likely + verdict.of["request"] > 0.6 or _SETS_MANNER.search(plain)
+        stands = likely > 0.2 or bool(commands and not plain.endswith("?"))
+    elif _ALWAYS_ASKED.match(plain):
+        stands = bool(_CONDUCT.search(plain))
     elif beside_a_task:
         stands = likely > 0.6 and plain.startswith(("always", "please always", "sempre"))
     elif not _CONDUCT.search(plain):

@@ -43,13 +43,14 @@ _CANCELS = re.compile(
     rf"|(?=(?:the|that|my) [^,]*{_RULE} [^,]*(?:no longer appl|(?:is|are) (?:cancell?ed|over|off))))"
 )
 _RETRACTS = re.compile(
-    rf"{_LEAD}(?:(?:never ?mind|nvm|(?:cancel|scratch|scrap|forget|undo) (?:that|it|(?:the|my) order)|i take (?:that|it)"
+    rf"{_LEAD}(?:(?:never ?mind|nvm|(?:cancel|scratch|scrap|forget|undo|stop) (?:that|it|(?:the|my) order)"
+    r"|i take (?:that|it)"
     r" back|deixa (?:pra|para) la|(?:cancel|esquec)[ae](?: isso)?)[\s,.!]*)+(?:please|pls|thanks|por favor)?\W*$"
 )
 # These fit many a task too, so they count only for what is in force.
 _DROPS = re.compile(
     rf"{_LEAD}(?:(?:drop|skip|lose|scrap|cancel|never ?mind|forget|esquec[ae]|cancel[ae])(?: about)? "
-    r"(?:the|that|those|[oa]s?|aquel[ae]|ess[ae])|enough|chega)\b"
+    r"(?:the|that|those|[oa]s?|aquel[ae]|ess[ae])|(?:that'?s )?enough|chega)\b"
 )
 _FIRST_CLAUSE = re.compile(
     r"[^,;]*?(?=[,;]| (?:and|e) (?=(?:just )?(?:use|answer|reply|speak|respond[ae]?|fal[ae]) )|$)"
@@ -64,6 +65,10 @@ _STOPS = re.compile(
 _ALLOWS = re.compile(
     rf"{_LEAD}(?:you (?:can|may)(?! stop)|feel free to|it'?s (?:ok|okay|fine) to|go back to|pode voltar a|"
     r"(?:ja )?pode(?! parar))\b|.* (?:are|is) (?:ok|okay|fine) (?:now|again)"
+)
+_BACK_TO_NORMAL = re.compile(
+    rf"{_LEAD}(?:you can |pode )?(?:(?:talk|speak|answer|reply) normally|(?:go )?back to normal|volt\w+ ao normal"
+    r"|(?:volt\w+ a )?(?:fal|respond)\w+ normal(?:mente)?)(?: again| now| please)*\W*$"
 )
 _ALL = phrases("all|every|todas|todos")
 
@@ -136,6 +141,8 @@ def withdrawal(sentence: OwnSentence) -> Withdrawal | None:
         return None
     if _RETRACTS.match(plain):
         return Retraction(frozenset())
+    if _BACK_TO_NORMAL.match(plain):
+        return Withdrawal(frozenset(), of_negative=False)
     if found := _CANCELS.match(plain):
         about = topic(sentence.text[found.end() :])
         reminders = bool(re.search(r"\b(?:reminders?|lembretes?)\b", plain))

@@ -55,7 +55,7 @@ async def read_human(text: str, said_at: datetime, embedder: Embedder, settings:
         if taking_back:
             clause = Clause(sentence.text, sentence.plain, False)
             verdict = await _judge(clause, embedder)
-            if taking_back.of_negative is not None:
+            if taking_back.of_negative is not None and taking_back.topic:
                 taking_back = replace(
                     taking_back, otherwise=directive(clause, verdict, len(text) > 2 * len(clause.text) + 40)
                 )

@@ -138,6 +138,9 @@ def _taken(known: Sequence[Instruction | Order], request: Withdrawal) -> list[In
     if request.everything:
         return list(known)
     if not request.topic:
+        if request.of_negative is False:
+            # "Back to normal" ends a manner of speaking, and no reminder or ban.
+            known = [one for one in known if isinstance(one, Instruction) and not is_negative(one.text)]
         return sorted(known, key=lambda one: one.created_at)[-1:]
     fitting = [one for one in known if request.of_negative in (None, is_negative(one.text))]
     # A named dimension counts as a word: "the language rule".

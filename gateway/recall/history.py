@@ -21,8 +21,9 @@ from gateway.storage.database import Session
 _I_DID = phrases(
     r"(?:did|have|had|was|were) (?:i|we)|(?:i|we)(?:'ve| have| had)? (?:been|done|did|went|ran|swam|spent|\w+ed)"
     r"|am i \w+ing (?:\w+ )?(?:more|less)"
-    r"|\w{3,}ei|fiz|fui|tive|corri|comi|bebi|dormi|li|escrevi|sai|assisti|(?!vamos|\w+remos|podemos|temos|estamos)\w+[aei]mos"
-    r"|in my life|tenho \w+[ai]do|a gente \w+"
+    r"|\w{3,}ei|fiz|fui|tive|corri|comi|bebi|dormi|li|escrevi|sai|assisti|(?!vamos|\w+remos|podemos|temos"
+    r"|estamos)\w+[aei]mos"
+    r"|in my life|aconteceu comigo|tenho \w+[ai]do|a gente \w+"
     r"(?:ou|ez)|ando \w+ndo"
 )
 _COUNTS = phrases(
@@ -33,6 +34,14 @@ _COUNTS = phrases(
 _LATELY = phrases(r"lately|recently|ultimamente|recentemente")
 _LATELY_DAYS = 14
 _WHAT_I_DID = phrases(r"(?:what|o ?que|oq)\b.*\b(?:do|done|doing|up to|work\w* on|talk\w* about|fiz|feito|fazendo)")
+_SUMMARY = (
+    r"(?:summar\w+|sum up|historico|recap\w*|review|overview|rundown|report|look back|resum\w+|balanco"
+    r"|retrospectiva|relatorio)"
+)
+_MY_ACTIVITY = re.compile(
+    rf".{{0,20}}?(?:{_SUMMARY}(?: of| d[eoa]s?)?|how (?:did|was|were|have)|como (?:foi|foram)) "
+    r"(?:my|(?:[oa]s? )?(?:meus?|minhas?)) (\w+) (?:(?:go|been|in|over|for|from|the|[dn][oa]s?) )*"
+)
 _HOW_MANY = re.compile(r"\W*(?:how many|quant[oa]s) (\w+) ")
 # What leads up to the question is no part of it.
 _LEAD = re.compile(
@@ -41,15 +50,16 @@ _LEAD = re.compile(
 )
 _STREAK = phrases(r"my (?:\w+ ){0,3}streak|minha sequencia")
 _ASKS = re.compile(
-    r"\?|\b(?:how|what|which|when|did i|have i|tell me|show|list|give me|count|qua\w+|o ?que|oq|como|summari[sz]e|recap|me "
+    r"\?|\b(?:how|what|which|when|did i|have i|tell me|show|list|give me|count|qua\w+|o ?que|oq|como|summari[sz]e"
+    r"|recap|me "
     r"(?:di[zg]a?|mostr\w+|d[ae]))\b"
 )
-_SUMMARY = r"(?:summar\w+|recap\w*|review|overview|rundown|report|look back|resum\w+|balanco|retrospectiva|relatorio)"
 _MY_PERIOD = re.compile(
     rf"\b(?:{_SUMMARY}(?: (?:of|on|at|for|de))?|how (?:was|has|did|is)|how'?s|como (?:foi|esta|tem sido)) "
     r"(?:my|our|(?:[dn]?[oa] )?(?:meu|minha)|d[oa]) (?:(?:last|past|ultim[oa]) )?(?P<unit>day|week|month|year|dia"
     r"|semana|mes|ano)\b(?! (?:of|d[eoa]|plan|look)|'s)"
-    r"|\bmy (?P<ly>dai|week|month)ly (?:summary|recap)|\bresumo (?P<al>diario|semanal|mensal)\W*$"
+    r"|(?:\bmy |^)(?P<ly>dai|week|month)ly (?:summary|recap)(?! (?:of|for|template))"
+    r"|\bresumo (?P<al>diario|semanal|mensal)\W*$"
 )
 _SUMS_UP = re.compile(
     rf"\b(?:{_SUMMARY}|(?:show|list|mostr[ae])(?: me)?(?= (?:my|our|(?:[oa]s? )?minhas?) (?:activ|ativ|conv|chats)))"
@@ -58,7 +68,8 @@ _SUMS_UP = re.compile(
     r"|n[oa]s?))?(?: the)? $"
 )
 _NOT_A_RECORD = phrases(
-    r"why|por ?que|should|could|would|will|can i|need to|if|ago did|days (?:ago|passed|before|after|between)|did it take|devo"
+    r"why|por ?que|should|could|would|will|can i|need to|if|ago did|many \w+ ago|days (?:passed|before|after"
+    r"|between)|did it take|devo"
     r"|posso|preciso"
 )
 _DAYS = {"da": 1, "di": 1, "we": 7, "se": 7, "mo": 30, "me": 30, "ye": 365, "an": 365}
@@ -72,7 +83,8 @@ _FRAME_WORDS = """
     straight kind kinds vezes dias seguidos seguidas consecutivos sequencia frequencia fiz fui fizemos falamos falei
     conversamos conversei disse contei resumo diga diz mostra ultimos ultimas ultima ultimo feito ando tive gente
     nesta neste nessa nesse desta deste maior atual menos oq life out approximately exactly altogether already
-    overall log logged record recorded chats conversas mensagens tivemos vez fazendo foi mesmo"""
+    overall log logged record recorded chats conversas mensagens tivemos vez fazendo foi mesmo discussing talking
+    saying catch cover covered productive busy everything anything tudo aconteceu comigo historico"""
 _FRAME = frozenset(_FRAME_WORDS.split())
 
 
@@ -114,11 +126,14 @@ def _read(plain: str, today: date, settings: Settings) -> PastQuestion | None:
         and not plain[named[-1].span[1] :].strip(" .?!")
     ):
         return PastQuestion(_readings(named, today), None)
+    of_mine = _MY_ACTIVITY.match(plain)
+    if of_mine and named and of_mine.end() == named[0].span[0] and _is_a_kind(of_mine[1], settings):
+        return PastQuestion(_readings(named, today), activity_named([of_mine[1]], settings.activities))
     if lead := _LEAD.match(plain):
         plain = " " * lead.end() + plain[lead.end() :]
     # "How many workouts this month?" needs no "I".
     kind = _HOW_MANY.match(plain)
-    bare = kind and named and kind.end() == named[0].span[0] and forms(kind[1]) & forms(" ".join(settings.activities))
+    bare = kind and named and kind.end() == named[0].span[0] and _is_a_kind(kind[1], settings)
     mine_to_count = _I_DID.search(plain) or _STREAK.search(plain) or bare
     if not (_ASKS.search(plain) and mine_to_count) or _NOT_A_RECORD.search(plain):
         return None
@@ -132,11 +147,18 @@ def _read(plain: str, today: date, settings: Settings) -> PastQuestion | None:
     )
     if not opens_asking or not (named or _COUNTS.search(plain)):
         return None
+    if len(named) == 1 and named[0].last < today and plain[: named[0].span[0]].endswith((" than ", " do que ")):
+        # "More than last month" sets it against the time since.
+        named.append(Period(named[0].last + timedelta(1), today))
     for period in named:
         plain = plain[: period.span[0]] + " " * (period.span[1] - period.span[0]) + plain[period.span[1] :]
     # Asides between commas name no activity.
     core = next((part for part in plain.split(",") if _ASKS.search(part) and _I_DID.search(part)), plain)
     return PastQuestion(_readings(named, today), _activity(core, settings.activities, settings))
+
+
+def _is_a_kind(word: str, settings: Settings) -> bool:
+    return bool(forms(word) & forms(" ".join(settings.activities)))
 
 
 def _readings(named: Sequence[Period], today: date) -> tuple[Period, ...]:

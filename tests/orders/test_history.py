@@ -56,6 +56,12 @@ def runner(_shared):
         "What's my running streak?",
         "When did I last go running?",
         "Show my activity for the last 7 days.",
+        "Sum up my week",
+        "weekly recap please",
+        "What was I working on two days ago?",
+        "How did my workouts go this week?",
+        "O que aconteceu comigo este mês?",
+        "Como foram meus treinos essa semana?",
         "O que eu fiz ontem?",
         "oq eu fiz essa semana",
         "Como foi minha semana?",
@@ -75,6 +81,7 @@ def test_a_question_about_ones_past_is_counted(runner, question):
         "What happened in Europe last week?",
         "Summarise this week's tech news.",
         "Plan my week.",
+        "Summarize my essay today.",
         "How often should I run?",
         "What should I do this weekend?",
         "I walked a lot today, what is a good dinner?",
@@ -114,6 +121,10 @@ def test_streak_and_trend(runner):
     shown = runner.ask("How many days in a row did I run in the last 10 days?").section(HISTORY)
     assert "Longest streak: 3 days in a row. Current streak: 3 days. Trend: up from 1 times" in shown
     assert "rye" not in shown
+
+
+def test_a_comparison_counts_both_periods(runner):
+    assert runner.ask("Am I running more than last month?").section(HISTORY).count('"running"') == 2
 
 
 def test_no_data_is_said(runner):
@@ -182,12 +193,14 @@ def test_days_are_the_users_own(user):
         ),
         (
             ["My name is Ilse.", "I changed my name to Marit.", "Call me Runa from now on.", "My name is Saskia now."],
-            "What names have I gone by?",
+            "List all the names I have given you.",
         ),
     ],
 )
 def test_a_series_arrives_whole_and_in_order(user, edits, question):
     for text in edits:
         user.say(text)
-    shown = user.ask(question).section("EARLIER CONVERSATIONS")
+    seen = user.ask(question)
+    # What holds now is a memory, which is not quoted again.
+    shown = seen.section("EARLIER CONVERSATIONS") + seen.section("USER CONTEXT")
     assert re.findall("|".join(map(re.escape, edits)), shown) == edits

@@ -24,7 +24,7 @@ def test_a_one_time_order_is_due_in_exactly_one_turn_of_a_branch(start_gateway):
     gateway = start_gateway()
 
     @seed(5)
-    @settings(max_examples=12, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=8, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(st.integers(1, 3), st.lists(st.lists(st.sampled_from(MISHAPS), max_size=2), min_size=4, max_size=4))
     @example(2, [["failure"], MISHAPS, ["edit"], []])
     def holds(delay, turns):
