@@ -69,3 +69,11 @@ class Reading:
     orders: list[GivenOrder] = field(default_factory=list)
     withdrawals: list[Withdrawal] = field(default_factory=list)
     forgettings: list[Forgetting] = field(default_factory=list)
+
+
+class Retraction(Withdrawal):
+    """A bare "never mind", which takes back only what the message before it gave."""
+
+
+class Amendment(Directive):
+    """One like "Reply in Dutch instead", which stands only where there is an instruction for it to replace."""

@@ -61,7 +61,7 @@ _POINTS_ON = phrases(rf"given|provided|specified|described|requested|this|these|
 # Portuguese shows the first person in its verbs.
 SELF = phrases(
     r"i|i'?m|i'?ve|i'd|i'll|my|me|mine|myself|we|we'?re|we'?ve|our|ours|eu|meus?|minhas?|mim|comigo|noss[oa]s?"
-    r"|a gente|sou|tenho|estou|fui|vou|fiz|\w{3,}(?:ei|[aei]mos)"
+    r"|a gente|sou|somos|tenho|temos|estou|fui|vou|fiz|\w{3,}(?:ei|[aei]mos)"
 )
 _POINTS_BACK = phrases(
     rf"{_EDIT} (?:the |all the |o )?(?:{_TEXT} )?(?:above|acima)|(?:above|previous) {_TEXT}|the above",
@@ -101,6 +101,13 @@ class OwnSentence:
     # In a later paragraph than a task that says nothing of the person, and so maybe its material.
     after_task: bool = False
 
+    @property
+    def cased(self) -> str:
+        """Masked, but with its capitals, which tell an initial from the end of a sentence."""
+        return "".join(
+            plain if plain in (MASK, '"') else own for own, plain in zip(self.text, self.plain, strict=False)
+        )
+
     def part(self, start: int, end: int) -> "OwnSentence":
         return OwnSentence(self.text[start:end], self.plain[start:end], self.after_task)
 
@@ -135,7 +142,7 @@ def own_sentences(message: str) -> list[OwnSentence]:
         material = gap.end()
         if _POINTS_ON.search(plain, start, gap.start()):
             end = gap.start()
-    for first, last in sentence_spans(plain[start:end]):
+    for first, last in sentence_spans(whole.cased[start:end]):
         sentence = OwnSentence(text, plain, start + first >= material).part(start + first, start + last)
         opening = _SPEAKER.match(sentence.plain)
         assert opening

@@ -30,7 +30,8 @@ _PATTERNS = [
     ("favorite", rf"\b(?:meu|minha) (?:nov[oa] )?(?P<kind>[\w ]+?) favorite (?:agora )?(?:e|eh|sao) {_V}"),
     (
         "name",
-        rf"(?:{_MY}name (?:\w+ )?(?:is|changed to)|changed my name to|^i am (?:called|named)"
+        rf"(?:{_MY}name (?:\w+ )?(?:is|changed to)|changed my name to|mudei (?:o )?(?:meu )?nome (?:para|pra)|^i am "
+        r"(?:called|named)"
         rf"|me chamo|chamo-me|meu nome (?:agora )?(?:e|eh)) {_V}",
     ),
     ("name", rf"^{_V} is (?:my name|what i am called)"),

@@ -2,7 +2,7 @@
 
 import re
 
-from gateway.domain.findings import Directive
+from gateway.domain.findings import Amendment, Directive
 from gateway.domain.memories import InstructionCategory
 from gateway.language.clauses import Clause
 from gateway.language.directions import dimension
@@ -80,10 +80,6 @@ _CATEGORY_PATTERNS: list[tuple[InstructionCategory, re.Pattern[str]]] = [
     (category, phrases(pattern)) for category, pattern in _CATEGORIES
 ]
 _FIRM = phrases("never|always|must|important|under no circumstances|ever|nunca|sempre|jamais|importante")
-
-
-class Amendment(Directive):
-    """ "Reply in Dutch instead", which stands only where there is an instruction for it to replace."""
 
 
 def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directive | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from gateway.domain.findings import GivenOrder, Withdrawal
+from gateway.domain.findings import GivenOrder, Retraction, Withdrawal
 from gateway.language.directions import dimension, topic
 from gateway.language.ownwords import MASK, OwnSentence, own_part
 from gateway.language.secrets import REDACTED
@@ -73,10 +73,6 @@ _BACK_TO_NORMAL = re.compile(
 _ALL = phrases("all|every|todas|todos")
 
 
-class Retraction(Withdrawal):
-    """A bare "never mind", which takes back only what the message before it gave."""
-
-
 def take_orders(message: str, said_at: datetime, turn: int) -> tuple[list[GivenOrder], str]:
     """The orders, and the message without them."""
     whole, start, end = own_part(message)
@@ -113,9 +109,7 @@ def take_orders(message: str, said_at: datetime, turn: int) -> tuple[list[GivenO
 
 def _spans(whole: OwnSentence, said_at: datetime, turn: int) -> Iterator[tuple[int, int]]:
     """Sentences, cut again between two orders."""
-    # Capitals tell an initial from the end of a sentence.
-    cased = "".join(plain if plain in (MASK, '"') else own for own, plain in zip(whole.text, whole.plain, strict=False))
-    for first, last in sentence_spans(cased):
+    for first, last in sentence_spans(whole.cased):
         for joint in _JOINT.finditer(whole.plain, first, min(last, first + _LONGEST_ORDER)):
             halves = whole.plain[first : joint.start()], whole.plain[joint.end() : last][:_LONGEST_ORDER]
             if all(read_trigger(one_line(half), whole.plain, said_at, turn) for half in halves):

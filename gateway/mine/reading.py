@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from gateway.domain.findings import Reading
+from gateway.domain.findings import Finding, Reading
 from gateway.index.embedder import Embedder
 from gateway.language.claims import claims, meaningful
-from gateway.language.clauses import Clause, clauses
+from gateway.language.clauses import Clause, clauses, conjuncts, statement
 from gateway.language.ownwords import MASK, SELF, OwnSentence, masked, own_sentences
 from gateway.language.secrets import REDACTED
 from gateway.language.text import phrases
@@ -36,6 +36,7 @@ _OWN_VERB = re.compile(
 _ARITHMETIC = phrases(
     r"how (?:many|much|old|far|long)|total|average|avg|altogether|what does (?:he|she)|quant[oa]s?|no total"
 )
+_CORRECTION = re.compile(r"[,;] (?:but |mas )?(?=(?:i|i'?m|my|eu|agora|moro|meu|minha)\b)")
 _ADVICE = phrases("should|can|could|need|recommend|devo|posso|preciso")
 
 
@@ -62,6 +63,10 @@ async def read_human(text: str, said_at: datetime, embedder: Embedder, settings:
             reading.withdrawals.append(taking_back)
         if request:
             reading.forgettings.append(request)
+            # "Forget that I live in Leeds, I live in Bristol."
+            if correction := _CORRECTION.search(sentence.plain):
+                clause = statement(sentence.part(correction.end(), len(sentence.plain)))
+                judged.append(_Judged(clause, await _judge(clause, embedder), False))
         elif taking_back and (taking_back.otherwise or taking_back.of_negative is None):
             continue
         elif _names_the_user(sentence):
@@ -85,9 +90,20 @@ async def read_human(text: str, said_at: datetime, embedder: Embedder, settings:
             await _carry_on(reading, clause, last, said_at, embedder, settings)
             before = last
         elif verdict.worth_keeping >= _bar(one, bool(asks), settings.mining.threshold):
-            reading.findings.append(finding(clause.text, verdict, said_at))
+            reading.findings += await _findings(clause, verdict, said_at, embedder)
             before = clause.text
     return reading
+
+
+async def _findings(clause: Clause, verdict: Verdict, said_at: datetime, embedder: Embedder) -> list[Finding]:
+    """A sentence is kept whole, unless that would hide a constraint under another category."""
+    whole, parts = finding(clause.text, verdict, said_at), conjuncts(clause.text)
+    if len(parts) == 1 or whole.category == "constraint":
+        return [whole]
+    verdicts = [await _judge(Clause(part, masked(part), False), embedder) for part in parts]
+    split = [finding(part, one, said_at) for part, one in zip(parts, verdicts, strict=True)]
+    sound = all(one.worth_keeping > 0.5 for one in verdicts)
+    return split if sound and any(one.category == "constraint" for one in split) else [whole]
 
 
 def _names_the_user(sentence: OwnSentence) -> bool:
@@ -129,11 +145,20 @@ def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:
     if plain.endswith("?"):
         # The mark may belong to a question that runs on from a statement.
         return 0.95 if text[0].islower() and plain.count(" ") > 5 and not _QUESTION.match(plain) else _NEVER
-    if SELF.match(plain) and not (one.clause.asks or one.after_task):
-        return threshold * 0.7
+    if not (one.clause.asks or one.after_task):
+        # A home, a job, a favourite: the grammar is evidence of its own.
+        if any(claim.slot not in ("", "taste") and not claim.subject for claim in claims(text)) and (
+            personal or not beside_a_task
+        ):
+            return threshold * 0.4
+        if SELF.match(plain):
+            return threshold * 0.6
+        # Further in, "my" still says whom it is about.
+        if re.search(r"\b(?:my|our|meus?|minhas?|noss[oa])\b", plain) and one.verdict.of["request"] < 0.3:
+            return threshold * 0.8
     # People who drop the subject rarely write out the rest with care.
     polished = text[0].isupper() and text.endswith((".", "!"))
-    impersonal = polished and not personal and not _OWN_VERB.match(plain)
+    impersonal = polished and not personal and not _OWN_VERB.match(plain) and one.verdict.of["decision"] < 0.5
     doubts = one.clause.asks + one.after_task + impersonal * (3 if beside_a_task else 2)
     return 1 - (1 - threshold) * 0.65**doubts
 

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gateway.domain.caller import Owner
-from gateway.domain.findings import Directive, GivenOrder, Withdrawal
+from gateway.domain.findings import Amendment, Directive, GivenOrder, Retraction, Withdrawal
 from gateway.domain.memories import Instruction
 from gateway.domain.messages import Message
 from gateway.domain.orders import Order
 from gateway.language.directions import dimension, is_negative, topic
 from gateway.language.text import aligned
 from gateway.memory.ids import new_id
-from gateway.mine.directives import Amendment
-from gateway.mine.orders import Retraction
 from gateway.storage import instructions, links, messages, orders
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS

@@ -1,0 +1,154 @@
+import re
+
+import pytest
+
+from gateway.jobs import worker
+from tests.support import eventually, instruction, memory
+
+
+def trace_of(user, exchange):
+    """A trace is queued just after the reply has gone out."""
+    user.gateway.settle()
+    path = f"/requests/{exchange.headers['x-memory-request-id']}"
+    return eventually(lambda: (response := user.admin("GET", path)).status == 200 and response.json)
+
+
+@pytest.mark.each_database
+def test_a_trace_says_who_asked_what_was_shown_and_why_and_what_was_mined(user):
+    user.load(
+        [memory("My boat is called Wren.", id="boat"), memory("My old boat was Gull.", id="old", status="superseded")]
+    )
+    got = user.say("What is my boat called? By the way, I keep bees.", headers={"X-Agent-Id": "Juno"})
+
+    trace = trace_of(user, got)
+
+    verdicts = {one["id"]: (one["text"], one["reason"], one["shown"]) for one in trace["memories"]}
+    assert verdicts == {
+        "boat": ("My boat is called Wren.", "on topic", True),
+        "old": ("My old boat was Gull.", "superseded", False),
+    }
+    assert {"confidence", "recency", "usage", "category", "source", "relevance"} <= set(trace["memories"][0]["parts"])
+    assert (trace["identified"]["named_by"], trace["identified"]["agent"], trace["added"]) == (
+        "X-User-Id",
+        "Juno",
+        got.added,
+    )
+    assert {"identify", "recall", "rewrite", "upstream", "record"} <= set(trace["timings"])
+    assert [one["text"] for one in trace["mined"]["memories"]] == ["I keep bees."]
+
+
+@pytest.mark.each_database
+def test_requests_are_listed_newest_first_in_pages(user):
+    ids = [trace_of(user, user.say(text))["id"] for text in ("One?", "Two?", "Three?")]
+    first = user.admin("GET", "/requests", limit=2).json
+    rest = user.admin("GET", "/requests", after=ids[1]).json
+    assert ([row["query"] for row in first["data"]], first["has_more"]) == (["Three?", "Two?"], True)
+    assert [row["id"] for row in rest["data"]] == ids[:1]
+    assert user.gateway.user().admin("GET", f"/requests/{ids[0]}").status == 404
+
+
+def test_a_read_only_requests_trace_holds_none_of_its_words(user):
+    assert "marzipan" not in str(trace_of(user, user.ask("Is marzipan vegan?")))
+
+
+@pytest.mark.each_database
+def test_erasing_a_memory_or_a_user_erases_the_text_in_traces(user):
+    user.load([memory("My therapist is Dr Quince.", id="m")])
+    got = user.say("Who is my therapist?")
+    assert "Quince" in str(trace_of(user, got))
+
+    user.admin("DELETE", "/memories/m", erase="true")
+    assert "Quince" not in str(trace_of(user, got))
+    user.admin("DELETE", "/users")
+    assert user.admin("GET", "/requests").json["data"] == []
+
+
+@pytest.mark.each_database
+def test_only_the_newest_traces_are_kept(start_gateway):
+    gateway = start_gateway(traces={"count": 2})
+    user = gateway.user()
+    for text in ("One?", "Two?", "Three?"):
+        user.say(text)
+    gateway.restart()
+    eventually(lambda: [row["query"] for row in user.admin("GET", "/requests").json["data"]] == ["Three?", "Two?"])
+
+
+@pytest.mark.each_database
+def test_feedback_moves_a_memorys_rank_and_a_second_vote_replaces_the_first(user):
+    user.load(
+        [
+            memory("I drink oolong tea.", id="oolong", confidence=0.8),
+            memory("I drink mint tea.", id="mint", confidence=0.8),
+        ]
+    )
+    path = f"/requests/{trace_of(user, user.say('Which tea do I drink?'))['id']}/feedback"
+
+    def order():
+        return re.findall("oolong|mint", user.ask("Which tea do I drink?").section("USER CONTEXT"))
+
+    first, second = order()
+    for _ in range(3):
+        user.admin("POST", path, {"rating": "down", "memory": first})
+    user.admin("POST", path, {"rating": "up", "memory": second})
+
+    assert order() == [second, first]
+    assert {row["id"]: row["confidence"] for row in user.memories()} == {first: 0.56, second: 0.86}
+    assert user.admin("POST", path, {"rating": "up", "memory": "none"}).status == 404
+
+
+@pytest.mark.each_database
+def test_feedback_on_a_reply_goes_to_what_it_drew_on_and_shows_in_the_analytics(user):
+    user.load(
+        [memory("My boat is called Wren.", id="boat"), memory("My boat is blue.", id="paint"), instruction("Be brief.")]
+    )
+    trace = trace_of(user, user.say("What is my boat called?", reply="She is called Wren."))
+
+    assert user.admin("POST", f"/requests/{trace['id']}/feedback", {"rating": "up"}).json["memories"] == ["boat"]
+
+    figures = user.admin("GET", "/analytics", days=2).json
+    assert (figures["requests"], figures["feedback"], figures["tokens_added"]["total"]) == (
+        1,
+        {"up": 1, "down": 0},
+        trace["tokens"],
+    )
+    assert {row["id"]: row["effectiveness"] for row in figures["memories"]} == {"boat": 1, "paint": 0}
+    assert [(row["shown"], row["up"]) for row in figures["instructions"]] == [(1, 1)]
+    assert [(day["requests"], day["memories"]) for day in figures["daily"]] == [(0, 0), (1, 2)]
+    assert user.gateway.admin("GET", "/analytics").json["requests"] >= 1
+
+
+def test_metrics_need_the_key_and_name_no_user(user):
+    trace_of(user, user.say("Hello"))
+    gateway = user.gateway
+    text = gateway.request("GET", "/metrics", headers={"Authorization": f"Bearer {gateway.admin_key}"}).body.decode()
+    assert re.search(r'^memory_gateway_requests_total\{status="injected"\} [1-9]', text, re.MULTILINE)
+    assert (user.id in text, gateway.request("GET", "/metrics").status) == (False, 401)
+
+
+@pytest.mark.each_database
+def test_a_failed_job_is_listed_and_can_be_tried_again(start_gateway, monkeypatch):
+    async def broken(*_):
+        raise RuntimeError("no miner")
+
+    gateway = start_gateway()
+    user = gateway.user()
+    with monkeypatch.context() as patched:
+        patched.setattr(worker, "mine", broken)
+        patched.setattr(worker, "_ATTEMPTS", 1)
+        user.say("I keep bees.")
+        gateway.settle()
+    failed = gateway.admin("GET", "/jobs").json["data"]
+    assert [(job["user"], job["error"]) for job in failed] == [(user.id, "RuntimeError: no miner")] * 2
+
+    assert [gateway.admin("POST", f"/jobs/{id}/retry").status for id in (failed[0]["id"], "999")] == [200, 404]
+    assert [row["text"] for row in user.memories()] == ["I keep bees."]
+
+
+def test_every_operation_in_the_openapi_document_is_served(gateway):
+    paths = gateway.admin("GET", "/openapi.json").json["paths"]
+    assert "confidence" in str(paths["/memories"]["post"]["requestBody"])
+    for path, operations in paths.items():
+        for method in operations:
+            response = gateway.admin(method.upper(), path.replace("{id}", "unknown"), user="nobody")
+            assert response.status in (200, 400, 404), (method, path, response.body)
+            assert b"No such admin route" not in response.body
