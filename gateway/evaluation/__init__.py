@@ -1,0 +1,1 @@
+"""Measuring recall on a set of questions, through the real pipeline."""

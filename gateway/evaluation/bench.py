@@ -1,0 +1,84 @@
+"""A question set, loaded into stores of its own."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from tqdm import tqdm
+
+from gateway.domain.caller import Owner
+from gateway.domain.errors import GatewayError
+from gateway.evaluation.sets import Probe, Sample
+from gateway.jobs.worker import Worker
+from gateway.memory.importing import import_records
+from gateway.memory.stores import Stores, open_stores
+from gateway.settings import Settings
+from gateway.settings.schema import Index, Retention, Storage
+from gateway.storage import changes, jobs
+
+_APP = "default"
+_LOOK_EVERY = 0.1
+# Seconds. The worker retries a broken part for ever, but a command must end.
+_STALLED = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    stores: Stores
+    # Each with the user who asks it.
+    probes: Sequence[tuple[str, Probe]]
+
+
+@asynccontextmanager
+async def load_set(samples: Sequence[Sample], settings: Settings, progress: bool = True) -> AsyncIterator[Bench]:
+    """All mined and searchable, in a temporary folder. No configured store or mining model is touched."""
+    users = {f"sample-{number}": sample for number, sample in enumerate(samples, 1)}
+    with tempfile.TemporaryDirectory(prefix="memory-gateway-eval-") as folder:
+        settings = _isolated(settings, Path(folder))
+        async with open_stores(settings) as stores:
+            for user, sample in users.items():
+                records = partial(iter, sample.records)
+                await import_records(stores, Owner(_APP, user), records, settings, datetime.now(UTC))
+            async with Worker(stores, settings).running():
+                await _settle(stores, progress)
+            await stores.index.flush()
+            yield Bench(stores, [(user, probe) for user, sample in users.items() for probe in sample.probes])
+
+
+def _isolated(settings: Settings, folder: Path) -> Settings:
+    return settings.model_copy(
+        update={
+            "storage": Storage(data_dir=folder, url=None),
+            "index": Index(url=None, api_key=None),
+            "mining": settings.mining.model_copy(update={"model": None, "api_base": None}),
+            # A set is often years old.
+            "retention": Retention.model_validate(dict.fromkeys(Retention.model_fields)),
+        }
+    )
+
+
+async def _settle(stores: Stores, progress: bool) -> None:
+    clock = asyncio.get_running_loop().time
+    left, moved_at = await _pending(stores), clock()
+    with tqdm(total=left, desc="Loading", unit="job", leave=False, disable=not progress) as bar:
+        while left:
+            await asyncio.sleep(_LOOK_EVERY)
+            before, left = left, await _pending(stores)
+            # Mining adds rows to index, so the total grows.
+            bar.total += max(0, left - before)
+            bar.update(max(0, before - left))
+            if left != before:
+                moved_at = clock()
+            elif clock() - moved_at > _STALLED:
+                raise GatewayError("loading the set has stalled; the log above says why")
+    if failed := (await jobs.counts(stores.database))[1]:
+        raise GatewayError(f"{failed} of the set's messages could not be mined; the log above says why")
+
+
+async def _pending(stores: Stores) -> int:
+    return (await jobs.counts(stores.database))[0] + await changes.count_since(stores.database, stores.index.cursor)
