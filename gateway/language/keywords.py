@@ -2,16 +2,27 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from py_rust_stemmers import SnowballStemmer
 
-from gateway.language.text import CJK, folded
+from gateway.language.text import CJK, folded, phrases, tokens
 from gateway.settings.schema import StopWords
 
 _WORD = re.compile(rf"(?P<cjk>(?:(?=\w)[{CJK}])+)|[^\W_{CJK}]+")
 _ENGLISH = SnowballStemmer("english")
 _PORTUGUESE = SnowballStemmer("portuguese")
-_LONGEST_WORD = 40
+_PORTUGUESE_LETTER = re.compile("[ãõçáéíóúâêô]")
+_IN_PORTUGUESE = phrases(
+    "o|os|e|um|uma|de|da|das|dos|em|na|numa?|para|pra|com|por|que|qual|quais|quem|quando|onde|como|nao|eu|meus?|minhas?"
+    "|voce|sou|foi|tem|tenho|esta|sobre|mais|muito"
+)
+_IN_ENGLISH = phrases(
+    "the|an|and|of|to|in|on|at|for|with|is|are|was|i|i'm|my|we|you|it|this|that|what|who|where|when|how|did|have"
+)
+_LONGEST_WORD, _SAMPLED = 40, 400
+
+Language = Literal["en", "pt", "cjk"]
 
 
 def terms(text: str, stop_words: StopWords) -> list[str]:
@@ -32,7 +43,20 @@ def terms(text: str, stop_words: StopWords) -> list[str]:
             found.append(_ENGLISH.stem_word(word))
             if in_portuguese and (stem := _PORTUGUESE.stem_word(word)) != found[-1]:
                 found.append(stem)
+            # Without its accent, the stemmer no longer knows this plural.
+            if in_portuguese and word.endswith(("oes", "aes")):
+                found.append(f"{word[:-3]}ao")
     return found
+
+
+def language(text: str) -> Language:
+    """A guess from its script and its small words. English where nothing says otherwise."""
+    text = text[:_SAMPLED]
+    if tokens(text) > len(text) / 2:
+        return "cjk"
+    plain = folded(text)
+    for_portuguese = len(_IN_PORTUGUESE.findall(plain)) + bool(_PORTUGUESE_LETTER.search(text))
+    return "pt" if for_portuguese > len(_IN_ENGLISH.findall(plain)) else "en"
 
 
 @lru_cache(maxsize=4)

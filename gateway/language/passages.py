@@ -1,17 +1,25 @@
 """The pieces of a message that are embedded one by one: a vector for all of it would blur its topics."""
 
+import re
+
 from gateway.language.sentences import sentence_spans
 
 MOST_PASSAGES = 32
 _WHOLE, _SHORTEST = 120, 30
 # Of a longer text, only the two ends are searched.
 _SEARCHED = 40_000
+_ITEM = re.compile(r"(?:^[ *#]*|[.:!?] )(?:[^\W\d]+ )?(\d{1,2})[.):] ", re.MULTILINE)
 
 Span = tuple[int, int]
 
 
 def searched(text: str) -> str:
     return text if len(text) <= _SEARCHED else f"{text[: _SEARCHED // 2]}\n{text[-_SEARCHED // 2 :]}"
+
+
+def is_numbered(text: str) -> bool:
+    """Whether it holds a numbered list, which is of use only whole."""
+    return {"1", "2", "3"} <= set(_ITEM.findall(text[:4000]))
 
 
 def passage_spans(text: str) -> list[Span]:

@@ -25,7 +25,7 @@ class Profile:
     memories: list[Memory] = field(default_factory=list)
     speakers: dict[str, str] = field(default_factory=dict)
     revision: frozenset[str] = frozenset()
-    loaded_at: float = field(default_factory=time.monotonic)
+    loaded_at: float = 0.0
 
 
 class Profiles:
@@ -57,7 +57,7 @@ class Profiles:
 
     async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> Profile:
         database, (scope, limits) = self._database, view
-        profile = Profile(revision=revision)
+        profile = Profile(revision=revision, loaded_at=time.monotonic())
         # With no revision, nothing was ever written.
         if revision:
             profile.instructions.extend(await instructions.in_force(database, owner, scope))

@@ -19,12 +19,12 @@ _REQUEST = re.compile(
     r"|escrev[ae]|resum[ae])\b"
 )
 _LEANS_BACK = phrases(
-    r"he|she|it|they|him|her|his|hers|its|their|theirs|them|mine|ours|(?:that|this|those|these|which|the other) ones?"
+    r"he|she|it|they|him|her|his|hers|its|their|theirs|them|mine|ours|(?:that|this|those|these|which|the|the other) ones?"
     r"|there(?=\W*$)"
     r"|(?:that|this|those|these)(?=\W*$| (?:be|is|was|were|work|mean|cost|take|go)\b)|what about|how about|the same"
     r"|what else|anything else"
     r"|ele|ela|eles|elas|dele|dela|deles|delas|isso|disso|nisso|esse|essa|o meu(?=\W*$| [es]\w+)|a minha"
-    r"(?=\W*$| [es]\w+)|que tal"
+    r"(?=\W*$| [es]\w+)|que tal|sera que (?:o meu|a minha)(?= \w+\W*$)"
 )
 _GOES_ON = re.compile(r"\W*(?:and|but|also|e|mas)\b|.*[他她它呢]")
 _ABOUT_ME = phrases(
@@ -33,7 +33,7 @@ _ABOUT_ME = phrases(
 )
 _LOOKS_BACK = phrases(
     r"my|our|i'?ve|i'?m (?:\w+ing|a bit)|(?:can|should) i",
-    r"(?:did|have|had|was|were|am|do|are) (?:i|we)|(?:i|we) (?:\w+ed|told|said|had|was|were|have|went|got|bought|took"
+    r"(?:did|have|had|was|were|am|do|are) (?:i|we)|(?:i|we) (?:\w+[^e]ed|told|said|had|was|were|have|went|got|bought|took"
     r"|made|spent|met|saw)"
     r"|(?:is|are|was|were|did|does|has|of|for|about|with|to|on|in|at) (?:my|our)|(?:what|who|where|when)'?s "
     r"(?:my|our)|mine|remember|remind me|recall"
@@ -42,11 +42,23 @@ _LOOKS_BACK = phrases(
 )
 _ASKS = re.compile(r"[?？]|(?:^|[.!] )(?:wh\w+|how|tell me|remind me|list|qu\w+|onde|como|o que)\b")
 _OF_YOU = phrases(
-    r"did you|(?:you|u) (?:had |have )?(?:said|told|gave|wrote|made|\w+ed)|your (?:\w+ )?"
-    r"(?:suggestion|advice|recommendation|answer|list|idea)s?"
+    r"did you|(?:you|u) (?:had |have )?(?:said|told|gave|wrote|made|\w+[^e]ed)"
+    # A bare "your answer" is the one to come.
+    r"|your (?:\w+ )?(?:suggestion|advice|recommendation)s?"
+    r"|(?:(?:was|were) your|your (?:last|previous|earlier|first|original)) (?:\w+ )?(?:answer|reply|list|idea)s?"
     r"|(?:voce|vc|tu) (?:me )?(?:disse|deu|fez|\w+(?:ou|iu|eu|ste))|sua (?:sugestao|dica|resposta)"
 )
-_GATHERS = phrases(r"how (?:many|much|often|long)|total|all|list|order|most|compare|quant[oa]s?|tod[oa]s")
+# Counts, plurals and advice draw on more than one fact.
+_GATHERS = phrases(
+    r"how (?:many|much|often|long)|total|all|list|order|most|compare|quant[oa]s?|tod[oa]s",
+    r"(?:what|which) (?:\w+ )?\w{2,}s (?:do|did|have|are|were)|(?:are|were) (?:my|our)|about (?:me|my|our)|and \w+|quais",
+    r"should|could|can i|suggest\w*|recommend|ideas?|tips?|devo|posso|sugira|sugere|recomenda",
+)
+_ORDINALS = (
+    "first|primeir[oa] second|segund[oa] third|terceir[oa] fourth|quart[oa] fifth|quint[oa] sixth|sext[oa] "
+    "seventh|setim[oa] eighth|oitav[oa] ninth|non[oa] tenth|decim[oa]"
+)
+_NTH_STEP = [phrases(rf"(?:{ordinal}) (?:step|item|point|passo|etapa|ponto)") for ordinal in _ORDINALS.split()]
 _LOOKUP_TERMS = 4
 _WHEN = re.compile(
     r"\b(?:when|how long|(?:what|which) (?:year|month|day|date)|quando|quanto tempo|que (?:ano|mes|dia|data))\b"
@@ -63,6 +75,8 @@ _RESUMES = phrases(
     r"(?:last|previous) (?:conversation|chat|session|talk)"
     r"|(?:we|i) (?:talk\w*|discuss\w*|work\w*|do|did)(?: about| on)? last time|onde (?:a gente |nos )?"
     r"(?:paramos|parou|parei|estavamos|ficamos)"
+    r"|(?:continu\w+|resume|carry on|pick up) (?:\w+ ){0,3}(?:last time|yesterday)|last thing (?:we|i) (?:did|were|was)"
+    r"|(?:que ponto|que pe|que parte) (?:a gente |nos )?(?:paramos|parou|parei|estavamos|ficamos)"
     r"|ultima conversa|(?:que|o que) (?:a gente )?(?:estavamos|estava) (?:falando|fazendo)"
 )
 
@@ -71,11 +85,11 @@ def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date,
     """`said` holds the user's last few messages, the newest last. `speakers` gives the role of each known name."""
     text = _focus(said[-1]) if said else ""
     plain = aligned(text)
-    named = {name: found for name in speakers if (found := _naming(name).search(text))}
+    named = {name: found for name in speakers if (found := _naming(name, text, stop_words))}
     unnamed = text
     # Speakers call themselves "I", and their names are in every other message.
     for found in named.values():
-        unnamed = found.re.sub(lambda name: "my" if name[1] else "I", unnamed)
+        unnamed = found.sub(lambda name: "my" if name[1] else "I", unnamed)
     own_terms = tuple(terms(unnamed, stop_words))
     follows_up = _is_follow_up(plain, own_terms) and not named
     context = _context(said, stop_words) if follows_up else ""
@@ -83,7 +97,8 @@ def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date,
     asks = bool(_ASKS.search(plain))
     return Question(
         text=unnamed,
-        terms=own_terms,
+        # Lists are numbered in figures.
+        terms=(*own_terms, *(str(number) for number, nth in enumerate(_NTH_STEP, 1) if nth.search(plain))),
         follows_up=follows_up,
         context=context,
         context_terms=tuple(terms(context, stop_words)),
@@ -105,18 +120,31 @@ def _focus(text: str) -> str:
         return text
     head, tail = sentences(text[:_LOOKED_AT])[:2], sentences(text[-_LOOKED_AT:])[-3:]
     closing = re.split(r"\n\s*\n", text[-_LOOKED_AT:].strip())[-1]
-    if len(closing) <= _WHOLE and any(map(_is_request, sentences(closing))):
+    first, last = ([sentence for sentence in end if _is_request(sentence)] for end in (head, tail))
+    if len(closing) <= _WHOLE and (
+        any(map(_is_request, sentences(closing))) or (not first + last and _is_own(closing))
+    ):
         return closing
-    asked = [sentence for sentence in tail if _is_request(sentence)] or [s for s in head if _is_request(s)]
+    # What was pasted may end in a question of its own.
+    asked = first if not last or (any(map(_is_own, first)) and not any(map(_is_own, last))) else last
     return " ".join(asked)[-_WHOLE:] if asked else " ".join([*head[:1], *tail[-1:]])[:_WHOLE]
+
+
+def _is_own(text: str) -> bool:
+    return bool(_LOOKS_BACK.search(aligned(text)))
 
 
 def _is_request(sentence: str) -> bool:
     return sentence.endswith(("?", "？")) or bool(_REQUEST.match(aligned(sentence)))
 
 
-def _naming(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){re.escape(name)}(['’]s)?(?!\w)")
+def _naming(name: str, text: str, stop_words: StopWords) -> re.Pattern[str] | None:
+    """A pattern for the name as `text` spells it. In lower case it may be a common word, unless all the text is."""
+    for found in re.finditer(rf"(?<!\w){re.escape(aligned(name))}(?!\w)", aligned(text)):
+        spelt = text[found.start() : found.end()]
+        if spelt == name or not spelt.islower() or (text[1:].islower() and terms(spelt, stop_words)):
+            return re.compile(rf"(?<!\w){re.escape(spelt)}(['’]s)?(?!\w)")
+    return None
 
 
 def _is_follow_up(plain: str, own_terms: Sequence[str]) -> bool:

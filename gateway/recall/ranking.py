@@ -20,7 +20,9 @@ from gateway.settings.schema import Ranking, Recipe
 # The number of uses at which usage is a half. It is bounded, so that a favourite cannot bury the rest.
 _HALF_USED = 3
 _SHORT = 160
-_IDLE = frozenset({"a", "an", "the", "really", "very", "just", "am", "m", "o", "um", "uma", "muito"})
+_IDLE = frozenset({"a", "an", "the", "really", "very", "just", "am", "m", "lot", "o", "um", "uma", "muito", "eu"})
+
+_BRITISH = re.compile(r"(?<=\w{3})our")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,12 @@ def rank(
     categories: Collection[Category] = (),
 ) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
     """Each list is best first. With `categories`, only memories of those are kept."""
-    gate = Gate(found.memories, found.messages, question, settings)
+    rivals = {
+        one.item.id
+        for one in found.memories
+        if one.item.status_at(now) == "active" and not _is_left_out(one.item, recipe, categories)
+    }
+    gate = Gate(found.memories, found.messages, rivals, question, settings)
     memories = _rank_memories(found.memories, gate, recipe, settings.ranking, now, categories)
     outdated = {_words(undated(one.item.text)) for one in found.memories if one.item.status_at(now) != "active"}
     outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
@@ -62,7 +69,7 @@ def _rank_memories(
         score = settings.relevance * relevance + (1 - settings.relevance) * importance
         if memory.status_at(now) != "active":
             reason = memory.status_at(now)
-        elif memory.category not in categories if categories else memory.category in recipe.leaves_out:
+        elif _is_left_out(memory, recipe, categories):
             reason = "category left out"
         elif not settings.relevance:
             reason = ON_TOPIC
@@ -122,6 +129,10 @@ def _rank_messages(
     return ranked
 
 
+def _is_left_out(memory: Memory, recipe: Recipe, categories: Collection[Category]) -> bool:
+    return memory.category not in categories if categories else memory.category in recipe.leaves_out
+
+
 def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, float]:
     days = max(0, (now - memory.updated_at).total_seconds() / 86400)
     return {
@@ -135,7 +146,7 @@ def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, floa
 
 def _words(text: str) -> tuple[str, ...]:
     """What near-duplicates share. One word more can turn the sense, so only idle ones are left out."""
-    return tuple(word for word in re.findall(r"\w+", folded(text)) if word not in _IDLE)
+    return tuple(_BRITISH.sub("or", word) for word in re.findall(r"\w+", folded(text)) if word not in _IDLE)
 
 
 def _says_nothing(message: Message, question: Question, settings: Settings) -> bool:

@@ -1,22 +1,37 @@
 """Whether a candidate bears on the request at all. Something is always nearest, so rank alone cannot say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import ON_TOPIC, Candidate, Item, Question
-from gateway.language.keywords import terms
+from gateway.language.dating import undated
+from gateway.language.keywords import language, terms
+from gateway.language.passages import is_numbered
+from gateway.language.text import aligned, phrases
 from gateway.settings import Settings
 
 OFF_TOPIC, OUTSHONE = "off topic", "far behind the best"
+# A taste or a limit matters to requests that share little with it: a nut allergy, to a dessert.
+LOOSE = ("preference", "constraint")
 # Closeness runs from 0 at the model's floor to 1 for the same text. These are the least that will do:
 # for a memory that is no taste or limit, and for a quote beside a question or a task that is not about the user.
 _FOR_A_FACT, _FOR_A_QUOTE, _FOR_A_TASK = 0.12, 0.2, 0.38
 # A memory this close answers the request, and loose matches beside it only distract.
 _ANSWERS = 0.4
-_NEAR_BEST, _NEAR_ANSWER = 0.4, 0.55
+_NEAR_BEST, _NEAR_ANSWER, _NEAR_ONLY_ANSWER = 0.4, 0.55, 0.7
+# The more is stored, the nearer chance alone comes. A match must be so many times as close as the one
+# in this place, or else close by any measure.
+_CROWD, _LEAD, _SURE_MEMORY, _SURE_QUOTE = 15, 4, 0.4, 0.52
 # The share of the request's terms that makes a keyword match count by itself.
 _COVERED = 0.4
+# Terms that ask for a name, and say nothing of whose.
+_NAMING = frozenset({"name", "call", "nome", "nom", "chama", "cham"})
+_UNDER_FLOOR = 0.7
+_ADVICE = phrases(r"recommend\w*|suggest\w*|best|should i|ideas|recomend\w+|sug[ie]r\w+|melhor|devo")
+# What someone does not do is a limit, whatever its category.
+_ABSTAINS = phrases("i (?:don't|do not|never|can't|cannot|no longer)|(?:eu )?(?:nao|nunca)")
+_OF_A_LIST = phrases("steps?|instructions|procedure|passos?|etapas?|instrucoes")
 
 
 class Gate:
@@ -26,15 +41,41 @@ class Gate:
         self,
         memories: Sequence[Candidate[Memory]],
         messages: Sequence[Candidate[Message]],
+        rivals: Collection[str],
         question: Question,
         settings: Settings,
     ) -> None:
+        """`rivals` are the ids of the memories that could be shown: no other can outshine one."""
         self._question, self._floor, self._stop_words = question, settings.embedding.floor, settings.stop_words
+        self._asked = set(question.terms) - _NAMING or set(question.terms)
+        self._is_foreign = language(question.text) != "en"
         self._memories = self._closenesses(memories, [one.item.text for one in memories])
         self._messages = self._closenesses(messages, [one.item.content for one in messages])
-        self._best_memory = max(self._memories.values(), default=0)
+        self._memory_bar = min(_SURE_MEMORY, self._above_chance(memories))
+        self._message_bar = min(_SURE_QUOTE, self._above_chance(messages))
+        best = max(
+            (one.item for one in memories if one.item.id in rivals),
+            key=lambda row: self._memories[row.id],
+            default=None,
+        )
+        self._best_memory = self._memories[best.id] if best else 0
         self._best = max(self._best_memory, *self._messages.values(), 0)
         self._answered = question.is_lookup and self._best_memory >= max(_ANSWERS, 0.75 * self._best)
+        self._wants_one = question.is_lookup and (question.looks_back or (question.follows_up and question.asks))
+        self._unanswered = self._asked - self._terms(best.text if best else "")
+        self._of_a_list = question.asks and bool(_OF_A_LIST.search(aligned(question.text)))
+        # Advice with nothing to go on gets the nearest taste, even from a little under the floor.
+        self._advises = bool(_ADVICE.search(aligned(question.text)))
+        self._last_resort = max(
+            [_UNDER_FLOOR * self._floor, *(one.similarity for one in memories if one.item.category in LOOSE)]
+        )
+        # A message that is only a memory's words shares that memory's fate.
+        self._verdicts = {_bare(one.item.text): self.memory(one)[1] for one in memories if one.item.id in rivals}
+        self._told = {
+            (one.item.conversation, one.item.turn)
+            for one in messages
+            if one.item.role == "user" and not one.item.name and _bare(one.item.content) in self._verdicts
+        }
         self._prompted = {
             (one.item.conversation, one.item.turn)
             for one in messages
@@ -48,11 +89,17 @@ class Gate:
     def memory(self, one: Candidate[Memory]) -> tuple[float, str]:
         """Its relevance from 0 to 1, beside the best; and the verdict."""
         close = self._memories[one.item.id]
-        # A taste or a limit matters to requests that share little with it: a nut allergy, to a dessert.
-        loose = self._question.looks_back or one.item.category in ("preference", "constraint")
-        relevance = close / max(self._best_memory, _ANSWERS)
-        if close <= (0 if loose else _FOR_A_FACT):
+        relevance = min(1, close / max(self._best_memory, _ANSWERS))
+        loose = one.item.category in LOOSE or bool(_ABSTAINS.match(aligned(one.item.text)))
+        least = max(self._memory_bar, 0 if loose else _FOR_A_FACT)
+        if loose and self._advises and not self._best_memory and one.similarity >= self._last_resort:
+            return relevance, ON_TOPIC
+        if close <= (0 if self._question.looks_back else least):
             return relevance, OFF_TOPIC
+        # Beside the one answer, a small model takes any other fact for it.
+        behind = self._wants_one and close < _NEAR_ONLY_ANSWER * self._best_memory
+        if behind and not self._unanswered & self._terms(one.item.text):
+            return relevance, OUTSHONE
         return relevance, OUTSHONE if self._best > _ANSWERS and close < _NEAR_BEST * self._best_memory else ON_TOPIC
 
     def message(self, one: Candidate[Message], signals: Mapping[str, float]) -> str:
@@ -65,6 +112,10 @@ class Gate:
         )
         if question.looks_back and signals["said in the period"]:
             return ON_TOPIC
+        if self._is_wanted_list(one):
+            return ON_TOPIC
+        if self._wants_one and question.role == "user" and (message.conversation, message.turn) in self._told:
+            return self._verdicts.get(_bare(message.content), OUTSHONE)
         if self._answered and not question.speaker:
             # A reply to the fact, or to the same question, only says it again.
             echoes = message.role == "assistant" and (message.conversation, message.turn) in self._prompted
@@ -73,23 +124,53 @@ class Gate:
         if question.looks_back:
             in_a_matching_talk = self._best > _FOR_A_FACT and signals["conversation"] > 0.3 and message.speaker
             return ON_TOPIC if close > 0 or in_a_matching_talk or signals["keywords"] > 0.5 else OFF_TOPIC
-        return (
-            ON_TOPIC
-            if close >= max(_FOR_A_QUOTE if question.asks else _FOR_A_TASK, _NEAR_BEST * self._best)
-            else OFF_TOPIC
-        )
+        least = max(_FOR_A_QUOTE if question.asks else _FOR_A_TASK, _NEAR_BEST * self._best, self._message_bar)
+        return ON_TOPIC if close >= least else OFF_TOPIC
+
+    def _is_wanted_list(self, one: Candidate[Message]) -> bool:
+        """A question about one step resembles little of the list, and "the last step" none of it."""
+        if not self._question.asks or self._answered or not is_numbered(one.item.content):
+            return False
+        close = self._messages[one.item.id]
+        # Replies are full of lists; one that the user wrote was given to be used.
+        if one.item.role != "user":
+            return self._of_a_list and close >= max(_FOR_A_FACT, _NEAR_BEST * self._best)
+        if self._of_a_list:
+            return close > 0 or one.keyword > 0
+        return close > self._message_bar / 2 and bool(self._asked & self._terms(one.item.content))
+
+    def _above_chance(self, candidates: Sequence[Candidate[Item]]) -> float:
+        """The closeness that stands out among these."""
+        crowd = sorted((one.similarity for one in candidates), reverse=True)[_CROWD - 1 : _CROWD]
+        return _LEAD * self._closeness(crowd[0]) if crowd else 0
+
+    def _closeness(self, similarity: float) -> float:
+        return max(0, (similarity - self._floor) / (1 - self._floor))
+
+    def _cover(self, text: str) -> float:
+        """How much of the request this text has in keywords."""
+        own = self._terms(text)
+        shared = self._asked & own
+        # A code or a number is rare enough to count alone.
+        coded = any(len(term) > 3 and not term.isalpha() for term in shared)
+        # So is any word, where meaning says little: in a follow-up's subject, or outside English.
+        words = own.intersection(self._question.context_terms) | (shared if self._is_foreign else set())
+        return max(len(shared) / (len(self._asked) or 1), 0.6 * coded, _COVERED * any(len(word) > 1 for word in words))
+
+    def _terms(self, text: str) -> set[str]:
+        return set(terms(text[:4000], self._stop_words))
 
     def _closenesses(self, candidates: Sequence[Candidate[Item]], texts: Sequence[str]) -> dict[str, float]:
         best_keyword = max((one.keyword for one in candidates), default=0)
-        asked, found = set(self._question.terms), {}
+        found = {}
         worded = sorted((one.keyword for one in candidates), reverse=True)[:5]
         for one, text in zip(candidates, texts, strict=True):
-            close = max(0, (one.similarity - self._floor) / (1 - self._floor))
-            if asked and one.keyword >= max(worded[-1], best_keyword / 2) > 0:
-                shared = asked & set(terms(text[:4000], self._stop_words))
-                # A code or a number is rare enough to count alone.
-                coded = any(len(term) > 3 and not term.isalpha() for term in shared)
-                if (cover := max(len(shared) / len(asked), 0.6 * coded)) >= _COVERED:
-                    close = max(close + 0.1 * cover, 0.5 * cover * one.keyword / best_keyword + 0.12)
+            close = self._closeness(one.similarity)
+            if one.keyword >= max(worded[-1], best_keyword / 2) > 0 and (cover := self._cover(text)) >= _COVERED:
+                close = max(close + 0.1 * cover, 0.5 * cover * one.keyword / best_keyword + 0.12)
             found[one.item.id] = min(1, close)
         return found
+
+
+def _bare(text: str) -> str:
+    return undated(text[:1000]).casefold().rstrip(".!。 ")

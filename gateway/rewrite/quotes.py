@@ -7,6 +7,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Ranked
 from gateway.language.dating import undated
+from gateway.language.passages import is_numbered
 from gateway.language.sentences import sentences
 from gateway.language.text import one_line, tokens
 from gateway.rewrite.block import Section, inert
@@ -20,7 +21,7 @@ _USUAL_QUOTE = 175
 # Characters. In a longer message, even a question may tell something.
 _BRIEF = 160
 # Shares of the budget.
-_FOR_THE_BEST, _FOR_ONE_RESUMED = 0.45, 0.2
+_FOR_THE_BEST, _FOR_A_LIST, _FOR_ONE_RESUMED = 0.45, 0.8, 0.2
 
 
 class Quotes:
@@ -71,6 +72,8 @@ class Quotes:
             if room < _USUAL_QUOTE and room * 4 < len(message.content) and at:
                 continue
             longest = max(_USUAL_QUOTE, draft.share(_FOR_THE_BEST) if at < 3 else 0)
+            if (at < 3 or message.role == "user") and is_numbered(message.content):
+                longest = max(longest, draft.share(_FOR_A_LIST))
             if text := excerpt(message.content, entry.passage, min(room, longest)):
                 memories.give_way([memory for memory in within if crowded and _is_in(memory, text)])
                 if tokens(text) <= self._room(message):
