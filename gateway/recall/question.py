@@ -19,7 +19,8 @@ _REQUEST = re.compile(
     r"|escrev[ae]|resum[ae])\b"
 )
 _LEANS_BACK = phrases(
-    r"he|she|it|they|him|her|his|hers|its|their|theirs|them|mine|ours|(?:that|this|those|these|which|the|the other) ones?"
+    r"he|she|it|they|him|her|his|hers|its|their|theirs|them|mine|ours|(?:that|this|those|these|which|the|the other)"
+    r" ones?"
     r"|there(?=\W*$)"
     r"|(?:that|this|those|these)(?=\W*$| (?:be|is|was|were|work|mean|cost|take|go)\b)|what about|how about|the same"
     r"|what else|anything else"
@@ -33,8 +34,10 @@ _ABOUT_ME = phrases(
 )
 _LOOKS_BACK = phrases(
     r"my|our|i'?ve|i'?m (?:\w+ing|a bit)|(?:can|should) i",
-    r"(?:did|have|had|was|were|am|do|are) (?:i|we)|(?:i|we) (?:\w+[^e]ed|told|said|had|was|were|have|went|got|bought|took"
-    r"|made|spent|met|saw)"
+    r"since (?:i|we)|(?:i|we) (?:last|just|first|recently|ever)|(?:did it \w+|\w+[^e]ed|led|took|gave|told) (?:me|us)",
+    r"(?:i|we) (?:paid|flew|drove|ate|wrote|sent|sold|lost|won|left|chose|gave|found|ran|began|did)",
+    r"(?:did|have|had|was|were|am|do|are) (?:i|we)|(?:i|we) (?:\w+[^e]ed|told|said|had|was|were|have|went|got"
+    r"|bought|took|made|spent|met|saw)"
     r"|(?:is|are|was|were|did|does|has|of|for|about|with|to|on|in|at) (?:my|our)|(?:what|who|where|when)'?s "
     r"(?:my|our)|mine|remember|remind me|recall"
     r"|earlier|last time|previous(?:ly)?|lembra\w*|(?:e|era|foi|sao|[dn]?[oa]) (?:meu|minha|noss[oa])|eu \w+|\w{3,}ei"
@@ -51,7 +54,8 @@ _OF_YOU = phrases(
 # Counts, plurals and advice draw on more than one fact.
 _GATHERS = phrases(
     r"how (?:many|much|often|long)|total|all|list|order|most|compare|quant[oa]s?|tod[oa]s",
-    r"(?:what|which) (?:\w+ )?\w{2,}s (?:do|did|have|are|were)|(?:are|were) (?:my|our)|about (?:me|my|our)|and \w+|quais",
+    r"(?:what|which) (?:\w+ )?\w{2,}s (?:do|did|have|are|were)|(?:are|were) (?:my|our)|about (?:me|my|our)",
+    r"and \w+|quais",
     r"should|could|can i|suggest\w*|recommend|ideas?|tips?|devo|posso|sugira|sugere|recomenda",
 )
 _ORDINALS = (

@@ -22,7 +22,7 @@ _ANSWERS = 0.4
 _NEAR_BEST, _NEAR_ANSWER, _NEAR_ONLY_ANSWER = 0.4, 0.55, 0.7
 # The more is stored, the nearer chance alone comes. A match must be so many times as close as the one
 # in this place, or else close by any measure.
-_CROWD, _LEAD, _SURE_MEMORY, _SURE_QUOTE = 15, 4, 0.4, 0.52
+_CROWD, _LEAD, _SURE_MEMORY, _SURE_ANSWER, _SURE_QUOTE = 15, 4, 0.4, 0.25, 0.52
 # The share of the request's terms that makes a keyword match count by itself.
 _COVERED = 0.4
 # Terms that ask for a name, and say nothing of whose.
@@ -52,7 +52,7 @@ class Gate:
         self._memories = self._closenesses(memories, [one.item.text for one in memories])
         self._messages = self._closenesses(messages, [one.item.content for one in messages])
         self._memory_bar = min(_SURE_MEMORY, self._above_chance(memories))
-        self._message_bar = min(_SURE_QUOTE, self._above_chance(messages))
+        self._message_bar = min(_SURE_ANSWER if question.asks else _SURE_QUOTE, self._above_chance(messages))
         best = max(
             (one.item for one in memories if one.item.id in rivals),
             key=lambda row: self._memories[row.id],
@@ -141,8 +141,9 @@ class Gate:
 
     def _above_chance(self, candidates: Sequence[Candidate[Item]]) -> float:
         """The closeness that stands out among these."""
-        crowd = sorted((one.similarity for one in candidates), reverse=True)[_CROWD - 1 : _CROWD]
-        return _LEAD * self._closeness(crowd[0]) if crowd else 0
+        crowd = sorted((one.similarity for one in candidates if one.similarity), reverse=True)[:_CROWD]
+        # Keyword matches take some of the places.
+        return _LEAD * self._closeness(crowd[-1]) if len(crowd) >= _CROWD * 2 // 3 else 0
 
     def _closeness(self, similarity: float) -> float:
         return max(0, (similarity - self._floor) / (1 - self._floor))

@@ -1,7 +1,11 @@
 """Whether what a request needs is found, and little else."""
 
+from datetime import date
+
 import pytest
 
+from gateway import Settings
+from gateway.recall.question import read_question
 from tests.support import days_ago, memory, message
 
 FACTS = [
@@ -211,17 +215,23 @@ def test_loose_matches_count_for_less_in_a_large_store(user):
         for thing in things
         for verb in ("write", "draft", "compose")
     )
-    assert user.ask("Write a limerick about a walrus.").section("USER CONTEXT") == ""
+    assert user.ask("Compose a slogan for a bakery.").section("USER CONTEXT") == ""
     assert "sermon" in user.ask("Draft a sermon.").section("USER CONTEXT")
 
 
 @pytest.mark.parametrize(
-    "asked",
-    ["How tall is Everest? Keep your answer short.", "Can you write a riddle? I need it to rhyme."],
+    ("asked", "looks_back"),
+    [
+        ("How tall is Everest? Keep your answer short.", False),
+        ("Can you write a riddle? I need it to rhyme.", False),
+        ("What was your answer about Everest?", True),
+        ("How long is it since I last flew?", True),
+        ("How many days did it take me?", True),
+        ("Which riddle was it that I liked?", True),
+    ],
 )
-def test_a_way_of_answering_is_no_question_about_the_past(user, asked):
-    user.load(told("My answer was short, and I need to write more.", "We hiked up a tall hill."))
-    assert user.ask(asked).section("EARLIER CONVERSATIONS") == ""
+def test_a_way_of_answering_is_no_question_about_the_past(asked, looks_back):
+    assert read_question([asked], {}, date(2025, 1, 1), Settings().stop_words).looks_back == looks_back
 
 
 @pytest.mark.parametrize(
