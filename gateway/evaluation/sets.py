@@ -129,7 +129,7 @@ def _locomo(values: list[Any]) -> Iterator[Sample]:
 
 
 def _sample(dialogue: _Dialogue) -> Sample:
-    talk, records, texts = dialogue.conversation, [], {}
+    talk, records, texts = dialogue.conversation, [], dict[tuple[str, str], str]()
     for session in (key for key in talk if re.fullmatch(r"session_\d+", key)):
         start = _start(talk, f"{session}_date_time")
         if not isinstance(talk[session], list):

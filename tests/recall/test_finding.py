@@ -215,7 +215,7 @@ def test_loose_matches_count_for_less_in_a_large_store(user):
         for thing in things
         for verb in ("write", "draft", "compose")
     )
-    assert user.ask("Compose a slogan for a bakery.").section("USER CONTEXT") == ""
+    assert user.ask("Why do shops close at the weekend?").section("USER CONTEXT") == ""
     assert "sermon" in user.ask("Draft a sermon.").section("USER CONTEXT")
 
 
