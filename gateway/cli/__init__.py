@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gateway.cli import check, demo, eval, init, serve
+from gateway.cli import check, demo, eval, init, serve, tune
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 
-_COMMANDS = {"serve": serve, "demo": demo, "init": init, "check": check, "eval": eval}
+_COMMANDS = {"serve": serve, "demo": demo, "init": init, "check": check, "eval": eval, "tune": tune}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

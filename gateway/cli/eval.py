@@ -1,26 +1,23 @@
 """Measure recall, tokens and latency on a set of questions. Calls no model, and leaves your data alone."""
 
-import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import get_args
 
-from gateway.cli.options import settings_from
+from gateway.cli.question_sets import add_set_arguments, set_from
 from gateway.cli.server import run_loop
 from gateway.domain.caller import Mode
 from gateway.domain.errors import GatewayError
 from gateway.evaluation.bench import load_set
 from gateway.evaluation.scoring import score
-from gateway.evaluation.sets import Sample, read_set
+from gateway.evaluation.sets import Sample
 from gateway.settings import Settings
 
 _ROW = "{:<18}{:>10}{:>9}{:>10}{:>8}{:>11}{:>8}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, help="LoCoMo's JSON, or JSON Lines of records and questions")
-    parser.add_argument("--budget", metavar="N", type=int, help="tokens in all (default: the configured budgets)")
+    add_set_arguments(parser)
     parser.add_argument(
         "--mode",
         metavar="M",
@@ -29,16 +26,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=get_args(Mode),
         help="a row for each of these: %(choices)s (default: recall.mode)",
     )
-    parser.add_argument("--config", metavar="PATH", help="a YAML file, or a folder that `init` wrote")
 
 
 def run(args: Namespace) -> int:
-    settings = settings_from(args)
-    if args.budget is not None and not 0 <= args.budget <= settings.recall.max_budget:
-        raise GatewayError(f"--budget must be from 0 to {settings.recall.max_budget} (recall.max_budget)")
+    samples, settings = set_from(args)
     modes = list(dict.fromkeys(args.mode or [settings.recall.mode]))
-    samples = read_set(args.file)
-    logging.getLogger("gateway").setLevel(logging.WARNING)
     run_loop(_report(samples, settings, modes, args.budget))
     return 0
 

@@ -55,9 +55,9 @@ async def score(
         start = time.perf_counter()
         exchange = await pipeline.prepare(envelope, Prompt("eval", (Utterance("user", (probe.text,)),)), settings)
         times.append((time.perf_counter() - start) * 1000)
-        shown = Held([exchange.packed.text])
+        shown = Held([exchange.placed.text])
         shares.append(np.mean([shown.has_text(inert(stored_text("user", text, settings))) for text in probe.evidence]))
-        sizes.append(tokens(exchange.packed.text))
+        sizes.append(tokens(exchange.placed.text))
         degraded += exchange.status == MemoryStatus.DEGRADED
     return Score(
         questions=len(shares),
