@@ -70,7 +70,7 @@ async def _settle(stores: Stores, progress: bool) -> None:
             await asyncio.sleep(_LOOK_EVERY)
             before, left = left, await _pending(stores)
             # Mining adds rows to index, so the total grows.
-            bar.total += max(0, left - before)
+            bar.total = bar.n + max(before, left)
             bar.update(max(0, before - left))
             if left != before:
                 moved_at = clock()
