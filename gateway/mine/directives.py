@@ -27,7 +27,10 @@ THIS_CHAT = phrases(
 )
 _HABIT = phrases(
     r"always|never|whenever|every time|each time|any ?time|stop|quit|no more|sempre|nunca|jamais|toda vez|pare?a? de"
-    r"|chega de"
+    r"|chega de|your (?:answers|replies|responses)|suas respostas"
+)
+_OF_ALL_REPLIES = re.compile(
+    r"(?:please )?(?:keep|make|mantenha) (?:all |as )?(?:your |suas )?(?:answers|replies|responses|respostas)\b"
 )
 # A sentence about the speaker, unless it says what they want.
 _OF_THEMSELVES = re.compile(
@@ -93,8 +96,10 @@ def directive(clause: Clause, verdict: Verdict, beside_a_task: bool) -> Directiv
     if this_chat or _FROM_NOW.search(plain):
         commands = likely + verdict.of["request"] > 0.6 or _SETS_MANNER.search(plain)
         stands = likely > 0.2 or bool(commands and not plain.endswith("?"))
-    elif _ALWAYS_ASKED.match(plain):
+    elif _ALWAYS_ASKED.match(plain) or (_OF_ALL_REPLIES.match(plain) and not beside_a_task):
         stands = bool(_CONDUCT.search(plain))
+    elif plain.endswith("?") and not _HABIT.search(plain):
+        stands = False
     elif beside_a_task:
         stands = likely > 0.6 and plain.startswith(("always", "please always", "sempre"))
     elif not _CONDUCT.search(plain):

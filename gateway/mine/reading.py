@@ -27,7 +27,7 @@ _NEVER = 2.0
 _QUESTION = phrases(
     r"wh\w+|how|do|does|did|is|are|am|was|were|can|could|should|will|have|has|qu\w+|oq|o que|como|onde|sera"
 )
-_DANGLING = re.compile(r"(?::|\b(?:the|an?|if|que|quem))$")
+_DANGLING = re.compile(r"^(?:who|which) |(?::|\b(?:the|an?|if|que|quem))$")
 # Portuguese drops the subject as a matter of course, and shows it in the verb.
 _OWN_VERB = re.compile(
     r"(?:(?:nao|ja|so|me|nunca|sempre|ainda) )*\w{2,}(?:[^a]o|i)\b(?: \w+)* (?:de|d[oa]s?|em|n[oa]s?|uma?|com|desde"

@@ -18,6 +18,7 @@ def drawn_on(shown: Sequence[Memory], asked: str, reply: str, stop_words: StopWo
         text = undated(memory.text)
         own = set(terms(text, stop_words)) - given
         names = set(terms(" ".join(word for word in text.split()[1:] if not word.islower()), stop_words)) & own
-        if names & said or (own and len(own & said) >= min(3, len(own) / 2)):
+        # Where a memory has a name or a number, that is its point.
+        if names & said or (own and len(own & said) >= (3 if names else min(3, len(own) / 2))):
             used.append(memory)
     return used

@@ -17,6 +17,7 @@ from gateway.memory.profiles import Profile
 from gateway.memory.stores import Stores
 from gateway.recall import continuity, history, series
 from gateway.recall.instructions import applying
+from gateway.recall.particulars import with_particulars
 from gateway.recall.question import read_question
 from gateway.recall.ranking import Found, rank
 from gateway.recall.searching import embed_question, search
@@ -64,6 +65,8 @@ class Recall:
 
         searching = search(stores, caller, question, vector, settings.recall.memories)
         hits = await self._attempt("index", searching, deadline) or Found([], [])
+        completing = with_particulars(stores.database, caller, question, hits, settings.embedding.floor)
+        hits = await self._attempt("store", completing, deadline) or hits
         memories = {memory.id: Candidate(memory) for memory in profile.memories} | {
             one.item.id: one for one in hits.memories
         }

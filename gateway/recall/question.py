@@ -69,7 +69,7 @@ _WHEN = re.compile(
 )
 _HISTORY = phrases(
     r"before|previous(?:ly)?|used to|use to|former(?:ly)?|old|earlier|original(?:ly)?|first|ever|history|all|every"
-    r"|changed?|did|was|were|had|been"
+    r"|changed?|did|was|were|had|been|gone by|names|nomes"
     r"|so far|antes|anterior|antig[oa]|era|morava|morei|trabalhava|tod[oa]s|ja|mudei"
 )
 _RESUMES = phrases(

@@ -91,6 +91,7 @@ class Gate:
         close = self._memories[one.item.id]
         relevance = min(1, close / max(self._best_memory, _ANSWERS))
         loose = one.item.category in LOOSE or bool(_ABSTAINS.match(aligned(one.item.text)))
+        loose |= self._advises and one.item.category == "goal"
         least = max(self._memory_bar, 0 if loose else _FOR_A_FACT)
         if loose and self._advises and not self._best_memory and one.similarity >= self._last_resort:
             return relevance, ON_TOPIC

@@ -1,6 +1,8 @@
 """Finding the memories that a statement could repeat or replace, without the index, which may lag or be down."""
 
-from gateway.domain.caller import Owner
+from collections.abc import Sequence
+
+from gateway.domain.caller import Caller, Owner
 from gateway.domain.memories import Memory
 from gateway.language.claims import claims, root
 from gateway.language.text import digest
@@ -28,9 +30,20 @@ async def sharing(session: Session, owner: Owner, scope: str, text: str) -> set[
     return found
 
 
+async def in_slots(session: Session, caller: Caller, slots: Sequence[str]) -> list[int]:
+    """The numbers of the newest memories on the user's own home, job and the like."""
+    keys = {_key(caller.owner, scope, f":{slot}:") for scope in ("", caller.scope) for slot in slots}
+    sql = f"SELECT memory FROM memory_keys WHERE key IN ({marks(keys)}) ORDER BY memory DESC LIMIT {_MOST_FOUND}"
+    return [row[0] for row in await session.run(sql, *keys)]
+
+
+def _key(owner: Owner, scope: str, name: str) -> int:
+    return int(digest(*owner, scope, name)[:15], 16)
+
+
 def _keys(owner: Owner, scope: str, text: str) -> tuple[set[int], set[int]]:
     def hashed(names: list[str]) -> set[int]:
-        return {int(digest(*owner, scope, name)[:15], 16) for name in names[:_MOST_KEYS]}
+        return {_key(owner, scope, name) for name in names[:_MOST_KEYS]}
 
     exact, words = [], []
     for claim in claims(text[:_READ]) if text else ():

@@ -46,3 +46,26 @@ def test_other_talk_leaves_nothing(user, said):
 def test_a_standing_instruction_is_kept_once(user, said):
     assert after(user, said, said) == []
     assert [found["text"].lower() for found in user.instructions()] == [said.lower()]
+
+
+def test_a_constraint_is_kept_apart_from_the_fact_beside_it(user):
+    user.say("I live in Leeds and im allergic to peanuts")
+    assert [(row["text"], row["category"] == "constraint") for row in user.memories()] == [
+        ("I live in Leeds", False),
+        ("Im allergic to peanuts", True),
+    ]
+
+
+def test_a_correction_after_forget_is_kept(user):
+    user.say("I live in Leeds.", "a")
+    user.say("Forget that I live in Leeds, I live in Bristol", "b")
+    assert [row["text"] for row in user.memories()] == ["I live in Bristol"]
+
+
+@pytest.mark.parametrize(
+    ("text", "stands"),
+    [("Keep your answers short.", True), ("Can you give me an example of when you use a trie?", False)],
+)
+def test_a_rule_for_all_replies_stands_and_a_question_does_not(user, text, stands):
+    user.say(text)
+    assert bool(user.instructions()) == stands
