@@ -1,5 +1,6 @@
 """/users, /import and /export: all that one user has."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
@@ -9,8 +10,8 @@ from starlette.responses import StreamingResponse
 from gateway.admin.call import Call, Json
 from gateway.memory import erasure
 from gateway.memory.exporting import export
+from gateway.memory.formats.upload import Upload
 from gateway.memory.importing import import_records
-from gateway.memory.jsonlines import read_records
 
 
 async def erase_user(call: Call) -> Json:
@@ -24,7 +25,9 @@ async def import_lines(call: Call) -> Json:
     with SpooledTemporaryFile(2**20, dir=str(call.settings.storage.directory)) as file:
         async for chunk in call.request.stream():
             file.write(chunk)
-        return await import_records(call.stores, owner, lambda: read_records(file), call.settings, call.now)
+        upload = Upload(file, owner)
+        await asyncio.to_thread(upload.check)
+        return await import_records(call.stores, upload, call.settings, call.now)
 
 
 async def export_lines(call: Call) -> StreamingResponse:

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gateway.cli import check, demo, init, serve
+from gateway.cli import check, demo, exporting, importing, init, serve
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 
-_COMMANDS = {"serve": serve, "demo": demo, "init": init, "check": check}
+_COMMANDS = {"serve": serve, "demo": demo, "init": init, "check": check, "import": importing, "export": exporting}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

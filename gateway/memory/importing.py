@@ -1,20 +1,20 @@
 """Storing records. A record with no id gets one from its content, so importing twice adds nothing."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from gateway.domain.caller import MAX_ID_LENGTH, Owner
-from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
 from gateway.language.text import digest
 from gateway.memory.fingerprints import fingerprint, stored_call, stored_metadata, stored_text, trail
+from gateway.memory.formats.upload import Upload
 from gateway.memory.records import (
     ConversationRecord,
     InstructionRecord,
@@ -36,27 +36,29 @@ from gateway.storage.working_memories import WORKING_MEMORIES
 
 # Small transactions, so that live requests get their turn to write.
 _BATCH = 50
+# Conversations whose place in the file is kept in memory. Others are picked up again from the database.
+_OPEN_THREADS = 10_000
 
 
 async def import_records(
-    stores: Stores, owner: Owner, records: Callable[[], Iterator[Record]], settings: Settings, now: datetime
+    stores: Stores,
+    upload: Upload,
+    settings: Settings,
+    now: datetime,
+    progress: Callable[[int], object] = lambda _: None,
 ) -> dict[str, int]:
-    """`records` is read twice: first only to check it, so that a broken file changes nothing."""
-    await asyncio.to_thread(_check, owner, records())
-    importer, pending = Importer(owner, settings, now), records()
+    """`upload` has passed its check."""
+    importer, pending = Importer(upload.owner, settings, now), upload.records()
     tally: Counter[bool] = Counter()
-    while batch := list(islice(pending, _BATCH)):
+    # On a thread, since one batch can mean parsing a long conversation.
+    while batch := await asyncio.to_thread(lambda: list(islice(pending, _BATCH))):
         async with stores.database.transaction() as tx:
             for record in batch:
                 tally[await importer.add(tx, record)] += 1
         stores.backlog.wake()
-    return {"imported": tally[True], "already_there": tally[False]}
-
-
-def _check(owner: Owner, records: Iterator[Record]) -> None:
-    for record in records:
-        if owner == owner.everyone and not isinstance(record, InstructionRecord):
-            raise RequestError("Only instructions can be for all users. Nothing was imported.")
+        progress(len(batch))
+    left_out = {"left_out": upload.left_out} if upload.left_out else {}
+    return {"imported": tally[True], "already_there": tally[False], **left_out}
 
 
 @dataclass(slots=True)
@@ -75,7 +77,7 @@ class _Thread:
 class Importer:
     def __init__(self, owner: Owner, settings: Settings, now: datetime) -> None:
         self._owner, self._settings, self._now = owner, settings, now
-        self._threads: dict[str, _Thread] = {}
+        self._threads: OrderedDict[str, _Thread] = OrderedDict()
 
     async def add(self, tx: Session, record: Record) -> bool:
         """Whether it was new."""
@@ -133,11 +135,12 @@ class Importer:
         )
         added = await CONVERSATIONS.insert(tx, self._owner, Conversation(**values))
         if added:
-            self._threads[record.id] = _Thread(None, 0, has_head=record.head is not None)
+            self._keep(record.id, _Thread(None, 0, has_head=record.head is not None))
         return added is not None
 
     async def _message(self, tx: Session, record: MessageRecord) -> bool:
         thread = self._threads.get(record.conversation) or await self._thread(tx, record)
+        self._keep(record.conversation, thread)
         content = stored_text(record.role, record.content, self._settings)
         calls = tuple(stored_call(call, self._settings) for call in record.tool_calls)
         if record.role == "user":
@@ -170,8 +173,16 @@ class Importer:
         new = Conversation(id=record.conversation, scope=record.scope, agent=record.agent, created_at=at, updated_at=at)
         stored = await CONVERSATIONS.insert(tx, self._owner, new) or await CONVERSATIONS.get(tx, self._owner, new.id)
         head = await MESSAGES.get(tx, self._owner, stored.head if stored else None)
-        self._threads[new.id] = _Thread(head.id, head.turn) if head else _Thread(None, 0)
-        return self._threads[new.id]
+        if head:
+            return _Thread(head.id, head.turn)
+        # An export names each head before it brings the message.
+        return _Thread(None, 0, has_head=bool(stored and stored.head and record.fingerprint))
+
+    def _keep(self, conversation: str, thread: _Thread) -> None:
+        self._threads[conversation] = thread
+        self._threads.move_to_end(conversation)
+        if len(self._threads) > _OPEN_THREADS:
+            self._threads.popitem(last=False)
 
     def _values(self, record: Record, row: type[Any], **changed: Any) -> dict[str, Any]:
         values = {field.name: getattr(record, field.name) for field in fields(row) if field.name != "seq"}

@@ -1,6 +1,6 @@
 """The records of import and export: one JSON object a line."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
@@ -21,14 +22,9 @@ from gateway.domain.memories import Category, InstructionCategory, Source, Statu
 from gateway.domain.messages import MessageKind
 from gateway.domain.orders import OrderKind, OrderStatus
 from gateway.language.text import storable
+from gateway.memory.formats.dates import read_time
 
 FORMAT = 1
-
-
-def _in_utc(at: datetime) -> datetime:
-    if not 1900 <= at.year <= 9000:
-        raise ValueError("the year must be from 1900 to 9000")
-    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
 
 
 def _known_zone(name: str) -> str:
@@ -52,7 +48,7 @@ def _storable(value: Any) -> Any:
     return storable(value) if isinstance(value, str) else value
 
 
-Time = Annotated[datetime, AfterValidator(_in_utc)]
+Time = Annotated[datetime, BeforeValidator(read_time)]
 Label = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
 Id = Annotated[Label, Field(min_length=1)]
 Text = Annotated[str, AfterValidator(_not_blank), Field(validation_alias=AliasChoices("text", "content"))]
@@ -72,7 +68,8 @@ class Record(BaseModel):
     def _prepared(cls, values: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values.get("format"), int) and values["format"] > FORMAT:
             raise ValueError(f"format {values['format']} is from a newer memory-gateway")
-        return {key: _storable(value) for key, value in values.items() if value is not None and key != "type"}
+        absent = {key for key, value in values.items() if value is None or (value == "" and key.endswith("_at"))}
+        return {key: _storable(value) for key, value in values.items() if key not in absent and key != "type"}
 
 
 class ConversationRecord(Record):

@@ -1,0 +1,85 @@
+"""Export all that is held on a user, as JSON Lines that `import` reads back without loss."""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+from tempfile import mkstemp
+from typing import IO
+
+from gateway.cli.options import settings_from
+from gateway.cli.running import call_admin, is_running
+from gateway.cli.server import run_loop
+from gateway.cli.transfer import add_transfer_flags, bar, owner_from
+from gateway.domain.caller import Owner
+from gateway.domain.errors import GatewayError
+from gateway.memory.exporting import export
+from gateway.settings import Settings
+from gateway.storage.opening import open_database, stored_format
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", nargs="?", default="-", help="default: standard output")
+    add_transfer_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    owner, settings = owner_from(args), settings_from(args)
+    chunks = call_admin(settings, "GET", "/export", owner) if is_running(settings) else _read(settings, owner)
+    try:
+        with _output(args.file) as file:
+            count = run_loop(_write(chunks, file))
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        raise GatewayError(f"cannot export to {args.file}: {error.strerror}") from error
+    if not count:
+        print(f"Nothing is held on {owner.user!r}.", file=sys.stderr)
+    return 0
+
+
+async def _read(settings: Settings, owner: Owner) -> AsyncGenerator[bytes, None]:
+    """From the database alone, with neither the index nor the model."""
+    if not await stored_format(settings.storage):
+        raise GatewayError(f"there is no data in {settings.storage.directory}. See --data-dir and --config.")
+    database = await open_database(settings.storage)
+    try:
+        async for records in export(database, owner):
+            yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+    finally:
+        await database.close()
+
+
+async def _write(chunks: AsyncGenerator[bytes, None], file: IO[bytes]) -> int:
+    async with aclosing(chunks):
+        with bar("Exporting") as written:
+            async for chunk in chunks:
+                file.write(chunk)
+                written.update(chunk.count(b"\n"))
+            file.flush()
+            return int(written.n)
+
+
+@contextmanager
+def _output(name: str) -> Iterator[IO[bytes]]:
+    path = Path(name)
+    if name == "-":
+        yield sys.stdout.buffer
+    elif path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+    else:
+        # Renamed at the end, so that a failed export never replaces a good one.
+        path = path.resolve()
+        descriptor, draft = mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with open(descriptor, "wb") as file:
+                yield file
+            os.replace(draft, path)
+        finally:
+            Path(draft).unlink(missing_ok=True)

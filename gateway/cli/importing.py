@@ -1,0 +1,119 @@
+"""Import a user's memory from an export of this gateway, ChatGPT, Claude or Mem0, zipped or not."""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from gateway.cli.options import settings_from
+from gateway.cli.running import call_admin, is_running
+from gateway.cli.server import run_loop
+from gateway.cli.transfer import add_transfer_flags, bar, owner_from
+from gateway.domain.caller import Owner
+from gateway.domain.errors import GatewayError
+from gateway.jobs.worker import Worker
+from gateway.memory.formats.upload import Upload
+from gateway.memory.importing import import_records
+from gateway.memory.stores import Stores, open_stores
+from gateway.settings import Settings
+from gateway.storage import changes, jobs
+
+_POLL = 0.2
+# Seconds for which a part may keep failing before we stop waiting for it.
+_LONGEST_FAULT = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the format is detected; - is standard input")
+    add_transfer_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    owner, settings = owner_from(args), settings_from(args)
+    with _opened(args.file) as file:
+        if is_running(settings):
+            run_loop(_send(file, owner, settings))
+        else:
+            upload = Upload(file, owner)
+            # Before the stores are opened, which may download the model.
+            with bar("Checking") as checked:
+                total = upload.check(checked.update)
+            run_loop(_store(upload, total, settings))
+    return 0
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        try:
+            file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+            # It is read twice, which a pipe cannot be.
+            if not file.seekable():
+                pipe, file = file, stack.enter_context(TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+        except IsADirectoryError:
+            raise GatewayError(f"{name} is a folder: name the zip, or a file such as conversations.json") from None
+        except OSError as error:
+            raise GatewayError(f"cannot read {name}: {error.strerror}") from error
+        yield file
+
+
+async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
+    async def chunks() -> AsyncIterator[bytes]:
+        file.seek(0)
+        while chunk := file.read(2**18):
+            yield chunk
+            sent.update(len(chunk))
+        sent.set_description("Sent; the gateway is storing it")
+
+    with bar("Sending", file.seek(0, os.SEEK_END), "B") as sent:
+        answer = b"".join([chunk async for chunk in call_admin(settings, "POST", "/import", owner, chunks())])
+    _report(json.loads(answer))
+    print("The running gateway mines and indexes them in the background.")
+
+
+async def _store(upload: Upload, total: int, settings: Settings) -> None:
+    async with open_stores(settings) as stores:
+        with bar("Storing", total) as stored:
+            tally = await import_records(stores, upload, settings, datetime.now(UTC), stored.update)
+        _report(tally)
+
+        async def unmined() -> int:
+            return (await jobs.counts(stores.database))[0]
+
+        _, failed_before = await jobs.counts(stores.database)
+        async with Worker(stores, settings).running():
+            # In this order: a job's commit adds changes to index.
+            await _wait("Mining", unmined, stores)
+            await _wait("Indexing", lambda: changes.count_since(stores.database, stores.index.cursor), stores)
+        if (failed := (await jobs.counts(stores.database))[1] - failed_before) > 0:
+            raise GatewayError(f"all is stored, but {failed} mining jobs failed; the log above says why")
+
+
+async def _wait(label: str, count: Callable[[], Awaitable[int]], stores: Stores) -> None:
+    left, failing = await count(), 0.0
+    with bar(label, left) as done:
+        while left:
+            await asyncio.sleep(_POLL)
+            before, left = left, await count()
+            done.update(max(0, before - left))
+            # Work can call for more work.
+            done.total = done.n + left
+            failing = failing + _POLL if stores.faults.current and left >= before else 0
+            if failing > _LONGEST_FAULT:
+                faults = "; ".join(f"{part}: {cause}" for part, cause in stores.faults.current.items())
+                raise GatewayError(f"all is stored, but {label.lower()} must wait for the next start ({faults})")
+
+
+def _report(tally: dict[str, int]) -> None:
+    print(f"Records imported: {tally['imported']}. Already there: {tally['already_there']}.")
+    if left_out := tally.get("left_out"):
+        print(f"Left out, as other users' or marked not to be remembered: {left_out}.")

@@ -1,0 +1,1 @@
+"""The files that can be imported, read as records."""
