@@ -76,8 +76,9 @@ async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
 
     with bar("Sending", file.seek(0, os.SEEK_END), "B") as sent:
         answer = b"".join([chunk async for chunk in call_admin(settings, "POST", "/import", owner, chunks())])
-    _report(json.loads(answer))
-    print("The running gateway mines and indexes them in the background.")
+    _report(tally := json.loads(answer))
+    if tally["imported"]:
+        print("The running gateway mines and indexes them in the background.")
 
 
 async def _store(upload: Upload, total: int, settings: Settings) -> None:
@@ -115,5 +116,7 @@ async def _wait(label: str, count: Callable[[], Awaitable[int]], stores: Stores)
 
 def _report(tally: dict[str, int]) -> None:
     print(f"Records imported: {tally['imported']}. Already there: {tally['already_there']}.")
+    if not any(tally.values()):
+        print("The file holds no records. Was its export cut short?")
     if left_out := tally.get("left_out"):
         print(f"Left out, as other users' or marked not to be remembered: {left_out}.")

@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -23,6 +24,7 @@ from gateway.domain.messages import MessageKind
 from gateway.domain.orders import OrderKind, OrderStatus
 from gateway.language.text import storable
 from gateway.memory.formats.dates import read_time
+from gateway.memory.formats.spelling import keyword
 
 FORMAT = 1
 
@@ -70,6 +72,11 @@ class Record(BaseModel):
             raise ValueError(f"format {values['format']} is from a newer memory-gateway")
         absent = {key for key, value in values.items() if value is None or (value == "" and key.endswith("_at"))}
         return {key: _storable(value) for key, value in values.items() if key not in absent and key != "type"}
+
+    @field_validator("role", "category", "source", "status", "kind", mode="before", check_fields=False)
+    @classmethod
+    def _keyword(cls, value: object) -> object:
+        return keyword(value)
 
 
 class ConversationRecord(Record):
@@ -165,7 +172,7 @@ TYPES: dict[str, type[Record]] = {
 
 
 def read_record(value: Any) -> Record:
-    kind = value.get("type") if isinstance(value, dict) else None
+    kind = keyword(value.get("type")) if isinstance(value, dict) else None
     if not isinstance(kind, str) or kind not in TYPES:
         raise RequestError(f"each record must be an object whose 'type' is one of {', '.join(TYPES)}")
     try:

@@ -1,4 +1,5 @@
 import json
+from unicodedata import normalize
 from zipfile import ZIP_BZIP2
 
 import pytest
@@ -38,6 +39,19 @@ def test_escapes_survive_the_cuts_in_a_long_line_and_half_an_emoji_is_replaced(u
     rows = [memory("x" * pad + "🙂" * 6000 + "\\ud83d \ud83dé \ude42", status="deleted") for pad in range(12)]
     load(user, rows)
     assert [found["text"].lstrip("x") for found in user.export()] == ["🙂" * 6000 + "\\ud83d \ufffdé \ufffd"] * 12
+
+
+def test_a_row_that_an_editor_respelled_is_the_same_row(user):
+    row = mem0("Likes café", "Zoë", categories=["User_Preferences "])
+    load(user, [row])
+    respelled = row | {"memory": normalize("NFD", "Likes\u00a0café"), "user_id": normalize("NFD", "Zoë")}
+    assert load(user, [row, respelled]) == {"imported": 0, "already_there": 2}
+    assert [found["category"] for found in user.export()] == ["preference"]
+
+
+def test_keywords_may_be_typed_in_any_case(user):
+    user.load([message("Hi", "User "), memory("Ship it.", type="Memory", category="PRIORITY")])
+    assert (user.export("message")[0]["role"], user.export("memory")[0]["category"]) == ("user", "priority")
 
 
 def test_every_spelling_of_a_time_is_the_same_time(user):

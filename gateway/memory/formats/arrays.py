@@ -53,7 +53,7 @@ def read_items(text: IO[str]) -> Iterator[tuple[str, object]]:
 def _reason(error: Exception) -> str:
     if isinstance(error, ijson.JSONError):
         said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-        return f"not JSON ({said.splitlines()[0].rstrip('.')})"
+        return f"not JSON ({said.splitlines()[0].rstrip('.')}); look for a stray or missing comma, quote or other text"
     return NOT_UTF8 if isinstance(error, UnicodeError) else str(error)
 
 

@@ -8,16 +8,17 @@ from pydantic import AliasChoices, Field
 
 from gateway.domain.errors import RequestError
 from gateway.language.text import digest
-from gateway.memory.formats.foreign import Foreign, Said, chat_records, note_records
+from gateway.memory.formats.foreign import Foreign, Keyword, Said, chat_records, note_records
+from gateway.memory.formats.spelling import plain
 from gateway.memory.records import Id, InstructionRecord, Record, Time
 
 
 class _Author(Foreign):
-    role: str
+    role: Keyword
 
 
 class _Content(Foreign):
-    content_type: str = "text"
+    content_type: Keyword = "text"
     parts: tuple[Any, ...] = ()
     user_profile: str = ""
     user_instructions: str = ""
@@ -39,7 +40,7 @@ class _Message(Foreign):
     author: _Author
     content: _Content = _Content()
     metadata: _Metadata = _Metadata()
-    recipient: str = "all"
+    recipient: Keyword = "all"
     create_time: Time | None = None
 
     @property
@@ -101,7 +102,7 @@ class Conversation(Foreign):
 
 def _customization(content: _Content, at: datetime | None) -> Iterator[Record]:
     if text := _own_words(content.user_instructions):
-        id = f"ins_{digest('chatgpt', text)}"
+        id = f"ins_{digest('chatgpt', plain(text))}"
         yield InstructionRecord(id=id, text=text, source="standing_instruction", created_at=at)
     yield from note_records(_own_words(content.user_profile), "manual", at)
 

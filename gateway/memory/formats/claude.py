@@ -1,22 +1,23 @@
 """Claude's conversations.json and memories.json."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from gateway.memory.formats.foreign import Foreign, Said, chat_records, note_records
+from gateway.memory.formats.foreign import Foreign, Keyword, Said, chat_records, note_records
+from gateway.memory.formats.spelling import keyword
 from gateway.memory.records import Id, Record, Time
 
 
 class _Block(Foreign):
-    type: str = "text"
+    type: Keyword = "text"
     text: str = ""
 
 
 class _Message(Foreign):
     uuid: str = ""
     parent_message_uuid: str | None = None
-    sender: Literal["human", "assistant"]
+    sender: Annotated[Literal["human", "assistant"], BeforeValidator(keyword)]
     text: str = ""
     content: tuple[_Block, ...] = ()
     created_at: Time | None = None

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from gateway.domain.memories import Source
 from gateway.language.text import digest
+from gateway.memory.formats.spelling import keyword, plain
 from gateway.memory.records import ConversationRecord, MemoryRecord, MessageRecord, Record
 
+Keyword = Annotated[str, BeforeValidator(keyword)]
 _HEADING = re.compile(r"#+ .*|\*+[^*]+\*+:?|[\W_]*")
 
 
@@ -71,4 +73,4 @@ def note_records(notes: str, source: Source, at: datetime | None = None) -> Iter
     """A memory for each paragraph or bullet of a Markdown text."""
     for line in notes.splitlines():
         if not _HEADING.fullmatch(text := re.sub(r"^[-*•] +", "", line.strip())):
-            yield MemoryRecord(id=f"mem_{digest('note', text)}", text=text, source=source, created_at=at)
+            yield MemoryRecord(id=f"mem_{digest('note', plain(text))}", text=text, source=source, created_at=at)

@@ -2,7 +2,8 @@
 
 from gateway.domain.memories import Category
 from gateway.language.text import digest
-from gateway.memory.formats.foreign import Foreign
+from gateway.memory.formats.foreign import Foreign, Keyword
+from gateway.memory.formats.spelling import plain
 from gateway.memory.records import MemoryRecord, Record, Time
 
 # Most of Mem0's categories are topics. These say what kind of memory it is.
@@ -18,7 +19,7 @@ class Row(Foreign):
     id: str = ""
     memory: str
     user_id: str = ""
-    categories: tuple[str, ...] = ()
+    categories: tuple[Keyword, ...] = ()
     created_at: Time | None = None
     updated_at: Time | None = None
     expiration_date: Time | None = None
@@ -26,7 +27,7 @@ class Row(Foreign):
     def records(self) -> list[Record]:
         memory = MemoryRecord(
             # With the text, since Mem0 rewrites a memory under the same id.
-            id=f"mem_{digest('mem0', self.id, self.memory)}",
+            id=f"mem_{digest('mem0', self.id, plain(self.memory))}",
             text=self.memory,
             category=next((_CATEGORIES[name] for name in self.categories if name in _CATEGORIES), "fact"),
             # As it was, which also lets a later message replace it.

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import IO
+from unicodedata import normalize
 
 from pydantic import ValidationError
 
@@ -28,6 +29,7 @@ class Upload:
 
     def __init__(self, file: IO[bytes], owner: Owner) -> None:
         self._file, self.owner = file, owner
+        self._user = normalize("NFC", owner.user)
         self._is_shared = False
         # Records that are not this user's, or that they asked ChatGPT not to remember.
         self.left_out = 0
@@ -40,13 +42,13 @@ class Upload:
             for user, records in self._read():
                 if self.owner == self.owner.everyone and not all(isinstance(r, InstructionRecord) for r in records):
                     raise RequestError("Only instructions can be for all users")
-                # Past a few names, the rest are counted as one.
-                is_counted = not user or user == self.owner.user or user in counts or len(counts) < 2 * _NAMES_SHOWN
+                # Past a few names, strangers are counted with what is not to be remembered.
+                is_counted = not user or user == self._user or user in counts or len(counts) < 2 * _NAMES_SHOWN
                 counts[user if is_counted else None] += len(records)
                 progress(len(records))
             users = [user for user in counts if user]
             self._is_shared = len(users) > 1
-            if self._is_shared and self.owner.user not in users:
+            if self._is_shared and self._user not in users:
                 names = ", ".join(repr(user[:60]) for user in users[:_NAMES_SHOWN])
                 raise RequestError(
                     f"The file is of several users, such as {names}, and none is {self.owner.user!r}. "
@@ -63,7 +65,7 @@ class Upload:
                 yield from records
 
     def _takes(self, user: str | None) -> bool:
-        return user == self.owner.user if self._is_shared else user is not None
+        return user == self._user if self._is_shared else user is not None
 
     def _read(self) -> Iterator[tuple[str | None, list[Record]]]:
         """The records of each item, after the user that it names."""
@@ -76,7 +78,7 @@ class Upload:
                 if isinstance(item, Record):
                     yield "", [item]
                 elif not isinstance(item, chatgpt.Conversation):
-                    yield item.user_id, item.records()
+                    yield normalize("NFC", item.user_id), item.records()
                 elif item.is_do_not_remember:
                     yield None, item.records()
                 else:
