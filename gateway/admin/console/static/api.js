@@ -1,0 +1,30 @@
+// The admin API, and the key that opens it.
+
+const BASE = new URL("../memory/v1", import.meta.url);
+const STORED = "memory-gateway-admin-key";
+
+export const key = {
+  get: () => sessionStorage.getItem(STORED),
+  set: (value) => sessionStorage.setItem(STORED, value),
+  forget: () => sessionStorage.removeItem(STORED),
+};
+
+export const queryString = (query) => new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+
+export const item = (collection, id) => `/${collection}/${encodeURIComponent(id)}`;
+
+export async function send(method, path, query = {}, body = undefined) {
+  const headers = { Authorization: `Bearer ${key.get()}`, "Content-Type": "application/json" };
+  const options = { method, headers, body: JSON.stringify(body), cache: "no-store" };
+  const response = await fetch(`${BASE}${path}?${queryString(query)}`, options).catch(() => {
+    throw new Error("The gateway did not answer. Is it running?");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) dispatchEvent(new Event("key-refused"));
+  const fault = await response.json().catch(() => null);
+  throw new Error(fault?.error?.message ?? `The gateway answered ${response.status}.`);
+}
+
+export const call = async (...request) => (await send(...request)).json();
+
+export const get = (path, query) => call("GET", path, query);

@@ -1,0 +1,126 @@
+// Signing in, navigation, and which page an address shows.
+
+import { get, key } from "./api.js";
+import { conversation, conversations } from "./conversations.js";
+import { count, fill, h, href, icon } from "./dom.js";
+import { instructions } from "./instructions.js";
+import { memories, memory } from "./memories.js";
+import { overview } from "./overview.js";
+import { playground } from "./playground.js";
+import { request, requests } from "./requests.js";
+import { data, users } from "./users.js";
+import { button, empty, heading, latest } from "./widgets.js";
+
+const PAGES = new Map(Object.entries({
+  overview, users, requests, request, memories, memory, instructions, conversations, conversation, playground, data,
+}));
+const SECTION_OF = { request: "requests", memory: "memories", conversation: "conversations" };
+const FOR_ALL = [["overview", "Overview", "chart"], ["users", "Users", "users"], ["requests", "All requests", "pulse"]];
+const FOR_ONE = [
+  ["memories", "Memories", "note"],
+  ["instructions", "Instructions", "list"],
+  ["conversations", "Conversations", "chat"],
+  ["requests", "Requests", "pulse"],
+  ["playground", "Playground", "sliders"],
+  ["overview", "Usage", "chart"],
+  ["data", "Export and erase", "download"],
+];
+
+const byId = (id) => document.getElementById(id);
+// The last user opened stays in the menu while the operator looks at everyone.
+let chosen = null;
+
+function address() {
+  const [, page, query] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
+  const { user, app, ...rest } = Object.fromEntries(new URLSearchParams(query));
+  return { page: PAGES.has(page) ? page : "overview", who: { user, app }, rest };
+}
+
+function drawMenu({ page, who }) {
+  if (who.user) chosen = who;
+  const links = (entries, whose) =>
+    entries.map(([name, label, picture]) => {
+      const current = name === (SECTION_OF[page] ?? page) && whose.user === who.user;
+      return h("a", { href: href(name, whose), "aria-current": current && "page" }, icon(picture), label);
+    });
+  fill(
+    byId("nav"),
+    links(FOR_ALL, { app: who.app }),
+    h("p.group", "User", chosen && h("strong", { title: chosen.user }, chosen.user)),
+    chosen ? links(FOR_ONE, chosen) : h("p.hint", "Open a user to see their memories and tune the ranking."),
+  );
+}
+
+async function drawJobs() {
+  const status = await get("/status").catch(() => null);
+  let [tone, text] = ["good", "Up to date"];
+  if (!status) [tone, text] = ["bad", "No answer"];
+  else if (status.failed_jobs) [tone, text] = ["bad", count(status.failed_jobs, "failed job")];
+  else if (status.pending_jobs) [tone, text] = ["warn", `${count(status.pending_jobs, "job")} waiting`];
+  fill(byId("jobs"), h(`span.badge.${tone}`, text));
+}
+
+async function load() {
+  const { page, who, rest } = address();
+  try {
+    return await PAGES.get(page)(who, rest);
+  } catch (error) {
+    return [heading("This page could not be loaded"), h("div.card", empty(error.message, button("Try again", show)))];
+  }
+}
+
+const drawPage = latest(load, (content) => {
+  if (!key.get()) return;
+  const view = fill(byId("view"), content);
+  view.removeAttribute("aria-busy");
+  document.title = `${view.querySelector("h1").textContent} · Memory Gateway`;
+  scrollTo(0, 0);
+  (view.querySelector("[data-start]") ?? view.querySelector("h1")).focus();
+});
+
+function show() {
+  const signedIn = Boolean(key.get());
+  byId("gate").hidden = signedIn;
+  byId("shell").hidden = !signedIn;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  if (!signedIn) return byId("key").focus();
+  byId("view").setAttribute("aria-busy", "true");
+  drawMenu(address());
+  drawJobs();
+  return drawPage();
+}
+
+function signOut(reason) {
+  key.forget();
+  chosen = null;
+  document.title = "Memory Gateway";
+  fill(byId("view"));
+  fill(byId("nav"));
+  fill(byId("refusal"), reason);
+  show();
+}
+
+const REFUSED = "That is not this gateway's admin key.";
+
+byId("sign-in").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const typed = byId("key").value.trim();
+  byId("key").value = "";
+  // Other characters cannot be sent in a header.
+  if (!/^[ -~]+$/.test(typed)) return signOut(REFUSED);
+  key.set(typed);
+  try {
+    await get("/status");
+    show();
+  } catch (error) {
+    if (key.get()) signOut(error.message);
+  }
+});
+byId("sign-out").addEventListener("click", () => signOut(""));
+byId("skip").addEventListener("click", () => byId("view").querySelector("h1")?.focus());
+// A link to the page that is open changes no address, and should still refresh it.
+byId("nav").addEventListener("click", (event) => event.target.closest("a")?.hash === location.hash && show());
+addEventListener("key-refused", () => signOut(REFUSED));
+addEventListener("user-erased", () => (chosen = null));
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,66 @@
+// Ranked candidates with their score bars, for traces and the playground.
+
+import { h, number, words } from "./dom.js";
+import { memoryLink } from "./memories.js";
+import { badge, said } from "./widgets.js";
+
+const FACTORS = ["relevance", "confidence", "recency", "usage", "category", "source"];
+
+const share = (value) => `${Math.min(Math.max(value, 0), 1) * 100}%`;
+const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
+
+export const bar = (value, tone = "relevance") =>
+  h("span.bar", { "aria-hidden": "true" }, h(`span.${tone}`, { style: { width: share(value) } }));
+
+/** Grows left or right from the middle. `value` is from -1 to 1. */
+function signedBar(value) {
+  const style = { width: share(Math.abs(value) / 2), marginLeft: share(0.5 + Math.min(value, 0) / 2) };
+  return h("span.bar.signed", { "aria-hidden": "true" }, h(value < 0 ? "span.against" : "span.usage", { style }));
+}
+
+const part = (name, text, picture) => h("div", h("dt", words(name)), h("dd", h("span", text), picture));
+
+function verdict({ kept, shown, reason }) {
+  const state = shown ? "shown" : kept ? "kept" : "dropped";
+  return [badge(state), h("span", reason, kept && shown === false && ", but not shown")];
+}
+
+function candidate(one, text, score, notes, parts) {
+  return h(one.kept ? "li" : "li.dropped",
+    h("div.candidate", h("div", text, h("p.row.hint", verdict(one), notes)), h("div.score", score)),
+    h("dl.parts", parts));
+}
+
+/** `extra` gives more to put beside each memory's verdict. */
+export function rankedMemories(who, memories, extra = () => null) {
+  return h("ol.ranked", memories.map((one) => {
+    const { parts } = one;
+    const raw = `importance ${number(parts.importance, 2)} · similarity ${number(parts.similarity, 2)} · keyword ${number(parts.keyword, 2)}`;
+    return candidate(
+      one, memoryLink(who, one), [h("strong", one.score.toFixed(2)), bar(one.score)],
+      [h("span.faint", raw), extra(one)],
+      FACTORS.filter((name) => name in parts).map((name) => part(name, parts[name].toFixed(2), bar(parts[name], name))),
+    );
+  }));
+}
+
+export function rankedQuotes(quotes) {
+  // Similarity is reported beside the log-odds, and is not one of them.
+  const odds = ({ parts }) => Object.entries(parts).filter(([name]) => name !== "similarity");
+  const widest = Math.max(1, ...quotes.flatMap(odds).map(([, value]) => Math.abs(value)));
+  const best = Math.max(1, ...quotes.map(({ score }) => Math.abs(score)));
+  return h("ol.ranked", quotes.map((one) => candidate(
+    one, said(one.text), [h("strong", signed(one.score)), signedBar(one.score / best)],
+    h("span.faint", `similarity ${number(one.parts.similarity, 2)}`),
+    odds(one).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).map(([name, value]) => part(name, signed(value), signedBar(value / widest))),
+  )));
+}
+
+/** The candidates that were kept, with the rest folded away beneath them. */
+export function keptFirst(candidates, draw) {
+  const [kept, dropped] = [true, false].map((wanted) => candidates.filter((one) => one.kept === wanted));
+  return [
+    kept.length > 0 && draw(kept),
+    dropped.length > 0 && h("details", h("summary", `${dropped.length} dropped`), draw(dropped)),
+  ];
+}
