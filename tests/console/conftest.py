@@ -1,0 +1,64 @@
+"""A real Chromium. A test fails if its page threw, broke the page's policy, or called another origin."""
+
+import os
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import PATIENCE
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The loopback guard sees only this process, so the browser gets its own.
+_FLAGS = [
+    "--disable-background-networking",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+class Console:
+    def __init__(self, page, gateway):
+        self.page, self.gateway = page, gateway
+        self.fetched, self.faults = [], []
+        page.on("request", lambda request: self.fetched.append(request.url))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", self._logged)
+
+    def open(self, name, user=None, **query):
+        """Goes to a page, signing in first if need be."""
+        signed_in = self.page.url != "about:blank"
+        query = {"user": user.id, **query} if user else query
+        self.page.goto(f"{self.gateway.url}/console#/{name}?{urlencode(query)}")
+        if not signed_in:
+            self.page.get_by_label("Admin key").fill(self.gateway.admin_key)
+            self.page.keyboard.press("Enter")
+        return self.page
+
+    def _logged(self, entry):
+        # Chromium logs each 4xx too, and some tests want one.
+        if entry.type == "error" and "status of 4" not in entry.text:
+            self.faults.append(entry.text)
+
+
+# Not for the session: Playwright keeps an event loop running, which would break `asyncio.run` in other tests.
+@pytest.fixture(scope="module")
+def browser():
+    executable = next(filter(None, map(shutil.which, _NAMES)), None)
+    if not executable:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"the console's tests need one of {', '.join(_NAMES)} on PATH")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=_FLAGS) as opened:
+        yield opened
+
+
+@pytest.fixture
+def console(browser, gateway):
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE * 1000)
+        console = Console(context.new_page(), gateway)
+        yield console
+    assert not console.faults
+    assert all(url.removeprefix("blob:").startswith(f"{console.gateway.url}/") for url in console.fetched)
