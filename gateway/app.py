@@ -9,6 +9,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
+from gateway.admin.console import console_routes
 from gateway.admin.key import admin_key
 from gateway.admin.routes import admin_routes
 from gateway.jobs.worker import Worker
@@ -28,7 +29,8 @@ def create_app(settings: Settings | None = None) -> Starlette:
     middleware = [Middleware(BrowserGuard, settings.server)]
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
-    app = Starlette(routes=[*admin_routes(), Route("/{path:path}", Proxy())], middleware=middleware, lifespan=_lifespan)
+    routes = [*console_routes(), *admin_routes(), Route("/{path:path}", Proxy())]
+    app = Starlette(routes=routes, middleware=middleware, lifespan=_lifespan)
     app.state.live = LiveSettings(settings)
     return app
 
