@@ -21,8 +21,8 @@ _FLAGS = [
 class Console:
     def __init__(self, page, gateway):
         self.page, self.gateway = page, gateway
-        self.fetched, self.faults = [], []
-        page.on("request", lambda request: self.fetched.append(request.url))
+        self.origins, self.faults = set(), []
+        page.on("request", lambda request: self.origins.add(request.url.split("/")[2]))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", self._logged)
 
@@ -61,4 +61,4 @@ def console(browser, gateway):
         console = Console(context.new_page(), gateway)
         yield console
     assert not console.faults
-    assert all(url.removeprefix("blob:").startswith(f"{console.gateway.url}/") for url in console.fetched)
+    assert len(console.origins) == 1

@@ -34,8 +34,9 @@ def texts(records):
 
 def tab_to(page, target):
     expect(target).to_be_visible()
-    for _ in range(60):
-        if target.evaluate("element => element === document.activeElement"):
+    focused = target.and_(page.locator(":focus"))
+    for _ in range(30):
+        if focused.count():
             break
         page.keyboard.press("Tab")
     expect(target).to_be_focused()
@@ -130,7 +131,7 @@ def test_instructions_are_added_and_paused_and_an_order_is_withdrawn(console, us
     button(page, "Withdraw: ").click()
     page.get_by_role("dialog").get_by_role("button", name="Withdraw").click()
     expect(button(page, "Withdraw: ")).to_have_count(0)
-    assert "active" not in [one["status"] for one in user.admin("GET", "/orders").json["data"]]
+    assert [one["status"] for one in user.admin("GET", "/orders", status="all").json["data"]] == ["cancelled"]
 
 
 def test_a_request_shows_its_trace_and_takes_feedback(console, user):
@@ -152,6 +153,11 @@ def test_a_request_shows_its_trace_and_takes_feedback(console, user):
     thumb.click()
     expect(thumb).to_have_attribute("aria-pressed", "true")
     assert user.admin("GET", path).json["rating"] == "down"
+
+    user.admin("DELETE", f"/memories/{candidate['id']}", erase="true")
+    page.reload()
+    expect(card(page, "Memories")).to_contain_text("Erased since")
+    expect(page.locator("#view")).not_to_contain_text("green tea")
 
 
 def test_moving_a_weight_reranks_and_gives_the_yaml(console, user):
@@ -217,17 +223,19 @@ def test_it_works_by_keyboard_alone(console, user):
     page, keys = console.page, console.page.keyboard
     page.goto(f"{user.gateway.url}/console")
     expect(page.get_by_label("Admin key")).to_be_focused()
-    keys.type(f"{user.gateway.admin_key}\n")
+    keys.insert_text(user.gateway.admin_key)
+    keys.press("Enter")
     expect(page.get_by_role("heading", name="Overview")).to_be_focused()
     tab_to(page, link(page, "Users"))
     keys.press("Enter")
     tab_to(page, page.get_by_label("User id"))
-    keys.type(f"{user.id}\n")
+    keys.insert_text(user.id)
+    keys.press("Enter")
     expect(page.get_by_text("No memories yet")).to_be_visible()
 
     tab_to(page, button(page, "Add memory"))
     keys.press("Enter")
-    keys.type("I keep bees.")
+    keys.insert_text("I keep bees.")
     tab_to(page, page.get_by_role("button", name="Add", exact=True))
     keys.press("Enter")
     expect(listed(page)).to_have_text(["I keep bees."])
@@ -259,4 +267,4 @@ def test_every_page_draws_with_nothing_from_another_origin(console, user):
     expect(page.get_by_role("img", name="by day")).to_have_count(4)
     card(page, "Requests").get_by_text("Show the figures").click()
     expect(card(page, "Requests").get_by_role("cell", name="1", exact=True)).to_be_visible()
-    assert {url.split("/")[2] for url in console.fetched} == {f"127.0.0.1:{user.gateway.port}"}
+    assert console.origins == {f"127.0.0.1:{user.gateway.port}"}

@@ -6,7 +6,11 @@ import { badge, empty, heading, paged, said, table } from "./widgets.js";
 
 export async function conversations(who) {
   const row = ({ id, title, summary, agent, updated_at }) => [
-    [h("a", { href: href("conversation", { ...who, id }) }, said(title || id)), summary && h("p.hint", said(summary))],
+    [
+      h("a", { href: href("conversation", { ...who, id }) }, said(title || id)),
+      // A short conversation's summary is its title again.
+      summary && summary.replace(/\.$/, "") !== title && h("p.hint", said(summary)),
+    ],
     agent || "–",
     when(updated_at),
   ];

@@ -60,11 +60,11 @@ function orderList(who) {
     };
     return [
       said(one.text), words(one.kind), badge(one.status), one.due_turn ? `turn ${one.due_turn}` : when(one.due_at),
-      ["active", "pending"].includes(one.status) && control("Withdraw", one, cancel),
+      one.status === "waiting" && control("Withdraw", one, cancel),
     ];
   };
   const columns = { Order: "wide", Kind: "tight", Status: "tight", Due: "figure", Actions: "actions" };
-  const list = paged("/orders", () => who, (rows) =>
+  const list = paged("/orders", () => ({ ...who, status: "all" }), (rows) =>
     rows.length
       ? table(columns, rows.map(row))
       : empty("No orders", "The user gives them in chat: “In 5 turns, remind me to save.”"));

@@ -102,8 +102,7 @@ function controls(who, one, changed, kind) {
   const control = (verb, work) => button(verb, work, kind, { "aria-label": `${verb}: ${clip(one.text)}` });
   return [
     control("Edit", edit),
-    one.status === "deleted"
-      ? control("Restore", setStatus("active", "Memory restored."))
-      : control("Delete", setStatus("deleted", "Memory deleted. You can restore it.")),
+    one.status !== "active" && control("Restore", setStatus("active", "Memory restored.")),
+    one.status !== "deleted" && control("Delete", setStatus("deleted", "Memory deleted. You can restore it.")),
   ];
 }

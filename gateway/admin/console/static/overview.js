@@ -22,19 +22,17 @@ export async function overview(who, { days = "30" }) {
   }
 
   const tile = (name, value, note) => h("div.card.pad", h("dt", name), h("dd", h("strong", value), h("p.hint", note)));
-  const measured = (value) => (report.requests ? value : null);
-  const busy = daily.map((one) => (one.requests ? one : { date: one.date }));
   return [
     top,
     h("dl.tiles",
       tile("Requests", number(report.requests), `in ${days} days`),
-      tile("Time added", ms(measured(latency.p50)), `median; p95 ${ms(measured(latency.p95))}`),
-      tile("Tokens added", number(measured(tokens.mean)), `a request; ${number(tokens.total)} in all`),
-      tile("Cache hit rate", percent(cache.hit_rate), `${number(cache.hits)} of ${number(cache.hits + cache.misses)} look-ups`),
+      tile("Time added", ms(latency.p50), `median; p95 ${ms(latency.p95)}`),
+      tile("Tokens added", number(tokens.mean), `mean; ${number(tokens.total)} in all`),
+      tile("Cache hit rate", percent(cache.hit_rate), "all users, since start-up"),
       tile("Rated helpful", percent(feedback.up + feedback.down ? feedback.up / (feedback.up + feedback.down) : null),
         `${number(feedback.up)} up, ${number(feedback.down)} down`)),
     h("div.charts",
-      chart("Latency added, ms", busy, [
+      chart("Latency added, ms", daily, [
         { key: "latency_p50", label: "Median", tone: "relevance" },
         { key: "latency_p95", label: "p95", tone: "recency" },
       ], "lines"),

@@ -1,4 +1,4 @@
-// Trying ranking weights on a real query. The gateway does the ranking, so this is what a request would get.
+// Trying ranking weights on a real query. The gateway does the ranking, so there is no second copy of it here.
 
 import { call, get } from "./api.js";
 import { fill, h, href } from "./dom.js";
@@ -17,7 +17,7 @@ const MEANINGS = {
 
 export async function playground(who, { q }) {
   const search = (query, ranking) => call("POST", "/search", who, { query, ranking, limit: LIMIT });
-  const first = q ?? (await get("/requests", { ...who, limit: 1 })).data[0]?.query ?? "";
+  const first = (q ?? (await get("/requests", { ...who, limit: 10 })).data.find((one) => one.query)?.query ?? "").trim();
   // Only a search tells the ranking in force, so one is made even with nothing to look for.
   const opening = await search(first || "memory");
   const inForce = { relevance: opening.ranking.relevance, ...opening.ranking.weights };
@@ -80,6 +80,7 @@ export async function playground(who, { q }) {
   function showValues() {
     for (const { name, range, shown } of sliders) {
       range.value = values[name];
+      range.style.setProperty("--filled", `${(100 * values[name]) / range.max}%`);
       fill(shown, values[name].toFixed(2));
     }
     const { relevance, ...weights } = values;
@@ -99,7 +100,7 @@ export async function playground(who, { q }) {
   return [
     heading("Playground", ["Move a weight and watch the memories of ", said(who.user), " re-rank. Nothing is saved."]),
     h("div.split.narrow",
-      h("div.stack", input, fault, card("Memories", memories, h("span.hint", "Moves are against the settings in force")), quotes),
+      h("div.stack", input, fault, card("Memories", memories, h("span.hint", "Up and down compare with your settings")), quotes),
       h("div.stack.sticky",
         card("Weights", h("div.pad.sliders", sliders.map(({ element }) => element)), button("Reset", reset, "quiet")),
         card("Paste into gateway.yaml", yaml, copyButton(yaml)))),

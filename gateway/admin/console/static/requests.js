@@ -7,6 +7,8 @@ import {
   badge, button, card, code, copyButton, empty, facts, firstRequest, heading, paged, said, table, toast,
 } from "./widgets.js";
 
+const NOT_STORED = "Message not stored";
+
 export async function requests(who) {
   const columns = {
     Message: "wide", User: "tight", Status: "tight", "Tokens added": "figure", "Time added": "figure", When: "figure",
@@ -15,7 +17,7 @@ export async function requests(who) {
   const row = (one) => {
     const whose = { ...who, user: one.user };
     return [
-      h("a.text", { href: href("request", { ...whose, id: one.id }) }, said(clip(one.query || "No text", 140))),
+      h("a.text", { href: href("request", { ...whose, id: one.id }) }, said(clip(one.query || NOT_STORED, 140))),
       h("a", { href: href("memories", whose) }, clip(one.user, 24)),
       badge(one.status), number(one.tokens), ms(one.added_ms), when(one.created_at), thumbs(whose, one.id, one),
     ];
@@ -40,13 +42,13 @@ export async function request(asked, { id }) {
   const who = { ...asked, user: trace.user };
   const { identified, memories, quotes } = trace;
   const added = code(trace.added, "Text added");
-  const rate = (one) => one.shown && thumbs(who, id, one, one.id);
+  const rate = (one) => one.shown && one.text !== null && thumbs(who, id, one, one.id);
   const conversation = trace.conversation &&
     h("a", { href: href("conversation", { ...who, id: trace.conversation }) }, clip(trace.conversation, 24));
   return [
     heading("Request", [h("a", { href: href("requests", asked) }, "← Requests"), " · ", h("code", id)],
       h("span.hint", "Did memory help?"), thumbs(who, id, trace)),
-    h("div.card.pad.stack", h("p.lead", said(trace.query)), facts({
+    h("div.card.pad.stack", h("p.lead", said(trace.query || NOT_STORED)), facts({
       User: h("a", { href: href("memories", who) }, said(trace.user)), "Named by": identified.named_by,
       Conversation: conversation, Turn: identified.turn, Agent: identified.agent || null, Scope: identified.scope || null,
       Mode: words(identified.mode), Model: trace.model, Status: badge(trace.status), When: when(trace.created_at),
@@ -63,16 +65,19 @@ export async function request(asked, { id }) {
       h("div.stack",
         trace.added
           ? card("Text added", added, h("span.hint", `${number(trace.tokens)} tokens`), copyButton(added))
-          : card("Text added", empty("Nothing", "The request went upstream as the client sent it.")),
+          : card("Text added", empty("Nothing to show", "Nothing was added, or the text went when part of it was erased.")),
         card("Timings", timings(trace.timings), h("span.hint", `${ms(trace.added_ms)} added`)),
         card("Mined afterwards", mined(trace.mined)))),
   ];
 }
 
-function timings(stages) {
+// The model's own time gets no bar, since it would flatten all the others.
+function timings({ upstream, ...stages }) {
   const longest = Math.max(...Object.values(stages), 0.001);
-  return h("dl.timings.pad", Object.entries(stages).map(([stage, time]) =>
-    h("div", h("dt", words(stage)), h("dd", bar(time / longest), h("span", ms(time))))));
+  const line = (stage, time, picture) => h("div", h("dt", words(stage)), h("dd", picture, h("span", ms(time))));
+  return h("dl.timings.pad",
+    Object.entries(stages).map(([stage, time]) => line(stage, time, bar(time / longest))),
+    upstream !== undefined && line("upstream", upstream, h("span")));
 }
 
 function mined(found) {

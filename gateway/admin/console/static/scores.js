@@ -1,10 +1,11 @@
 // Ranked candidates with their score bars, for traces and the playground.
 
-import { h, number, words } from "./dom.js";
+import { h, words } from "./dom.js";
 import { memoryLink } from "./memories.js";
 import { badge, said } from "./widgets.js";
 
 const FACTORS = ["relevance", "confidence", "recency", "usage", "category", "source"];
+const MEASURES = ["importance", "similarity", "keyword"];
 
 const share = (value) => `${Math.min(Math.max(value, 0), 1) * 100}%`;
 const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
@@ -18,7 +19,7 @@ function signedBar(value) {
   return h("span.bar.signed", { "aria-hidden": "true" }, h(value < 0 ? "span.against" : "span.usage", { style }));
 }
 
-const part = (name, text, picture) => h("div", h("dt", words(name)), h("dd", h("span", text), picture));
+const part = (name, text, picture) => h("div", h("dt", { title: words(name) }, words(name)), h("dd", h("span", text), picture));
 
 function verdict({ kept, shown, reason }) {
   const state = shown ? "shown" : kept ? "kept" : "dropped";
@@ -26,16 +27,15 @@ function verdict({ kept, shown, reason }) {
 }
 
 function candidate(one, text, score, notes, parts) {
-  return h(one.kept ? "li" : "li.dropped",
-    h("div.candidate", h("div", text, h("p.row.hint", verdict(one), notes)), h("div.score", score)),
-    h("dl.parts", parts));
+  const about = h("div", one.text === null ? h("em.hint", "Erased since") : text, h("p.row.hint", verdict(one), notes));
+  return h(one.kept ? "li" : "li.dropped", h("div.candidate", about, h("div.score", score)), h("dl.parts", parts));
 }
 
 /** `extra` gives more to put beside each memory's verdict. */
 export function rankedMemories(who, memories, extra = () => null) {
   return h("ol.ranked", memories.map((one) => {
     const { parts } = one;
-    const raw = `importance ${number(parts.importance, 2)} · similarity ${number(parts.similarity, 2)} · keyword ${number(parts.keyword, 2)}`;
+    const raw = MEASURES.map((name) => `${name} ${parts[name].toFixed(2)}`).join(" · ");
     return candidate(
       one, memoryLink(who, one), [h("strong", one.score.toFixed(2)), bar(one.score)],
       [h("span.faint", raw), extra(one)],
@@ -49,10 +49,12 @@ export function rankedQuotes(quotes) {
   const odds = ({ parts }) => Object.entries(parts).filter(([name]) => name !== "similarity");
   const widest = Math.max(1, ...quotes.flatMap(odds).map(([, value]) => Math.abs(value)));
   const best = Math.max(1, ...quotes.map(({ score }) => Math.abs(score)));
-  return h("ol.ranked", quotes.map((one) => candidate(
+  return h("ol.ranked.quotes", quotes.map((one) => candidate(
     one, said(one.text), [h("strong", signed(one.score)), signedBar(one.score / best)],
-    h("span.faint", `similarity ${number(one.parts.similarity, 2)}`),
-    odds(one).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).map(([name, value]) => part(name, signed(value), signedBar(value / widest))),
+    h("span.faint", `similarity ${one.parts.similarity.toFixed(2)}`),
+    odds(one)
+      .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
+      .map(([name, value]) => part(name, signed(value), signedBar(value / widest))),
   )));
 }
 

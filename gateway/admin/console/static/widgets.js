@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { fill, h, words } from "./dom.js";
 
 const TONES = {
-  active: "good", injected: "good", shown: "good", pending: "accent", kept: "accent",
+  active: "good", injected: "good", shown: "good", waiting: "accent", kept: "accent",
   deleted: "bad", degraded: "bad", superseded: "warn", expired: "warn",
 };
 
