@@ -13,6 +13,7 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome")
 # The loopback guard sees only this process, so the browser gets its own.
 _FLAGS = [
     "--disable-background-networking",
+    "--disable-gpu",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
@@ -51,14 +52,16 @@ def browser():
         stop(f"the console's tests need one of {', '.join(_NAMES)} on PATH")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=_FLAGS) as opened:
-        yield opened
+        context = opened.new_context()
+        context.set_default_timeout(PATIENCE * 1000)
+        yield context
 
 
 @pytest.fixture
 def console(browser, gateway):
-    with browser.new_context() as context:
-        context.set_default_timeout(PATIENCE * 1000)
-        console = Console(context.new_page(), gateway)
+    # A new tab is a fresh start, since the console keeps nothing beyond sessionStorage.
+    with browser.new_page() as page:
+        console = Console(page, gateway)
         yield console
     assert not console.faults
     assert len(console.origins) == 1
