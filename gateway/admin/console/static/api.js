@@ -9,7 +9,8 @@ export const key = {
   forget: () => sessionStorage.removeItem(STORED),
 };
 
-export const queryString = (query) => new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+export const queryString = (query) =>
+  new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
 
 export const item = (collection, id) => `/${collection}/${encodeURIComponent(id)}`;
 

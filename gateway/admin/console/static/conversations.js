@@ -14,10 +14,14 @@ export async function conversations(who) {
     agent || "–",
     when(updated_at),
   ];
-  const list = paged("/conversations", () => who, (rows) =>
-    rows.length
-      ? table({ Conversation: "wide", Agent: "tight", Updated: "figure" }, rows.map(row))
-      : empty("No conversations yet", "They appear as this user chats through the gateway, or after an import."));
+  const list = paged(
+    "/conversations",
+    () => who,
+    (rows) =>
+      rows.length
+        ? table({ Conversation: "wide", Agent: "tight", Updated: "figure" }, rows.map(row))
+        : empty("No conversations yet", "They appear as this user chats through the gateway, or after an import."),
+  );
   await list.load();
   return [heading("Conversations", ["What ", said(who.user), " and the model said."]), h("div.card", list.box)];
 }
@@ -28,14 +32,27 @@ export async function conversation(who, { id, message: source }) {
     return h(
       message.role === "user" ? "li.mine" : "li",
       { tabindex: marked && -1, "data-start": marked, "aria-current": marked && "true" },
-      h("p.row.hint", h("strong", message.name || message.role), h("span", `turn ${message.turn}`), when(message.created_at),
-        marked && h("span.badge.accent", "source of the memory"), message.hidden ? badge("hidden from recall") : null),
+      h(
+        "p.row.hint",
+        h("strong", message.name || message.role),
+        h("span", `turn ${message.turn}`),
+        when(message.created_at),
+        marked && h("span.badge.accent", "source of the memory"),
+        message.hidden ? badge("hidden from recall") : null,
+      ),
       message.content ? said(message.content) : h("span.hint", "No text"),
     );
   };
   const path = item("conversations", id);
-  const list = paged(`${path}/messages`, () => who, (rows) =>
-    rows.length ? h("ol.messages", rows.map(bubble)) : empty("No messages", "They appear once the model has answered."), 200);
+  const list = paged(
+    `${path}/messages`,
+    () => who,
+    (rows) =>
+      rows.length
+        ? h("ol.messages", rows.map(bubble))
+        : empty("No messages", "They appear once the model has answered."),
+    200,
+  );
   const [{ title }] = await Promise.all([get(path, who), list.load()]);
   while (source && list.more && !list.rows.some((message) => message.id === source)) await list.loadMore();
   return [

@@ -68,4 +68,5 @@ const ICONS = {
   down: "M17 14V3h4v11zM17 14l-4 8c-3 0-3-3-2-7H5c-2 0-2-1-2-2l2-8c0-1 1-2 2-2h10",
 };
 
-export const icon = (name) => svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));

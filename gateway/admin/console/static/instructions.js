@@ -14,7 +14,11 @@ export async function instructions(who) {
     await standing.load();
   };
   return [
-    heading("Instructions", ["What the model is told to do for ", said(who.user), "."], button("Add instruction", add, "primary")),
+    heading(
+      "Instructions",
+      ["What the model is told to do for ", said(who.user), "."],
+      button("Add instruction", add, "primary"),
+    ),
     card("Standing instructions", standing.box),
     card("Orders", waiting.box),
   ];
@@ -33,7 +37,9 @@ function instructionList(who) {
     const set = (values) => () => patch(values).then(list.draw);
     const save = (values) => patch(changes(one, typed(values)));
     return [
-      said(one.text), badge(one.category), badge(one.status === "active" && !one.enabled ? "paused" : one.status),
+      said(one.text),
+      badge(one.category),
+      badge(one.status === "active" && !one.enabled ? "paused" : one.status),
       one.priority,
       [
         control("Edit", one, () => ask("Edit instruction", fields(one), "Save", save).then(list.draw)),
@@ -45,10 +51,14 @@ function instructionList(who) {
     ];
   };
   const columns = { Instruction: "wide", Category: "tight", Status: "tight", Priority: "figure", Actions: "actions" };
-  const list = paged("/instructions", () => ({ ...who, status: "all" }), (rows) =>
-    rows.length
-      ? table(columns, rows.map(row))
-      : empty("No instructions", "Add one, or the user can give one in chat: “From now on, answer in French.”"));
+  const list = paged(
+    "/instructions",
+    () => ({ ...who, status: "all" }),
+    (rows) =>
+      rows.length
+        ? table(columns, rows.map(row))
+        : empty("No instructions", "Add one, or the user can give one in chat: “From now on, answer in French.”"),
+  );
   return list;
 }
 
@@ -59,14 +69,21 @@ function orderList(who) {
       if (await ask("Withdraw this order?", h("p", said(one.text)), "Withdraw", submit, "danger")) await list.load();
     };
     return [
-      said(one.text), words(one.kind), badge(one.status), one.due_turn ? `turn ${one.due_turn}` : when(one.due_at),
+      said(one.text),
+      words(one.kind),
+      badge(one.status),
+      one.due_turn ? `turn ${one.due_turn}` : when(one.due_at),
       one.status === "waiting" && control("Withdraw", one, cancel),
     ];
   };
   const columns = { Order: "wide", Kind: "tight", Status: "tight", Due: "figure", Actions: "actions" };
-  const list = paged("/orders", () => ({ ...who, status: "all" }), (rows) =>
-    rows.length
-      ? table(columns, rows.map(row))
-      : empty("No orders", "The user gives them in chat: “In 5 turns, remind me to save.”"));
+  const list = paged(
+    "/orders",
+    () => ({ ...who, status: "all" }),
+    (rows) =>
+      rows.length
+        ? table(columns, rows.map(row))
+        : empty("No orders", "The user gives them in chat: “In 5 turns, remind me to save.”"),
+  );
   return list;
 }

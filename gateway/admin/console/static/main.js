@@ -11,11 +11,27 @@ import { request, requests } from "./requests.js";
 import { data, users } from "./users.js";
 import { button, empty, heading, latest } from "./widgets.js";
 
-const PAGES = new Map(Object.entries({
-  overview, users, requests, request, memories, memory, instructions, conversations, conversation, playground, data,
-}));
+const PAGES = new Map(
+  Object.entries({
+    overview,
+    users,
+    requests,
+    request,
+    memories,
+    memory,
+    instructions,
+    conversations,
+    conversation,
+    playground,
+    data,
+  }),
+);
 const SECTION_OF = { request: "requests", memory: "memories", conversation: "conversations" };
-const FOR_ALL = [["overview", "Overview", "chart"], ["users", "Users", "users"], ["requests", "All requests", "pulse"]];
+const FOR_ALL = [
+  ["overview", "Overview", "chart"],
+  ["users", "Users", "users"],
+  ["requests", "All requests", "pulse"],
+];
 const FOR_ONE = [
   ["memories", "Memories", "note"],
   ["instructions", "Instructions", "list"],

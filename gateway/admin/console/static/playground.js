@@ -17,7 +17,11 @@ const MEANINGS = {
 
 export async function playground(who, { q }) {
   const search = (query, ranking) => call("POST", "/search", who, { query, ranking, limit: LIMIT });
-  const first = (q ?? (await get("/requests", { ...who, limit: 10 })).data.find((one) => one.query)?.query ?? "").trim();
+  const first = (
+    q ??
+    (await get("/requests", { ...who, limit: 10 })).data.find((one) => one.query)?.query ??
+    ""
+  ).trim();
   // Only a search tells the ranking in force, so one is made even with nothing to look for.
   const opening = await search(first || "memory");
   const inForce = { relevance: opening.ranking.relevance, ...opening.ranking.weights };
@@ -31,16 +35,32 @@ export async function playground(who, { q }) {
     const before = baseline.ids.indexOf(id);
     const places = before - found.memories.findIndex((one) => one.id === id);
     if (before < 0) return h("span.badge.good", "new");
-    return places !== 0 && h(places > 0 ? "span.badge.good" : "span.badge.bad", `${places > 0 ? "up" : "down"} ${Math.abs(places)}`);
+    return (
+      places !== 0 &&
+      h(places > 0 ? "span.badge.good" : "span.badge.bad", `${places > 0 ? "up" : "down"} ${Math.abs(places)}`)
+    );
   }
 
   function draw(found) {
     const waiting = () => empty("Ask something", "Type what this user might say, then move a weight.");
-    fill(memories, !found ? waiting() : found.memories.length
-      ? rankedMemories(who, found.memories, (one) => moved(one, found))
-      : empty("No memories found", "Try other words, or ", h("a", { href: href("memories", who) }, "add a memory"), "."));
-    fill(quotes, found?.quotes.length > 0 &&
-      card("Quotes", keptFirst(found.quotes, rankedQuotes), h("span.hint", "The weights do not move these")));
+    fill(
+      memories,
+      !found
+        ? waiting()
+        : found.memories.length
+          ? rankedMemories(who, found.memories, (one) => moved(one, found))
+          : empty(
+              "No memories found",
+              "Try other words, or ",
+              h("a", { href: href("memories", who) }, "add a memory"),
+              ".",
+            ),
+    );
+    fill(
+      quotes,
+      found?.quotes.length > 0 &&
+        card("Quotes", keptFirst(found.quotes, rankedQuotes), h("span.hint", "The weights do not move these")),
+    );
   }
 
   async function rank() {
@@ -61,7 +81,10 @@ export async function playground(who, { q }) {
     running = true;
     while (stale) {
       stale = false;
-      await rank().then(() => fill(fault), (error) => fill(fault, error.message));
+      await rank().then(
+        () => fill(fault),
+        (error) => fill(fault, error.message),
+      );
     }
     running = false;
   }
@@ -74,7 +97,12 @@ export async function playground(who, { q }) {
     const max = Math.max(1, values[name]);
     const range = h(`input.${name}`, { type: "range", min: 0, max, step: 0.01, "aria-label": name, oninput });
     const shown = h("span.value");
-    return { name, range, shown, element: h("label.slider", h("strong", name), shown, range, h("span.hint", MEANINGS[name])) };
+    return {
+      name,
+      range,
+      shown,
+      element: h("label.slider", h("strong", name), shown, range, h("span.hint", MEANINGS[name])),
+    };
   });
 
   function showValues() {
@@ -89,7 +117,11 @@ export async function playground(who, { q }) {
   }
 
   const input = h("input.query", {
-    type: "search", value: first, "aria-label": "Query", placeholder: "What might this user say?", oninput: update,
+    type: "search",
+    value: first,
+    "aria-label": "Query",
+    placeholder: "What might this user say?",
+    oninput: update,
   });
   const reset = () => {
     Object.assign(values, inForce);
@@ -99,10 +131,27 @@ export async function playground(who, { q }) {
   draw(first ? opening : null);
   return [
     heading("Playground", ["Move a weight and watch the memories of ", said(who.user), " re-rank. Nothing is saved."]),
-    h("div.split.narrow",
-      h("div.stack", input, fault, card("Memories", memories, h("span.hint", "Up and down compare with your settings")), quotes),
-      h("div.stack.sticky",
-        card("Weights", h("div.pad.sliders", sliders.map(({ element }) => element)), button("Reset", reset, "quiet")),
-        card("Paste into gateway.yaml", yaml, copyButton(yaml)))),
+    h(
+      "div.split.narrow",
+      h(
+        "div.stack",
+        input,
+        fault,
+        card("Memories", memories, h("span.hint", "Up and down compare with your settings")),
+        quotes,
+      ),
+      h(
+        "div.stack.sticky",
+        card(
+          "Weights",
+          h(
+            "div.pad.sliders",
+            sliders.map(({ element }) => element),
+          ),
+          button("Reset", reset, "quiet"),
+        ),
+        card("Paste into gateway.yaml", yaml, copyButton(yaml)),
+      ),
+    ),
   ];
 }

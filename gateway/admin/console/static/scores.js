@@ -19,7 +19,8 @@ function signedBar(value) {
   return h("span.bar.signed", { "aria-hidden": "true" }, h(value < 0 ? "span.against" : "span.usage", { style }));
 }
 
-const part = (name, text, picture) => h("div", h("dt", { title: words(name) }, words(name)), h("dd", h("span", text), picture));
+const part = (name, text, picture) =>
+  h("div", h("dt", { title: words(name) }, words(name)), h("dd", h("span", text), picture));
 
 function verdict({ kept, shown, reason }) {
   const state = shown ? "shown" : kept ? "kept" : "dropped";
@@ -33,15 +34,22 @@ function candidate(one, text, score, notes, parts) {
 
 /** `extra` gives more to put beside each memory's verdict. */
 export function rankedMemories(who, memories, extra = () => null) {
-  return h("ol.ranked", memories.map((one) => {
-    const { parts } = one;
-    const raw = MEASURES.map((name) => `${name} ${parts[name].toFixed(2)}`).join(" · ");
-    return candidate(
-      one, memoryLink(who, one), [h("strong", one.score.toFixed(2)), bar(one.score)],
-      [h("span.faint", raw), extra(one)],
-      FACTORS.filter((name) => name in parts).map((name) => part(name, parts[name].toFixed(2), bar(parts[name], name))),
-    );
-  }));
+  return h(
+    "ol.ranked",
+    memories.map((one) => {
+      const { parts } = one;
+      const raw = MEASURES.map((name) => `${name} ${parts[name].toFixed(2)}`).join(" · ");
+      return candidate(
+        one,
+        memoryLink(who, one),
+        [h("strong", one.score.toFixed(2)), bar(one.score)],
+        [h("span.faint", raw), extra(one)],
+        FACTORS.filter((name) => name in parts).map((name) =>
+          part(name, parts[name].toFixed(2), bar(parts[name], name)),
+        ),
+      );
+    }),
+  );
 }
 
 export function rankedQuotes(quotes) {
@@ -49,13 +57,20 @@ export function rankedQuotes(quotes) {
   const odds = ({ parts }) => Object.entries(parts).filter(([name]) => name !== "similarity");
   const widest = Math.max(1, ...quotes.flatMap(odds).map(([, value]) => Math.abs(value)));
   const best = Math.max(1, ...quotes.map(({ score }) => Math.abs(score)));
-  return h("ol.ranked.quotes", quotes.map((one) => candidate(
-    one, said(one.text), [h("strong", signed(one.score)), signedBar(one.score / best)],
-    h("span.faint", `similarity ${one.parts.similarity.toFixed(2)}`),
-    odds(one)
-      .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
-      .map(([name, value]) => part(name, signed(value), signedBar(value / widest))),
-  )));
+  return h(
+    "ol.ranked.quotes",
+    quotes.map((one) =>
+      candidate(
+        one,
+        said(one.text),
+        [h("strong", signed(one.score)), signedBar(one.score / best)],
+        h("span.faint", `similarity ${one.parts.similarity.toFixed(2)}`),
+        odds(one)
+          .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
+          .map(([name, value]) => part(name, signed(value), signedBar(value / widest))),
+      ),
+    ),
+  );
 }
 
 /** The candidates that were kept, with the rest folded away beneath them. */

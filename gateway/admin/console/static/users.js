@@ -12,8 +12,11 @@ export async function users({ app }) {
     number(user.conversations),
     when(user.last_seen),
   ];
-  const list = paged("/users", () => ({ app }), (rows) =>
-    rows.length ? table(columns, rows.map(row)) : firstRequest("No users yet"));
+  const list = paged(
+    "/users",
+    () => ({ app }),
+    (rows) => (rows.length ? table(columns, rows.map(row)) : firstRequest("No users yet")),
+  );
   await list.load();
 
   const onsubmit = (event) => {
@@ -32,14 +35,20 @@ export function data(who) {
   const offer = (text, control) => h("div.pad.offer", h("p", text), control);
   return [
     heading("Export and erase", ["All that the gateway holds on ", said(who.user), "."]),
-    card("Export", offer(
-      "Conversations, memories, instructions and orders as JSON Lines. Importing the file restores them.",
-      button("Download export", () => download(who)),
-    )),
-    card("Erase", offer(
-      "Removes all of that, and this user's traces, from the database and the index. It cannot be undone.",
-      button("Erase this user…", () => erase(who), "danger"),
-    )),
+    card(
+      "Export",
+      offer(
+        "Conversations, memories, instructions and orders as JSON Lines. Importing the file restores them.",
+        button("Download export", () => download(who)),
+      ),
+    ),
+    card(
+      "Erase",
+      offer(
+        "Removes all of that, and this user's traces, from the database and the index. It cannot be undone.",
+        button("Erase this user…", () => erase(who), "danger"),
+      ),
+    ),
   ];
 }
 

@@ -4,8 +4,15 @@ import { get } from "./api.js";
 import { fill, h, words } from "./dom.js";
 
 const TONES = {
-  active: "good", injected: "good", shown: "good", waiting: "accent", kept: "accent",
-  deleted: "bad", degraded: "bad", superseded: "warn", expired: "warn",
+  active: "good",
+  injected: "good",
+  shown: "good",
+  waiting: "accent",
+  kept: "accent",
+  deleted: "bad",
+  degraded: "bad",
+  superseded: "warn",
+  expired: "warn",
 };
 
 export const badge = (text) => text && h(`span.badge.${TONES[text] ?? "plain"}`, words(text));
@@ -13,7 +20,10 @@ export const said = (text) => h("span.said", { dir: "auto" }, text);
 export const empty = (title, ...advice) => h("div.empty", h("strong", title), h("p", advice));
 export const field = (label, control) => h("label.field", label, control);
 export const facts = (pairs) =>
-  h("dl.facts", Object.entries(pairs).map(([name, value]) => h("div", h("dt", name), h("dd", value ?? "–"))));
+  h(
+    "dl.facts",
+    Object.entries(pairs).map(([name, value]) => h("div", h("dt", name), h("dd", value ?? "–"))),
+  );
 
 export const heading = (title, lead, ...actions) =>
   h("header.page", h("div", h("h1", { tabindex: -1, dir: "auto" }, title), h("p.hint", lead)), h("div.row", actions));
@@ -22,7 +32,11 @@ export const card = (title, body, ...actions) =>
   h("section.card", { "aria-label": title }, h("header", h("h2", title), h("div.row", actions)), body);
 
 export const select = (attributes, choices, chosen) =>
-  h("select", attributes, choices.map((value) => h("option", { value, selected: value === chosen }, words(value))));
+  h(
+    "select",
+    attributes,
+    choices.map((value) => h("option", { value, selected: value === chosen }, words(value))),
+  );
 
 let fading;
 
@@ -75,7 +89,12 @@ export function afterTyping(work) {
 export function table(columns, rows) {
   const kinds = Object.values(columns);
   const head = Object.keys(columns).map((title, at) => h(`th.${kinds[at]}`, { scope: "col" }, h("span", title)));
-  const body = rows.map((cells) => h("tr", cells.map((cell, at) => h(`td.${kinds[at]}`, [cell]))));
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell, at) => h(`td.${kinds[at]}`, [cell])),
+    ),
+  );
   return h("div.scroll", h("table", h("thead", h("tr", head)), h("tbody", body)));
 }
 
@@ -136,15 +155,19 @@ export function code(text, label) {
 }
 
 export function copyButton(element) {
-  return button("Copy", async () => {
-    // Browsers give no clipboard to a page on plain HTTP, except on localhost.
-    if (!navigator.clipboard) {
-      getSelection().selectAllChildren(element);
-      return toast("Selected. Copy it with your keyboard.");
-    }
-    await navigator.clipboard.writeText(element.textContent);
-    toast("Copied.");
-  }, "quiet");
+  return button(
+    "Copy",
+    async () => {
+      // Browsers give no clipboard to a page on plain HTTP, except on localhost.
+      if (!navigator.clipboard) {
+        getSelection().selectAllChildren(element);
+        return toast("Selected. Copy it with your keyboard.");
+      }
+      await navigator.clipboard.writeText(element.textContent);
+      toast("Copied.");
+    },
+    "quiet",
+  );
 }
 
 export function firstRequest(title) {
