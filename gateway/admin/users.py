@@ -1,17 +1,15 @@
 """/users, /import and /export: all that one user has."""
 
 import asyncio
-import json
-from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
 
 from starlette.responses import StreamingResponse
 
 from gateway.admin.call import Call, Json
 from gateway.memory import erasure
-from gateway.memory.exporting import export, timestamp
-from gateway.memory.importing import import_records
+from gateway.memory.exporting import export_file, timestamp
 from gateway.memory.formats.upload import Upload
+from gateway.memory.importing import import_upload
 from gateway.storage import users
 
 
@@ -38,14 +36,8 @@ async def import_lines(call: Call) -> Json:
             file.write(chunk)
         upload = Upload(file, owner)
         await asyncio.to_thread(upload.check)
-        return await import_records(call.stores, upload, call.settings, call.now)
+        return await import_upload(call.stores, upload, call.settings, call.now)
 
 
 async def export_lines(call: Call) -> StreamingResponse:
-    owner = call.owner_or_everyone
-
-    async def lines() -> AsyncIterator[str]:
-        async for records in export(call.database, owner):
-            yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-    return StreamingResponse(lines(), media_type="application/x-ndjson")
+    return StreamingResponse(export_file(call.database, call.owner_or_everyone), media_type="application/x-ndjson")

@@ -9,7 +9,16 @@ from gateway.cli import check, demo, eval, exporting, importing, init, serve, tu
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 
-_COMMANDS = {"serve": serve, "demo": demo, "init": init, "check": check, "import": importing, "export": exporting, "eval": eval, "tune": tune}
+_COMMANDS = {
+    "serve": serve,
+    "demo": demo,
+    "init": init,
+    "check": check,
+    "import": importing,
+    "export": exporting,
+    "eval": eval,
+    "tune": tune,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

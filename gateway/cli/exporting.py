@@ -1,6 +1,5 @@
 """Export all that is held on a user, as JSON Lines that `import` reads back without loss."""
 
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -16,7 +15,7 @@ from gateway.cli.server import run_loop
 from gateway.cli.transfer import add_transfer_flags, bar, owner_from
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
-from gateway.memory.exporting import export
+from gateway.memory.exporting import export_file
 from gateway.settings import Settings
 from gateway.storage.opening import open_database, stored_format
 
@@ -49,8 +48,8 @@ async def _read(settings: Settings, owner: Owner) -> AsyncGenerator[bytes, None]
         raise GatewayError(f"there is no data in {settings.storage.directory}. See --data-dir and --config.")
     database = await open_database(settings.storage)
     try:
-        async for records in export(database, owner):
-            yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+        async for lines in export_file(database, owner):
+            yield lines
     finally:
         await database.close()
 

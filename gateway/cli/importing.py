@@ -21,7 +21,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.jobs.worker import Worker
 from gateway.memory.formats.upload import Upload
-from gateway.memory.importing import import_records
+from gateway.memory.importing import import_upload
 from gateway.memory.stores import Stores, open_stores
 from gateway.settings import Settings
 from gateway.storage import changes, jobs
@@ -84,7 +84,7 @@ async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
 async def _store(upload: Upload, total: int, settings: Settings) -> None:
     async with open_stores(settings) as stores:
         with bar("Storing", total) as stored:
-            tally = await import_records(stores, upload, settings, datetime.now(UTC), stored.update)
+            tally = await import_upload(stores, upload, settings, datetime.now(UTC), stored.update)
         _report(tally)
 
         async def unmined() -> int:

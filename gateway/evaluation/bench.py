@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -42,8 +41,7 @@ async def load_set(samples: Sequence[Sample], settings: Settings, progress: bool
         settings = _isolated(settings, Path(folder))
         async with open_stores(settings) as stores:
             for user, sample in users.items():
-                records = partial(iter, sample.records)
-                await import_records(stores, Owner(_APP, user), records, settings, datetime.now(UTC))
+                await import_records(stores, Owner(_APP, user), iter(sample.records), settings, datetime.now(UTC))
             async with Worker(stores, settings).running():
                 await _settle(stores, progress)
             await stores.index.flush()

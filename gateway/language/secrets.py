@@ -29,6 +29,20 @@ _NAME = re.compile(
     )(?![a-z])""",
     re.VERBOSE | re.IGNORECASE,
 )
+_IN_EVERY_NAME = (
+    "pass",
+    "pw",
+    "senha",
+    "contraseña",
+    "pin",
+    "cv",
+    "security code",
+    "código de",
+    "key",
+    "chave",
+    "token",
+    "secret",
+)
 # What can stand between a secret's name and its value: "for the router is now", '": "', " = ".
 _VALUE = re.compile(
     r"""(?:(?P<assigned>\\?["'`*]{0,2}[ \t]*(?:=>|[:=])\*{0,2}\s{0,8})
@@ -83,9 +97,24 @@ def _spans(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Span]:
     for match in _CARD.finditer(text):
         if length := _card_length(match.group()):
             yield match.start(), match.start() + length
-    for name in _NAME.finditer(text):
+    for name in _names(text):
         if span := _value_of(name, text):
             yield span
+
+
+def _names(text: str) -> Iterator[re.Match[str]]:
+    """_NAME's matches. Trying it at every place costs 0.2 s a megabyte, so it is tried only near its words."""
+    lower = text.lower()
+    if len(lower) != len(text):
+        yield from _NAME.finditer(text)
+        return
+    for word in _IN_EVERY_NAME:
+        at = lower.find(word)
+        while at >= 0:
+            yield from (
+                name for name in _NAME.finditer(text, max(0, at - 12), at + 32) if name.start() <= at < name.end()
+            )
+            at = lower.find(word, at + 1)
 
 
 def _card_length(run: str) -> int:

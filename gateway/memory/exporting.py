@@ -1,5 +1,6 @@
 """All that is held on a user, as records that import to the same state."""
 
+import json
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -59,3 +60,9 @@ def as_record(row: Conversation | Message | Memory | Instruction | Order | Worki
 
 def timestamp(at: datetime) -> str:
     return at.isoformat().replace("+00:00", "Z")
+
+
+async def export_file(session: Session, owner: Owner) -> AsyncIterator[bytes]:
+    """As JSON Lines."""
+    async for records in export(session, owner):
+        yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from itertools import islice
@@ -40,7 +40,7 @@ _BATCH = 50
 _OPEN_THREADS = 10_000
 
 
-async def import_records(
+async def import_upload(
     stores: Stores,
     upload: Upload,
     settings: Settings,
@@ -48,17 +48,28 @@ async def import_records(
     progress: Callable[[int], object] = lambda _: None,
 ) -> dict[str, int]:
     """`upload` has passed its check."""
-    importer, pending = Importer(upload.owner, settings, now), upload.records()
+    counts = await import_records(stores, upload.owner, upload.records(), settings, now, progress)
+    return counts | ({"left_out": upload.left_out} if upload.left_out else {})
+
+
+async def import_records(
+    stores: Stores,
+    owner: Owner,
+    records: Iterator[Record],
+    settings: Settings,
+    now: datetime,
+    progress: Callable[[int], object] = lambda _: None,
+) -> dict[str, int]:
+    importer = Importer(owner, settings, now)
     tally: Counter[bool] = Counter()
     # On a thread, since one batch can mean parsing a long conversation.
-    while batch := await asyncio.to_thread(lambda: list(islice(pending, _BATCH))):
+    while batch := await asyncio.to_thread(lambda: list(islice(records, _BATCH))):
         async with stores.database.transaction() as tx:
             for record in batch:
                 tally[await importer.add(tx, record)] += 1
         stores.backlog.wake()
         progress(len(batch))
-    left_out = {"left_out": upload.left_out} if upload.left_out else {}
-    return {"imported": tally[True], "already_there": tally[False], **left_out}
+    return {"imported": tally[True], "already_there": tally[False]}
 
 
 @dataclass(slots=True)

@@ -22,7 +22,7 @@ from gateway.domain.exchange import ToolCall
 from gateway.domain.memories import Category, InstructionCategory, Source, Status
 from gateway.domain.messages import MessageKind
 from gateway.domain.orders import OrderKind, OrderStatus
-from gateway.language.text import storable
+from gateway.language.text import all_storable
 from gateway.memory.formats.dates import read_time
 from gateway.memory.formats.spelling import keyword
 
@@ -40,14 +40,6 @@ def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
     return text
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_storable(key): _storable(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_storable(inner) for inner in value]
-    return storable(value) if isinstance(value, str) else value
 
 
 Time = Annotated[datetime, BeforeValidator(read_time)]
@@ -71,7 +63,7 @@ class Record(BaseModel):
         if isinstance(values.get("format"), int) and values["format"] > FORMAT:
             raise ValueError(f"format {values['format']} is from a newer memory-gateway")
         absent = {key for key, value in values.items() if value is None or (value == "" and key.endswith("_at"))}
-        return {key: _storable(value) for key, value in values.items() if key not in absent and key != "type"}
+        return {key: all_storable(value) for key, value in values.items() if key not in absent and key != "type"}
 
     @field_validator("role", "category", "source", "status", "kind", mode="before", check_fields=False)
     @classmethod
