@@ -53,6 +53,8 @@ class Exchange:
     place: Place | None = None
     found: Recollection | None = None
     placed: Placed = field(default_factory=Placed)
+    # Tokens of the model's window that all additions together may take.
+    room: float = float("inf")
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -134,6 +136,7 @@ class Pipeline:
         prompt, settings, now, place = exchange.prompt, exchange.settings, exchange.asked_at, exchange.place
         turns, size = exchange.turns or StoredTurns((), settings), prompt_tokens(prompt)
         room, seen = fitted(prompt, size, _window(prompt, size, provider, settings))
+        exchange.room = room
         layout, sent = Layout(prompt, turns.turns, seen, room, is_append_only(caller, prompt, size)), None
         found = exchange.found = Recollection(place.turn if place else max(1, len(turns.turns)), bool(prompt.schema))
 
@@ -188,5 +191,6 @@ class Pipeline:
 def _window(prompt: Prompt, size: float, provider: Provider | None, settings: Settings) -> Window | None:
     if configured := (provider and provider.context_window) or settings.prompt.context_window:
         return Window(configured, drops_oldest=True)
-    known = known_window((provider and provider.litellm) or prompt.model) if size > _FITS_ANY_WINDOW else None
+    is_long = size + prompt.reply_tokens > _FITS_ANY_WINDOW
+    known = known_window((provider and provider.litellm) or prompt.model) if is_long else None
     return Window(known, drops_oldest=False) if known else None
