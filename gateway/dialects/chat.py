@@ -39,8 +39,7 @@ class Chat:
                 document.prepend(("messages",), {"role": "system", "content": insertions.system})
             else:
                 content.extend(document, ("messages", position), "content", insertions.system)
-        for position, text in insertions.after.items():
-            content.extend(document, ("messages", position), "content", text)
+        content.extend_messages(document, insertions.after)
 
     def read_reply(self, body: Any) -> Utterance | None:
         choice = first_choice(body)

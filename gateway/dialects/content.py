@@ -59,6 +59,18 @@ def extend(document: Document, holder: Path, key: str, text: str, part_type: str
         document.put(holder, key, text)
 
 
+def extend_messages(document: Document, after: Mapping[int, str]) -> None:
+    messages = document.value["messages"]
+    # To mark its newest message, a client turns that string into a list, and back on the next turn. A provider
+    # reads both alike, so what we add must be a part of its own both times.
+    marker_moves = is_marked(objects_at(messages[-1], "content")) if messages else False
+    for position, text in after.items():
+        if marker_moves and (own := text_at(messages[position], "content")):
+            document.put(("messages", position), "content", [{"type": "text", "text": part} for part in (own, text)])
+        else:
+            extend(document, ("messages", position), "content", text)
+
+
 def system_position(messages: Sequence[Any], leading_only: bool = False) -> int | None:
     """The last of the leading system messages; or else the first one anywhere."""
     is_system = [ROLES.get(text_at(message, "role")) == "system" for message in messages]

@@ -47,8 +47,7 @@ class Messages:
     def insert(self, document: Document, insertions: Insertions) -> None:
         if insertions.system:
             content.extend(document, (), "system", insertions.system)
-        for position, text in insertions.after.items():
-            content.extend(document, ("messages", position), "content", text)
+        content.extend_messages(document, insertions.after)
 
     def read_reply(self, body: Any) -> Utterance | None:
         return _answer(body, None) if isinstance(value_at(body, "content"), list) else None

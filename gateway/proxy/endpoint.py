@@ -21,6 +21,7 @@ from gateway.dialects.fields import text_at
 from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
 from gateway.identify.sources import Envelope
+from gateway.language.text import tokens
 from gateway.pipeline import Exchange, Pipeline
 from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
@@ -34,6 +35,8 @@ from gateway.upstream.routes import Provider, provider_for
 from gateway.upstream.translated import translate
 
 log = logging.getLogger(__name__)
+# The second pass's tools, with one call and a short result.
+_TOOL_TOKENS = tokens(json.dumps(TOOLS)) + 100
 
 
 class Proxy:
@@ -92,9 +95,12 @@ class _Call:
             return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
 
         call: AbstractAsyncContextManager[Answer]
-        if self._offers_tools(exchange, dialect, document):
+        added = exchange.placed.insertions
+        room = exchange.room - sum(map(tokens, (added.system, *added.after.values()))) - _TOOL_TOKENS
+        if room > 0 and self._offers_tools(exchange, dialect, document):
             rounds, run_tool = ChatRounds(json.loads(edited), TOOLS), partial(self._pipeline.run_tool, exchange)
-            call = second_pass(rounds, settings.second_pass.rounds, bool(document.value.get("stream")), ask, run_tool)
+            streamed = bool(document.value.get("stream"))
+            call = second_pass(rounds, settings.second_pass.rounds, room, streamed, ask, run_tool)
         else:
             call = ask(edited)
         async with AsyncExitStack() as stack:
@@ -108,7 +114,7 @@ class _Call:
     async def _other(self, target: Target, body: bytes) -> None:
         headers, upstream = self._request.headers, self._settings.upstream
         is_anthropic = "anthropic-version" in headers
-        model = text_at(decoded(body), "model") if upstream.routes and body.startswith(b"{") else ""
+        model = text_at(decoded(body), "model") if upstream.routes and body[:64].lstrip().startswith(b"{") else ""
         provider = provider_for(model, is_anthropic, upstream)
         if provider.litellm:
             raise RequestError("This model is served only by the three chat APIs.", 404, "not_found")
@@ -123,7 +129,7 @@ class _Call:
     def _relay(
         self, target: Target, provider: Provider, is_anthropic: bool, headers: Headers, body: bytes
     ) -> AbstractAsyncContextManager[Answer]:
-        headers, timeout = with_key(headers, provider.key, is_anthropic), self._settings.upstream.timeout
+        headers, timeout = with_key(headers, provider, is_anthropic), self._settings.upstream.timeout
         return self._upstream.call(
             self._request.method, provider.url or "", target.path, target.query, headers, body, timeout
         )

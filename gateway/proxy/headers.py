@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from gateway.pipeline import Exchange
 from gateway.upstream.answer import Headers
+from gateway.upstream.routes import ANTHROPIC_URL, Provider
 
 _ONE_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
@@ -12,6 +13,7 @@ _NOT_FORWARDED = _ONE_HOP | frozenset(
     b"host content-length expect origin x-user-id x-conversation-id x-agent-id x-timezone x-gateway-key".split()
 )
 OURS = ("X-Memory-Status", "X-Memory-Request-Id", "X-Conversation-Id", "Server-Timing")
+_OF_THE_ACCOUNT = (b"authorization", b"x-api-key", b"api-key", b"openai-organization", b"openai-project")
 _READABLE = (b"gzip", b"deflate", b"identity")
 
 
@@ -26,15 +28,15 @@ def toward_provider(headers: Headers, reply_is_read: bool, body_changed: bool) -
     return [*((name, value) for name, value in kept if name != b"accept-encoding"), (b"accept-encoding", accepted)]
 
 
-def with_key(headers: Headers, key: str | None, is_anthropic: bool) -> Headers:
+def with_key(headers: Headers, provider: Provider, is_anthropic: bool) -> Headers:
     """The gateway's key for the provider, where it holds one, in place of the client's."""
-    if key is None:
+    if provider.key is None:
         return headers
-    ours = (b"x-api-key", key.encode()) if is_anthropic else (b"authorization", f"Bearer {key}".encode())
-    return [
-        *((name, value) for name, value in headers if name not in (b"authorization", b"x-api-key", b"api-key")),
-        ours,
-    ]
+    ours = [(b"x-api-key", provider.key.encode())] if is_anthropic else []
+    # Other servers that speak Anthropic's API differ in which of the two they read.
+    if not is_anthropic or provider.url != ANTHROPIC_URL:
+        ours.append((b"authorization", f"Bearer {provider.key}".encode()))
+    return [*((name, value) for name, value in headers if name not in _OF_THE_ACCOUNT), *ours]
 
 
 def toward_client(headers: Headers, exchange: Exchange | None) -> Headers:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
 
 from gateway.dialects.bodies import inflated
@@ -11,6 +11,7 @@ from gateway.dialects.chat_rounds import ChatRounds
 from gateway.dialects.content import decoded
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import ToolCall
+from gateway.language.text import tokens
 from gateway.upstream.answer import Answer, ReplyCutError, in_hand
 
 _OF_THE_BODY = (b"content-length", b"content-type", b"content-encoding")
@@ -21,25 +22,36 @@ _MOST_CALLS = 8
 async def second_pass(
     rounds: ChatRounds,
     limit: int,
+    room: float,
     streamed: bool,
     ask: Callable[[bytes], AbstractAsyncContextManager[Answer]],
     run_tool: Callable[[ToolCall], Awaitable[str]],
 ) -> AsyncIterator[Answer]:
+    """`room` is the tokens of the model's window that the calls and their results may take."""
     for number in range(limit + 1):
-        async with ask(json.dumps(rounds.request(last=number == limit)).encode()) as answer:
+        last = number == limit or room <= 0
+        async with ask(json.dumps(rounds.request(last)).encode()) as answer:
             try:
                 body = b"".join([chunk async for chunk in answer.chunks])
             except ReplyCutError as error:
                 raise RequestError(f"The provider's reply broke off: {error}.", 502, "upstream_failed") from None
-        reply: Any = decoded(inflated(body, answer.encoding)) if answer.status == 200 else None
+        reply: Any = None
+        # A reply that we cannot read is the client's to judge.
+        with suppress(RequestError):
+            reply = decoded(inflated(body, answer.encoding)) if answer.status == 200 else None
         if not isinstance(first_choice(reply).get("message"), dict):
             yield Answer(answer.status, answer.headers, in_hand(body))
             return
         calls = rounds.calls_for_us(reply)
-        if not calls or number == limit:
+        if not calls or last:
             break
-        results = [await run_tool(call) for call in calls[:_MOST_CALLS]]
-        rounds.answer(reply, results + ['{"error": "Too many calls at once."}'] * (len(calls) - len(results)))
+        room -= tokens(json.dumps(first_choice(reply)["message"]))
+        results = []
+        for at, call in enumerate(calls):
+            result = await run_tool(call) if at < _MOST_CALLS else '{"error": "Too many calls at once."}'
+            results.append(result if tokens(result) <= room else '{"error": "The result is too long to show."}')
+            room -= tokens(results[-1])
+        rounds.answer(reply, results)
     final = rounds.final(reply)
     made = Answer.made(in_hand(*rounds.events(final)) if streamed else in_hand(json.dumps(final).encode()), streamed)
     kept = [(name, value) for name, value in answer.headers if name.lower() not in _OF_THE_BODY]

@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import TypeVar
 
-from gateway.domain.caller import Caller
+from gateway.domain.caller import Caller, Owner
 from gateway.domain.exchange import Addition, Sent
-from gateway.domain.messages import Place
+from gateway.domain.memories import Instruction, Memory
+from gateway.domain.messages import Message, Place
+from gateway.domain.orders import Order
 from gateway.memory.fingerprints import StoredTurns
 from gateway.storage import additions
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.storage.table import Table
+
+Row = TypeVar("Row", Memory, Message, Instruction, Order)
 
 
 async def already_sent(
@@ -26,21 +33,24 @@ async def already_sent(
     run = await additions.run_to(session, owner, place.human.id if place.human and again else place.parent)
     if not run or any(scope not in ("", caller.scope) for scope, _, _ in run):
         return None
-    after = _placed([(mark, addition) for _, mark, addition in run], turns, again)
-    if after is None and not provider_keeps:
+    # Where the provider keeps the history, it has the earlier additions, and only this turn's can be sent again.
+    resent = run[len(run) - again :] if provider_keeps else run
+    after = _placed([(mark, addition) for _, mark, addition in resent], turns, again)
+    if after is None:
         return None
     shown: dict[str, None] = {}
     for _, _, addition in run:
         shown = {id: None for id in (*shown, *addition.shown) if id not in addition.retracted}
     sent = Sent(
         system=run[0][2].in_system,
-        after=after or {},
+        after=after,
         text="\n".join(text for _, _, one in run for text in (one.in_system, one.in_message)),
         shown=frozenset(shown),
         since_turn=run[0][2].since_turn,
         own=run[-1][2] if again else None,
     )
-    return await _with_changes(session, caller, sent, provider_keeps, now)
+    ever_shown = {id for _, _, addition in run for id in addition.shown}
+    return await _with_changes(session, caller, sent, ever_shown, now)
 
 
 def _placed(run: Sequence[tuple[str, Addition]], turns: StoredTurns, again: bool) -> dict[int, str] | None:
@@ -57,17 +67,25 @@ def _placed(run: Sequence[tuple[str, Addition]], turns: StoredTurns, again: bool
     return after
 
 
-async def _with_changes(
-    session: Session, caller: Caller, sent: Sent, provider_keeps: bool, now: datetime
-) -> Sent | None:
-    owner, others = caller.owner, [id for id in sent.shown if not id.startswith("msg_")]
-    memories = await MEMORIES.by_id(session, owner, others)
-    if any(memory.status == "deleted" for memory in memories) and not provider_keeps:
+async def _with_changes(session: Session, caller: Caller, sent: Sent, ids: set[str], now: datetime) -> Sent | None:
+    owner, left = caller.owner, set(ids)
+
+    async def find(table: Table[Row], whose: Owner) -> list[Row]:
+        rows = await table.by_id(session, whose, left) if left else []
+        left.difference_update(row.id for row in rows)
+        return rows
+
+    memories, quoted = await find(MEMORIES, owner), await find(MESSAGES, owner)
+    given = [*await find(INSTRUCTIONS, owner), *await find(INSTRUCTIONS, owner.everyone)]
+    orders = await find(ORDERS, owner)
+    # Deleting drops the additions too, but not that of a request which was under way at the time.
+    if left or any(memory.status == "deleted" for memory in memories) or any(message.hidden for message in quoted):
         return None
-    rest = set(others) - {memory.id for memory in memories}
-    given = [*await INSTRUCTIONS.by_id(session, owner, rest), *await INSTRUCTIONS.by_id(session, owner.everyone, rest)]
-    orders = await ORDERS.by_id(session, owner, [id for id in rest if id.startswith("ord_")])
     withdrawn = {row.id: row.text for row in given if row.status != "active" or not row.enabled}
     withdrawn |= {row.id: row.text for row in orders if row.kind == "condition" and row.status != "waiting"}
     outdated = {memory.id: memory.text for memory in memories if memory.status_at(now) in ("superseded", "expired")}
-    return replace(sent, outdated=outdated, withdrawn=withdrawn)
+    return replace(
+        sent,
+        outdated={id: text for id, text in outdated.items() if id in sent.shown},
+        withdrawn={id: text for id, text in withdrawn.items() if id in sent.shown},
+    )

@@ -11,7 +11,7 @@ from gateway.language.text import tokens
 from gateway.rewrite.block import enclosed
 from gateway.rewrite.held import Held
 from gateway.rewrite.packing import pack
-from gateway.rewrite.unseen import unseen
+from gateway.rewrite.unseen import still_standing, unseen
 from gateway.settings import Settings
 
 # Providers cache no shorter prompt.
@@ -67,12 +67,16 @@ def place_block(
     found: Recollection, sent: Sent | None, layout: Layout, caller: Caller, settings: Settings, now: datetime
 ) -> Placed:
     prompt, turns = layout.prompt, layout.turns
+    if prompt.provider_keeps and not (turns and turns[-1].is_sent):
+        # The request holds only tool results, and nothing may come between them and their calls.
+        return Placed()
     room = layout.room - (tokens(sent.text) if sent else 0)
     if room < caller.budget + caller.history_budget:
         budget = max(0, int(min(room, caller.budget)))
         caller = replace(caller, budget=budget, history_budget=max(0, int(room) - budget) if room - budget > 100 else 0)
     unwrapped = (turn.text for turn in turns if turn.text != prompt.messages[turn.position].text)
-    held = Held([*(message.text for message in layout.seen), *unwrapped, *([sent.text] if sent else [])])
+    standing = [still_standing(sent, settings.wording)] if sent else []
+    held = Held([*(message.text for message in layout.seen), *unwrapped, *standing])
     if sent:
         found, caller = unseen(found, caller, sent, settings.recall.memories)
     elif layout.append_only:

@@ -6,6 +6,7 @@ from gateway.domain.caller import Caller
 from gateway.domain.exchange import Sent
 from gateway.domain.recall import ON_TOPIC, Recollection
 from gateway.rewrite.block import inert
+from gateway.settings.schema import Wording
 
 
 def unseen(found: Recollection, caller: Caller, sent: Sent, places: int) -> tuple[Recollection, Caller]:
@@ -25,6 +26,14 @@ def unseen(found: Recollection, caller: Caller, sent: Sent, places: int) -> tupl
         working_memory={k: v for k, v in found.working_memory.items() if not _is_last_said(sent.text, k, v)},
     )
     return left, replace(caller, guidelines=tuple(line for line in caller.guidelines if line not in sent.text))
+
+
+def still_standing(sent: Sent, wording: Wording) -> str:
+    """What was sent, less what was taken back: if that becomes true again, it must be said again."""
+    lines, label = sent.text.split("\n"), f"- {wording.outdated} "
+    taken_back = [line.removeprefix(label) for line in lines if line.startswith(label)]
+    taken_back += map(inert, sent.outdated.values())
+    return "\n".join(line for line in lines if not any(text in line for text in taken_back))
 
 
 def _is_last_said(text: str, name: str, value: str) -> bool:

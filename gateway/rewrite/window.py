@@ -30,8 +30,12 @@ def fitted(prompt: Prompt, size: float, window: Window | None) -> tuple[float, l
     """The tokens that all additions together may take, and the messages that the model will see."""
     if window is None:
         return float("inf"), list(prompt.messages)
-    # A table's window is for input alone, and a reply's limit is often far more than it will use.
-    usable = window.size * _USABLE - (min(prompt.reply_tokens, window.size / 4) if window.drops_oldest else 0)
+    # Many servers refuse a request whose prompt and reply limit together pass the window. Where they already
+    # do, this server is not one of those, and the limit is far more than the reply will use.
+    reply: float = prompt.reply_tokens
+    if size + reply > window.size:
+        reply = min(reply, window.size / 4) if window.drops_oldest else 0
+    usable = (window.size - reply) * _USABLE
     if size <= window.size or not window.drops_oldest:
         return max(0, min(window.size / 4, usable - size)), list(prompt.messages)
     seen = [message for message in prompt.messages if message.role == "system"]

@@ -14,6 +14,8 @@ from gateway.storage.table import OWNED, to_column
 _FIELDS = [field.name for field in fields(Addition)]
 _COLUMNS = ", ".join(_FIELDS)
 _UPDATES = ", ".join(f"{name} = excluded.{name}" for name in _FIELDS)
+# These sections can hold a message's words without its id, so hiding any message drops the additions that have them.
+_UNTRACED = ("%[WORKING MEMORY]%", "%[HISTORY DATA]%", "%[RECENT CONVERSATION CONTEXT]%")
 
 
 async def save(tx: Session, owner: Owner, human: Message, addition: Addition) -> None:
@@ -60,9 +62,12 @@ def _read(row: Sequence[Any]) -> Addition:
 
 
 async def remove_showing(tx: Session, owner: Owner, id: str) -> None:
-    """Drop every addition that showed this memory, instruction or message."""
-    sql = f"DELETE FROM additions WHERE {OWNED} AND replace(shown, ?, '') <> shown"
+    """Drop every addition that showed this memory, instruction or message, or quoted it to take it back."""
+    sql = f"DELETE FROM additions WHERE {OWNED} AND replace(shown || retracted, ?, '') <> shown || retracted"
     await tx.run(sql, *owner, json.dumps(id))
+    if await tx.run(f"SELECT 1 FROM messages WHERE {OWNED} AND id = ? AND hidden = 1", *owner, id):
+        untraced = " OR ".join("in_system || in_message LIKE ?" for _ in _UNTRACED)
+        await tx.run(f"DELETE FROM additions WHERE {OWNED} AND ({untraced})", *owner, *_UNTRACED)
 
 
 async def remove_of(tx: Session, owner: Owner, message: str) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 @cache
 def load_litellm() -> Any:
-    # Without these two, it fetches a price list and reads .env.
+    # Without these, it fetches two tables from GitHub and reads .env.
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     import litellm

@@ -21,16 +21,24 @@ class Provider:
 
 def provider_for(model: str, is_anthropic: bool, settings: Upstream) -> Provider:
     """`is_anthropic` says whose API the client speaks."""
-    default = Provider(settings.url or (ANTHROPIC_URL if is_anthropic else OPENAI_URL), settings.api_key)
+    url, held = settings.url or (ANTHROPIC_URL if is_anthropic else OPENAI_URL), settings.api_key
+    # With no URL there are two default providers, and neither may see the other's key.
+    default = Provider(url, held if held and (settings.url or _maker_of(held) == url) else None)
     route = next((route for route in settings.routes if model and route.model.fullmatch(model)), None)
     if route is None:
         return default
-    key = os.environ.get(route.key_from or "")
+    key = os.environ.get(route.key_from or "", "").strip() or None
     if route.key_from and not key:
         raise RequestError(
             f"The gateway has no key for this model: {route.key_from} is not set.", 503, "no_provider_key"
         )
     if route.litellm:
         return Provider(route.url, key, route.litellm.replace("{model}", model), route.context_window)
+    if key:
+        return Provider(route.url or settings.url or _maker_of(key), key, None, route.context_window)
     # The default provider's key never goes to another address.
-    return Provider(route.url or default.url, key or (None if route.url else default.key), None, route.context_window)
+    return Provider(route.url or default.url, None if route.url else default.key, None, route.context_window)
+
+
+def _maker_of(key: str) -> str:
+    return ANTHROPIC_URL if key.startswith("sk-ant-") else OPENAI_URL

@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from gateway.dialects.base import Api, Dialect
+from gateway.dialects.events import EventParser
 from gateway.domain.errors import RequestError
 from gateway.language.secrets import redact
 from gateway.language.text import clipped, storable
-from gateway.upstream.answer import Answer, in_hand
+from gateway.upstream.answer import Answer, ReplyCutError, in_hand
 from gateway.upstream.library import load_litellm
 from gateway.upstream.routes import Provider
 
@@ -58,11 +59,18 @@ async def translate(
 
 
 async def _stream(first: Any, rest: AsyncIterator[Any], dialect: Dialect, provider: Provider) -> AsyncIterator[bytes]:
+    parser, reader, event = EventParser(), dialect.stream_reader(), first
     try:
-        if first is not None:
-            yield _event(first, dialect.api)
-        async for event in rest:
-            yield _event(event, dialect.api)
+        while event is not None:
+            chunk = _event(event, dialect.api)
+            if dialect.api == "messages":
+                for data in parser.feed(chunk):
+                    reader.read(data)
+            yield chunk
+            event = await anext(rest, None)
+        # litellm notices a stream that stops short, except Anthropic's own, which it passes on unread.
+        if dialect.api == "messages" and not reader.closed:
+            raise ReplyCutError("The provider's reply broke off.")
     except Exception as error:
         body = dialect.error_body(_as_ours(error, provider))
         yield _event(body if dialect.api == "chat" else {**body, "type": "error"}, dialect.api)
