@@ -1,0 +1,148 @@
+"""Routes through litellm, to a provider on loopback that speaks another API than the client."""
+
+import json
+
+import pytest
+
+from tests.support import PATIENCE, failure, memory, raw
+from tests.support.apis import APIS, PATHS, USAGE, Call, Talk, data_of, events, named_event
+
+# litellm's own types set these off.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydantic")
+
+KEY = "held-for-the-route-4471"
+# The client's API, and the provider's.
+PAIRS = [*((api, "messages") for api in APIS), *((api, "chat") for api in APIS)]
+each_pair = pytest.mark.parametrize(("api", "theirs"), PAIRS)
+
+
+@pytest.fixture
+def talk(fronted, model, monkeypatch, api, theirs):
+    monkeypatch.setenv("ROUTE_KEY", KEY)
+    routes = [
+        {"model": "messages", "litellm": "anthropic/claude-sonnet-4-5", "url": model.url.removesuffix("/v1")},
+        {"model": "chat", "litellm": "mistral/small-{model}", "url": model.url},
+        {"model": "gemini", "litellm": "gemini/gemini-2.5-flash", "url": model.url},
+    ]
+    gateway = fronted(upstream={"routes": [{**route, "key_from": "ROUTE_KEY"} for route in routes]})
+    return Talk(gateway.user(), api, "Be brief.", model=theirs)
+
+
+def usage_of(*bodies):
+    """The last counts of tokens in and out that they report."""
+    usages = [(body.get("response") or body.get("message") or body).get("usage") or {} for body in bodies]
+    names = (("prompt_tokens", "input_tokens"), ("completion_tokens", "output_tokens"))
+    return tuple([0, *(usage[name] for usage in usages for name in pair if usage.get(name))][-1] for pair in names)
+
+
+@each_pair
+def test_a_tool_loop_is_translated_with_memory_and_usage(talk, model):
+    talk.user.load([memory("I cannot eat sesame.", category="constraint")])
+    talk.fields["tools"] = [talk.tool("weather")]
+    model.will(Call("weather", {"place": "Elva"}), "Take a coat.")
+
+    talk.say("Will it rain?")
+    got = talk.give_result("Showers.")
+
+    assert all(text in model.last.body for text in (b"sesame", b"Be brief.", b"Showers.", b"Elva", b'"tools"'))
+    assert KEY in str(model.last.headers)
+    assert usage_of(got.json) == USAGE
+    assert talk.user.branches() == [["Will it rain?", "weather()", "Showers.", "Take a coat."]]
+
+
+@each_pair
+def test_a_stream_is_translated_and_recorded(talk, model, api):
+    model.will(["Let me look.", Call("weather", {"place": "Elva"})])
+    options = {"stream_options": {"include_usage": True}} if api == "chat" else {}
+
+    got = talk.post(talk.body("Will it rain?", stream=True, tools=[talk.tool("weather")], **options))
+
+    assert (got.status, got.cut, got.headers["Content-Type"]) == (200, False, "text/event-stream")
+    assert {"chat": b"[DONE]", "responses": b"response.completed", "messages": b"message_stop"}[api] in got.body
+    assert usage_of(*data_of(got.body)) == USAGE
+    _, reply = talk.user.export("message")
+    assert reply["content"] == "Let me look."
+    assert [(call["name"], json.loads(call["arguments"])) for call in reply["tool_calls"]] == [
+        ("weather", {"place": "Elva"})
+    ]
+
+
+@each_pair
+@pytest.mark.parametrize(("status", "stream"), [(429, False), (401, True)])
+def test_an_error_keeps_its_status_and_is_not_retried(talk, model, api, status, stream):
+    model.will(failure(status, f"No luck with {KEY}.", [("Retry-After", "7")]))
+
+    got = talk.post(talk.body("Hello", stream=stream))
+
+    assert (got.status, got.headers["Retry-After"], len(model.requests)) == (status, "7", 1)
+    assert "No luck" in got.json["error"]["message"]
+    assert (got.json.get("type") == "error") == (api == "messages")
+    assert KEY.encode() not in got.body
+    assert talk.user.stored() == []
+
+
+@each_pair
+@pytest.mark.parametrize("end", ["cut", "early", "error"])
+def test_half_a_stream_is_not_passed_off_as_whole(talk, model, theirs, end):
+    def script(wire):
+        wire.start()
+        for chunk in events(theirs, "Half of an")[:-2]:
+            wire.send(chunk)
+        if end == "error":
+            wire.send(named_event("error", error={"type": "overloaded_error", "message": "Overloaded"}))
+        wire.cut() if end == "cut" else wire.end()
+
+    model.will(script)
+
+    got = talk.post(talk.body("Hello", stream=True))
+
+    assert not any(closing in got.body for closing in (b"[DONE]", b"response.completed", b"message_stop"))
+    assert data_of(got.body)[-1].get("error") or b"response.failed" in got.body
+    assert "Half of an" not in talk.user.stored()
+
+
+@each_pair
+def test_a_client_cannot_set_litellms_own_arguments(talk, model, dead_url):
+    got = talk.say("Hello", api_base=dead_url, mock_response="Faked.", api_key="theirs", extra_headers={"X-A": "1"})
+    assert (b"Noted." in got.body, model.last.headers["X-A"]) == (True, None)
+
+
+@each_pair
+def test_an_unreadable_reply_is_the_providers_fault(talk, model):
+    model.will(raw(b"<html>", headers=[("Content-Type", "text/html")]))
+    assert talk.post(talk.body("Hello")).status >= 500
+
+
+@pytest.mark.parametrize(("api", "theirs"), [("responses", "messages")])
+def test_what_cannot_be_translated_is_refused(talk, model):
+    assert talk.post(talk.body("Hello", previous_response_id="resp_1")).status == 400
+    assert talk.post(talk.body("Hello"), suffix="/input_tokens").status == 404
+    assert talk.user.gateway.request("POST", "/v1/embeddings", {"model": "messages", "input": "a"}).status == 404
+    assert model.requests == []
+
+
+@each_pair
+def test_hanging_up_cancels_the_providers_call(talk, model, api, theirs):
+    def script(wire):
+        wire.start()
+        for chunk in events(theirs, "Half of an")[:-2]:
+            wire.send(chunk)
+        wire.wait_for_hang_up()
+
+    model.will(script)
+    with talk.user.gateway.connected(talk.body("Hello", stream=True), {}, PATHS[api]) as connection:
+        assert connection.getresponse().read(1)
+    assert model.last.hung_up.wait(PATIENCE / 4)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("api", "theirs"), [(api, "gemini") for api in APIS])
+def test_gemini(talk, model, stream):
+    candidate = {"content": {"role": "model", "parts": [{"text": "Tere."}]}, "finishReason": "STOP"}
+    body = json.dumps({"candidates": [candidate], "usageMetadata": {"promptTokenCount": 1}}).encode()
+    model.will(raw(b"data: %s\n\n" % body) if stream else lambda wire: wire.respond(200, body))
+
+    assert b"Tere." in talk.post(talk.body("Hello", stream=stream)).body
+
+    assert ("contents" in model.last.json, b"<memory>" in model.last.body) == (True, True)
+    assert talk.user.stored() == ["Hello", "Tere."]
