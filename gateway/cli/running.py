@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator
-from typing import cast
 from urllib.parse import urlencode
 
 from filelock import FileLock, Timeout
@@ -40,7 +39,7 @@ async def call_admin(
     address = f"[{host}]:{settings.server.port}" if ":" in host else f"{host}:{settings.server.port}"
     headers = [(b"authorization", f"Bearer {_key(settings)}".encode())]
     # The client hands its body to aiohttp, which streams an iterator.
-    sent, query = cast(bytes, body or b""), urlencode({"user": owner.user})
+    sent, query = body or b"", urlencode({"user": owner.user})
     client = UpstreamClient()
     try:
         async with client.call(method, f"http://{address}/memory/v1", path, query, headers, sent, _PATIENCE) as answer:

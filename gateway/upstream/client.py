@@ -26,7 +26,14 @@ class UpstreamClient:
 
     @asynccontextmanager
     async def call(
-        self, method: str, base_url: str, path: str, query: str, headers: Headers, body: bytes, timeout: float
+        self,
+        method: str,
+        base_url: str,
+        path: str,
+        query: str,
+        headers: Headers,
+        body: bytes | AsyncIterator[bytes],
+        timeout: float,
     ) -> AsyncIterator[Answer]:
         """Leaving the block before the body's end closes the connection, which cancels the provider's work."""
         base = urlsplit(str(URL(base_url)))
