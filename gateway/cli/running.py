@@ -38,7 +38,6 @@ async def call_admin(
     host = _LOOPBACK.get(settings.server.host, settings.server.host)
     address = f"[{host}]:{settings.server.port}" if ":" in host else f"{host}:{settings.server.port}"
     headers = [(b"authorization", f"Bearer {_key(settings)}".encode())]
-    # The client hands its body to aiohttp, which streams an iterator.
     sent, query = body or b"", urlencode({"user": owner.user})
     client = UpstreamClient()
     try:

@@ -60,7 +60,7 @@ _PARAGRAPH_END = re.compile(r"\n[ \t]*\n")
 _POINTS_ON = phrases(rf"given|provided|specified|described|requested|this|these|(?:the|an?) (?:\w+ )?{_TEXT}")
 # Portuguese shows the first person in its verbs.
 SELF = phrases(
-    r"i|i'?m|i'?ve|i'd|i'll|my|me|mine|myself|we|we'?re|we'?ve|our|ours|eu|meus?|minhas?|mim|comigo|noss[oa]s?"
+    r"i(?!\.e)|i'?m|i'?ve|i'd|i'll|my|me|mine|myself|we|we'?re|we'?ve|our|ours|eu|meus?|minhas?|mim|comigo|noss[oa]s?"
     r"|a gente|sou|somos|tenho|temos|estou|fui|vou|fiz|\w{3,}(?:ei|[aei]mos)"
 )
 _POINTS_BACK = phrases(

@@ -37,6 +37,7 @@ _ARITHMETIC = phrases(
     r"how (?:many|much|old|far|long)|total|average|avg|altogether|what does (?:he|she)|quant[oa]s?|no total"
 )
 _CORRECTION = re.compile(r"[,;] (?:but |mas )?(?=(?:i|i'?m|my|eu|agora|moro|meu|minha)\b)")
+_OF_THE_MATERIAL = re.compile(r"\b(?:the|a) (?:given|provided) \w|^here(?:'s| is| are) |^(?:i\.e|e\.g)\b")
 _ADVICE = phrases("should|can|could|need|recommend|devo|posso|preciso")
 
 
@@ -141,6 +142,8 @@ def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:
     text, plain = one.clause.text, one.clause.plain
     personal = bool(SELF.search(plain))
     if (one.after_task and not SELF.match(plain)) or (one.clause.asks and not personal and text[0].isupper()):
+        return _NEVER
+    if _OF_THE_MATERIAL.search(plain):
         return _NEVER
     if plain.endswith("?"):
         # The mark may belong to a question that runs on from a statement.
