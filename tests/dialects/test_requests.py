@@ -44,7 +44,8 @@ def test_tools_images_and_unknown_fields_survive(user):
 )
 def test_any_text_is_relayed_and_stored(user, text):
     got = user.send([human(text) | {"name": text}], reply=text, metadata={text[:20]: text})
-    assert (got.memory_status, got.messages[-1]["content"]) == ("injected", text)
+    # A long prompt is append-only, so the block follows the text.
+    assert (got.memory_status, got.messages[-1]["content"].partition("\n\n<memory>")[0]) == ("injected", text)
     assert user.stored() == [text.strip().replace("\ud83d", "\ufffd").replace("\0", "\ufffd")] * 2
 
 
