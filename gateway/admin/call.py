@@ -91,6 +91,10 @@ class Call:
     def limit(self) -> int:
         return self.number("limit", 100, _LONGEST_PAGE)
 
+    @property
+    def newest_first(self) -> bool:
+        return self.choice("order", ("oldest", "newest")) == "newest"
+
     async def after(self, table: Table[Row], owner: Owner) -> int:
         """The number of the row that the page follows."""
         if not self.text("after"):

@@ -37,7 +37,7 @@ class Fields(RootModel[dict[Id, str]]):
 
 async def list_conversations(call: Call) -> Json:
     status, after = call.choice("status", ("active", "deleted", "all")), await call.after(CONVERSATIONS, call.owner)
-    rows = await conversations.listed(call.database, call.owner, status, after, call.limit + 1)
+    rows = await conversations.listed(call.database, call.owner, status, after, call.limit + 1, call.newest_first)
     return call.page([as_record(row) for row in rows])
 
 

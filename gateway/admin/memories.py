@@ -34,7 +34,9 @@ async def list_memories(call: Call) -> Json:
     words, category, found = folded(call.text("q")).split(), call.text("category"), list[Memory]()
     # Filtered here, since SQL cannot ignore accents in the same way on both databases.
     while len(found) <= call.limit:
-        rows = await memories.listed(call.database, call.owner, status, call.now, after, _SCANNED + 1)
+        rows = await memories.listed(
+            call.database, call.owner, status, call.now, after, _SCANNED + 1, call.newest_first
+        )
         found += [m for m in rows if category in ("", m.category) and all(word in folded(m.text) for word in words)]
         if len(rows) <= _SCANNED:
             break

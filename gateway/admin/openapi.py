@@ -15,6 +15,7 @@ _PARAMETERS = {
     "all_users": ("boolean", "In place of `user`: what the app sets for everyone."),
     "limit": ("integer", "The size of a page: 100 by default, 1,000 at most."),
     "after": ("string", "The id of the last item of the previous page."),
+    "order": ("string", "`oldest` (the default) or `newest` first."),
     "status": ("string", "One status, or `all`. By default, what is in force."),
     "q": ("string", "Words that the text must hold, whatever their case and accents."),
     "category": ("string", "A memory's category; for activity, its kind."),

@@ -31,7 +31,7 @@ OPERATIONS = [
     Operation("POST", "/jobs/{id}/retry", status.retry_job, "Try a failed job again", ""),
     Operation("GET", "/users", users.list_users, "List users", "limit after"),
     Operation("DELETE", "/users", users.erase_user, "Erase a user, for good"),
-    Operation("GET", "/memories", memories.list_memories, "List memories", f"{_LIST} q category"),
+    Operation("GET", "/memories", memories.list_memories, "List memories", f"{_LIST} order q category"),
     Operation("POST", "/memories", memories.add_memory, "Add a memory", body=MemoryRecord),
     Operation("GET", "/memories/{id}", memories.get_memory, "A memory, with its sources and history"),
     Operation("PATCH", "/memories/{id}", memories.patch_memory, "Edit or restore a memory", body=memories.MemoryPatch),
@@ -50,7 +50,7 @@ OPERATIONS = [
     Operation("DELETE", "/instructions/{id}", instructions.delete_instruction, "Delete it", f"{_EITHER} erase"),
     Operation("GET", "/orders", instructions.list_orders, "List delayed and conditional orders", _LIST),
     Operation("DELETE", "/orders/{id}", instructions.cancel_order, "Cancel an order"),
-    Operation("GET", "/conversations", conversations.list_conversations, "List conversations", _LIST),
+    Operation("GET", "/conversations", conversations.list_conversations, "List conversations", f"{_LIST} order"),
     Operation(
         "POST",
         "/conversations",

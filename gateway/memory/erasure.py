@@ -112,7 +112,6 @@ async def erase_conversation(stores: Stores, owner: Owner, conversation: Convers
             await remove_copies(tx, owner, message.id)
             await additions.remove_of(tx, owner, message.id)
             await messages.remove(tx, owner, message)
-        await traces.blank_of(tx, owner, conversation.id)
         await working_memories.remove_of(tx, owner, conversation.id)
         await CONVERSATIONS.delete(tx, owner, conversation.id)
 
@@ -121,7 +120,6 @@ async def _erase_item(tx: Session, owner: Owner, item: Memory | Instruction) -> 
     """The turns that stated it or drew on it keep their place in the tree, and lose their text."""
     for turn in await _turns_of(tx, owner, item):
         await drop_notes(tx, owner, turn)
-        await traces.blank_of(tx, owner, turn[0].conversation)
         for message in turn:
             await MESSAGES.update(tx, owner, message.id, content="", tool_calls=(), hidden=True)
             await changes.log(tx, owner, "message", message)
@@ -152,6 +150,8 @@ async def _erasing(stores: Stores, owner: Owner) -> AsyncIterator[Session]:
     await stores.tracing.flush()
     async with stores.database.transaction() as tx:
         yield tx
+        # All of them, since summaries, history data and retractions copy text without its id.
+        await traces.blank_all(tx, owner)
         stores.tracing.note_erasure(owner)
     stores.profiles.drop(owner)
     stores.embedder.forget()

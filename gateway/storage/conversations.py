@@ -5,7 +5,7 @@ from datetime import datetime
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Conversation
 from gateway.storage.database import Session
-from gateway.storage.table import IN_SCOPE, OWNED, Table, to_column
+from gateway.storage.table import IN_SCOPE, OWNED, Table, following, to_column
 
 CONVERSATIONS = Table("conversations", Conversation)
 
@@ -25,6 +25,8 @@ async def previous(session: Session, owner: Owner, scope: str, other_than: str, 
     return await CONVERSATIONS.select(session, owner, rest, scope, other_than, limit)
 
 
-async def listed(session: Session, owner: Owner, status: str, after: int, limit: int) -> list[Conversation]:
-    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
-    return await CONVERSATIONS.select(session, owner, rest, status, after, limit)
+async def listed(
+    session: Session, owner: Owner, status: str, after: int, limit: int, newest_first: bool
+) -> list[Conversation]:
+    order, start = following(after, newest_first)
+    return await CONVERSATIONS.select(session, owner, f"AND ? IN ('all', status) {order} LIMIT ?", status, start, limit)

@@ -7,7 +7,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Memory
 from gateway.storage import changes, memory_keys
 from gateway.storage.database import Session, marks
-from gateway.storage.table import IN_SCOPE, OWNED, Table, to_column
+from gateway.storage.table import IN_SCOPE, OWNED, Table, following, to_column
 
 MEMORIES = Table("memories", Memory, cached=True)
 _LONGEST_LINEAGE = 100
@@ -50,13 +50,16 @@ async def leading(session: Session, owner: Owner, scope: str, limits: Mapping[Ca
     )
 
 
-async def listed(session: Session, owner: Owner, status: str, now: datetime, after: int, limit: int) -> list[Memory]:
+async def listed(
+    session: Session, owner: Owner, status: str, now: datetime, after: int, limit: int, newest_first: bool
+) -> list[Memory]:
     condition, args = {
         "all": ("", ()),
         "active": (_CURRENT, (now,)),
         "expired": ("AND (status = 'expired' OR (status = 'active' AND expires_at <= ?))", (now,)),
     }.get(status, ("AND status = ?", (status,)))
-    return await MEMORIES.select(session, owner, f"{condition} AND seq > ? ORDER BY seq LIMIT ?", *args, after, limit)
+    order, start = following(after, newest_first)
+    return await MEMORIES.select(session, owner, f"{condition} {order} LIMIT ?", *args, start, limit)
 
 
 async def related(session: Session, owner: Owner, scope: str, text: str) -> list[Memory]:

@@ -24,6 +24,11 @@ _MICROSECOND = timedelta(microseconds=1)
 Row = TypeVar("Row", Conversation, Message, Memory, Instruction, Order, Trace, WorkingMemory)
 
 
+def following(after: int, newest_first: bool) -> tuple[str, int]:
+    """The end of a query for the page that follows row `after` (0 for the first), and that query's argument."""
+    return ("AND seq < ? ORDER BY seq DESC", after or 2**62) if newest_first else ("AND seq > ? ORDER BY seq", after)
+
+
 def to_column(value: Any) -> Any:
     if isinstance(value, datetime):
         return (value - _EPOCH) // _MICROSECOND

@@ -59,9 +59,8 @@ async def blank_showing(tx: Session, whose: Owner, id: str) -> None:
     )
 
 
-async def blank_of(tx: Session, owner: Owner, conversation: str) -> None:
-    """A conversation's summary and working memory are shown with no id."""
-    await tx.run(f"UPDATE traces SET added = '' WHERE {OWNED} AND conversation = ?", *owner, conversation)
+async def blank_all(tx: Session, owner: Owner) -> None:
+    await tx.run(f"UPDATE traces SET added = '' WHERE {OWNED} AND added <> ''", *owner)
 
 
 async def trim(tx: Session, before: datetime, kept: int) -> None:

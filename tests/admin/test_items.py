@@ -182,3 +182,12 @@ def test_activity_is_counted(user):
     user.gateway.settle()
     counted = user.admin("GET", "/activity", days=3, category="exercise").json
     assert (counted["days"], counted["conversations"], counted["times"]) == (3, 2, 1)
+
+
+def test_memories_can_be_paged_newest_first(user):
+    user.load([memory(f"Fact {number}.", id=str(number)) for number in range(3)])
+    pages = [user.admin("GET", "/memories", order="newest", limit=2, after=after).json for after in ("", "1")]
+    assert [([row["id"] for row in page["data"]], page["has_more"]) for page in pages] == [
+        (["2", "1"], True),
+        (["0"], False),
+    ]

@@ -16,7 +16,7 @@ export async function conversations(who) {
   ];
   const list = paged(
     "/conversations",
-    () => who,
+    () => ({ ...who, order: "newest" }),
     (rows) =>
       rows.length
         ? table({ Conversation: "wide", Agent: "tight", Updated: "figure" }, rows.map(row))

@@ -51,7 +51,7 @@ export async function memories(who, { q = "", status = "active" }) {
     oninput: filter,
   });
   const statuses = select({ "aria-label": "Status", onchange: filter }, STATUSES, status);
-  const query = () => ({ ...who, q: search.value.trim(), status: statuses.value });
+  const query = () => ({ ...who, q: search.value.trim(), status: statuses.value, order: "newest" });
 
   const columns = {
     Memory: "wide",
