@@ -49,7 +49,9 @@ _AMENDS = re.compile(
     r"(?:(?:go )?back to|volt[ae]|answer|reply|respond|speak|use|switch|respond[ae]|fal[ae]|mud[ae])\b"
     r"(?!.*\b(?:it|this|that|the|isso|ess[ae])\b).{0,40}$"
 )
-_SETS_MANNER = re.compile(r", (?:please )?(?:answer|reply|respond|speak|respond[ae]|fale)\b")
+_SETS_MANNER = re.compile(
+    r"(?:,|\b(?:now on|agora|diante|frente)) (?:please )?(?:answer|reply|respond|speak|respond[ae]|fale)\b"
+)
 _ALWAYS_ASKED = re.compile(r"(?:(?:can|could|would) (?:you|u) (?:please )?(?:always|never)|(?:voce )?pode sempre) ")
 # Words for how an assistant goes about its work.
 _CONDUCT = phrases(

@@ -1,7 +1,10 @@
 """What the local miner keeps of a person's own words."""
 
+import asyncio
+
 import pytest
 
+from gateway.mine.training.measure import measure
 from tests.mine.reading import after, holds
 
 
@@ -69,3 +72,21 @@ def test_a_correction_after_forget_is_kept(user):
 def test_a_rule_for_all_replies_stands_and_a_question_does_not(user, text, stands):
     user.say(text)
     assert bool(user.instructions()) == stands
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("My cousin Ilse lives in Graz. She can't eat shellfish.", "My cousin Ilse can't eat shellfish."),
+        ("My brother is a vet. He's allergic to cats.", "My brother is allergic to cats."),
+    ],
+)
+def test_a_pronoun_gives_way_to_whom_it_stands_for(user, text, kept):
+    user.say(text)
+    assert kept in [row["text"] for row in user.memories()]
+
+
+def test_the_shipped_classifier_holds_up_on_the_held_out_set():
+    shares, _ = asyncio.run(measure("held-out"))
+    # A little under the figures, since the quantised model's sums differ between processors.
+    assert min(shares["plain"], shares["casual"], shares["nothing"]) >= 0.88

@@ -240,3 +240,12 @@ def test_a_deleted_memory_is_not_sent_again_as_history_data(customer, model):
         customer.admin("DELETE", f"/memories/{row['id']}")
     talk.say("Thanks.")
     assert b"Ropka" not in model.last.body
+
+
+def test_messages_that_overflow_a_small_window_count_as_not_sent(start_gateway):
+    user = start_gateway(prompt={"context_window": 2048}).user()
+    user.say("My dog is called Biscuit.")
+    assert "Biscuit" not in user.say("What is my dog called?").added
+    user.say("Tell me about tides. " + "word " * 2000)
+
+    assert "Biscuit" in user.say("What is my dog called?").added
