@@ -232,7 +232,7 @@ class Pipeline:
 
     @contextmanager
     def _stage(self, exchange: Exchange, name: str) -> Iterator[None]:
-        with exchange.timed(name), self._stores.faults.guard(name) as attempt:
+        with exchange.timed(name), self._stores.backlog.serving(), self._stores.faults.guard(name) as attempt:
             yield
         if attempt.failed:
             exchange.status = MemoryStatus.DEGRADED

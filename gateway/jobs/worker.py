@@ -75,6 +75,8 @@ class Worker:
         for job in ready:
             if job.bulk and stores.backlog.jobs_added.is_set() and job is not ready[0]:
                 break
+            if job.bulk:
+                await stores.backlog.give_way()
             await self._attempt(mine, job)
             stores.backlog.mined(job.owner, job.subject)
         if ready and self._settings.mining.model:
@@ -118,7 +120,7 @@ class Worker:
             await asyncio.sleep(_PRUNE_EVERY)
 
     async def _follow(self, lull: bool) -> int:
-        applied = await self._stores.indexer.follow()
+        applied = await self._stores.indexer.follow(self._stores.backlog.give_way)
         self._unflushed += applied
         if lull and not applied and self._unflushed >= _FLUSH_AFTER:
             await self._stores.index.flush()

@@ -1,12 +1,14 @@
 """How requests and the background worker wait for each other. The work itself is in the database."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from gateway.domain.caller import Owner
 
 # Past this, a job is stuck or another gateway took it, and no request should wait for it.
 _LONGEST_WAIT = 5.0
+_LONGEST_COURTESY = 0.03
 
 
 class Backlog:
@@ -14,7 +16,27 @@ class Backlog:
         self.jobs_added = asyncio.Event()
         self.model_jobs_added = asyncio.Event()
         self.rows_changed = asyncio.Event()
+        self._serving, self._idle = 0, asyncio.Event()
         self._unmined: dict[Owner, dict[str, asyncio.Event]] = {}
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """A request is using the processor or the stores."""
+        self._serving += 1
+        self._idle.clear()
+        try:
+            yield
+        finally:
+            self._serving -= 1
+            if not self._serving:
+                self._idle.set()
+
+    async def give_way(self) -> None:
+        """For work that no request waits on. Not for long, or steady traffic would starve it."""
+        if self._serving:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LONGEST_COURTESY):
+                    await self._idle.wait()
 
     def wake(self) -> None:
         self.jobs_added.set()

@@ -1,7 +1,7 @@
 """Keeping the index in line with SQL, by following the log of changes."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from gateway.domain.caller import Owner
 from gateway.index.embedder import Embedder
@@ -15,7 +15,7 @@ from gateway.storage.database import Database
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
-_BATCH = 32
+_BATCH = 16
 
 
 class Indexer:
@@ -28,13 +28,14 @@ class Indexer:
         if not self._index.is_open:
             await self._index.open(await changes.last(self._database))
 
-    async def follow(self) -> int:
-        """Apply the next few changes, and return how many."""
+    async def follow(self, give_way: Callable[[], Awaitable[None]]) -> int:
+        """Apply the next few changes, and return how many. `give_way` comes before each."""
         await self.open()
         batch = await changes.since(self._database, self._index.cursor, _BATCH)
         entries: dict[tuple[str, int], Entry] = {}
         for change in batch:
             if change.kind != "erasure":
+                await give_way()
                 entries[change.kind, change.subject] = await self._entry(change.owner, change.kind, change.subject)
         if batch:
             erased = [change.owner.user for change in batch if change.kind == "erasure"]
