@@ -20,9 +20,11 @@ wording:
   assistant: Assistant
   # Goes before the summary of turns that the model no longer sees.
   summary: "Earlier in this conversation:"
-  # RESPONSE GUIDELINES, one a line.
+  # RESPONSE GUIDELINES, one a line. A first turn with no instruction, order or format to keep gets only the first:
+  # a small model answers from memory less often with each further line.
   guidelines:
-    - Use memory naturally, only where it helps. Do not repeat your earlier openings or advice.
+    - Use what you remember naturally. When the notes above hold the answer, answer from them.
+    - Do not repeat your earlier openings or advice.
     - "Keep any format that the user asks for: JSON only, one word, a short acknowledgement."
 
   # The mining model's instructions (mining.model). The gateway adds the form of the answer.

@@ -69,8 +69,8 @@ class Recollection:
     """Filled in piece by piece, so that a request can go on with what is ready."""
 
     turn: int
-    # The request names a response format.
-    is_structured: bool = False
+    # The request names a response format, or asks for one in words.
+    asks_for_format: bool = False
     instructions: list[Instruction] = field(default_factory=list)
     memories: list[Ranked[Memory]] = field(default_factory=list)
     quotes: list[Ranked[Message]] = field(default_factory=list)

@@ -18,7 +18,7 @@ from gateway.memory.stores import Stores
 from gateway.recall import continuity, history, series
 from gateway.recall.instructions import applying
 from gateway.recall.particulars import with_particulars
-from gateway.recall.question import read_question
+from gateway.recall.question import asks_for_format, read_question
 from gateway.recall.ranking import Found, rank
 from gateway.recall.searching import embed_question, search
 from gateway.settings import Settings
@@ -49,6 +49,7 @@ class Recall:
 
     async def run(self, deadline: float) -> None:
         stores, settings, caller, found = self.stores, self.settings, self.caller, self.found
+        found.asks_for_format |= any(map(asks_for_format, self.said[-1:]))
         # The early steps leave time for the later ones.
         early = deadline - settings.recall.timeout / 3
         await stores.backlog.wait_for(caller.owner, settings.recall.timeout / 4)

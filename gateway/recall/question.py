@@ -64,6 +64,12 @@ _ORDINALS = (
 )
 _NTH_STEP = [phrases(rf"(?:{ordinal}) (?:step|item|point|passo|etapa|ponto)") for ordinal in _ORDINALS.split()]
 _LOOKUP_TERMS = 4
+_FORMAT = phrases(
+    r"json|yaml|csv|xml|format\w*|(?:one|single|uma) (?:word|line|sentence|palavra|linha|frase)|yes or no"
+    r"|acknowledge\w*",
+    r"(?:reply|answer|respond|say|responda|diga) (?:only|just|with|so|apenas)|(?:only|just) "
+    r"(?:reply|answer|respond|say)",
+)
 _WHEN = re.compile(
     r"\b(?:when|how long|(?:what|which) (?:year|month|day|date)|quando|quanto tempo|que (?:ano|mes|dia|data))\b"
 )
@@ -83,6 +89,10 @@ _RESUMES = phrases(
     r"|(?:que ponto|que pe|que parte) (?:a gente |nos )?(?:paramos|parou|parei|estavamos|ficamos)"
     r"|ultima conversa|(?:que|o que) (?:a gente )?(?:estavamos|estava) (?:falando|fazendo)"
 )
+
+
+def asks_for_format(text: str) -> bool:
+    return bool(_FORMAT.search(aligned(f"{text[:_LOOKED_AT]} {text[-_LOOKED_AT:]}")))
 
 
 def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date, stop_words: StopWords) -> Question:

@@ -42,14 +42,16 @@ def pack(
         counted = add_history(draft, found.history)
         quotes.add_series(found.series)
     memories.give_way_to([*counted, *add_recent(draft, found.recent)])
-    needed = directed or found.turn > 1 or caller.guidelines != settings.wording.guidelines or found.is_structured
+    needed = directed or found.turn > 1 or caller.guidelines != settings.wording.guidelines or found.asks_for_format
     if needed:
-        add_guidelines(draft, draft.share(_FOR_GUIDELINES))
+        add_guidelines(draft, caller.guidelines, draft.share(_FOR_GUIDELINES))
     quotes.add_resumed(found.resumed)
     quotes.add_found(found.quotes, memories)
-    # On a first turn with nothing to follow, they take only room that is spare.
+    # On a first turn with nothing to follow, one is enough, and takes only room that is spare.
     if not needed:
-        add_guidelines(draft, min(draft.share(_FOR_GUIDELINES), _UNPROMPTED - memories.unprompted_spent))
+        add_guidelines(
+            draft, caller.guidelines[:1], min(draft.share(_FOR_GUIDELINES), _UNPROMPTED - memories.unprompted_spent)
+        )
     add_summary(draft, found.summary)
 
     stable = block.text(section for section in Section if section not in PER_TURN)

@@ -40,8 +40,8 @@ def add_orders(draft: Draft, orders: Sequence[ActiveOrder], turn: int) -> None:
                 draft.shown[one.order.refers_to] = referred
 
 
-def add_guidelines(draft: Draft, most: float) -> None:
-    for line in draft.caller.guidelines:
+def add_guidelines(draft: Draft, lines: Sequence[str], most: float) -> None:
+    for line in lines:
         if tokens(line) <= most and draft.block.add(Section.GUIDELINES, line):
             most -= tokens(line)
 
