@@ -36,9 +36,8 @@ async def analytics(call: Call) -> Json:
     given = [*await INSTRUCTIONS.by_id(database, whose, ids), *await INSTRUCTIONS.by_id(database, whose.everyone, ids)]
     rated = await traces.ratings(database, [one.id for one in served[-30_000:]])
     # An instruction has the votes of the replies that it was shown for.
-    votes |= Counter(
-        (id, rated[one.id]) for one in served if one.id in rated for id in one.shown if id in {row.id for row in given}
-    )
+    given_ids = {row.id for row in given}
+    votes |= Counter((id, rated[one.id]) for one in served if one.id in rated for id in one.shown if id in given_ids)
     return figures | {
         "memories": _items(await MEMORIES.by_id(database, whose, ids), shown, votes),
         "instructions": _items(given, shown, votes),

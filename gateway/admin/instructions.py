@@ -12,7 +12,7 @@ from gateway.domain.orders import OrderStatus
 from gateway.memory import erasure
 from gateway.memory.exporting import with_links
 from gateway.memory.fingerprints import stored_text
-from gateway.storage import instructions
+from gateway.storage import additions, instructions
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
 
@@ -54,7 +54,7 @@ async def patch_instruction(call: Call) -> Json:
     async with call.database.transaction() as tx:
         await INSTRUCTIONS.update(tx, owner, row.id, **values, updated_at=call.now)
         if patch.text or patch.status == "deleted":
-            await erasure.stop_replaying(tx, owner, row.id)
+            await additions.remove_showing(tx, owner, row.id)
     return await get_instruction(call)
 
 
@@ -66,7 +66,7 @@ async def delete_instruction(call: Call) -> Json:
     else:
         async with call.database.transaction() as tx:
             await INSTRUCTIONS.update(tx, owner, row.id, status="deleted", updated_at=call.now)
-            await erasure.stop_replaying(tx, owner, row.id)
+            await additions.remove_showing(tx, owner, row.id)
     return {"id": row.id, "deleted": True}
 
 

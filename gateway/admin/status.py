@@ -6,14 +6,12 @@ from starlette.responses import JSONResponse, Response
 
 from gateway.admin.call import Call, Json
 from gateway.domain.errors import RequestError
-from gateway.storage import changes, jobs
+from gateway.storage import jobs
 
 
 async def status(call: Call) -> Json:
-    # In this order: a job's commit adds its changes, so no work is missed between the two counts.
-    pending, failed = await jobs.counts(call.database)
-    unindexed = await changes.count_since(call.database, call.stores.index.cursor)
-    return {"pending_jobs": pending + unindexed, "failed_jobs": failed}
+    pending, failed = await call.stores.outstanding()
+    return {"pending_jobs": pending, "failed_jobs": failed}
 
 
 async def failed_jobs(call: Call) -> Json:

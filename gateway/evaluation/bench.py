@@ -18,7 +18,6 @@ from gateway.memory.importing import import_records
 from gateway.memory.stores import Stores, open_stores
 from gateway.settings import Settings
 from gateway.settings.schema import Index, Retention, Storage
-from gateway.storage import changes, jobs
 
 _APP = "default"
 _LOOK_EVERY = 0.1
@@ -62,11 +61,11 @@ def _isolated(settings: Settings, folder: Path) -> Settings:
 
 async def _settle(stores: Stores, progress: bool) -> None:
     clock = asyncio.get_running_loop().time
-    left, moved_at = await _pending(stores), clock()
+    left, moved_at = (await stores.outstanding())[0], clock()
     with tqdm(total=left, desc="Loading", unit="job", leave=False, disable=not progress) as bar:
         while left:
             await asyncio.sleep(_LOOK_EVERY)
-            before, left = left, await _pending(stores)
+            before, left = left, (await stores.outstanding())[0]
             # Mining adds rows to index, so the total grows.
             bar.total = bar.n + max(before, left)
             bar.update(max(0, before - left))
@@ -74,9 +73,5 @@ async def _settle(stores: Stores, progress: bool) -> None:
                 moved_at = clock()
             elif clock() - moved_at > _STALLED:
                 raise GatewayError("loading the set has stalled; the log above says why")
-    if failed := (await jobs.counts(stores.database))[1]:
+    if failed := (await stores.outstanding())[1]:
         raise GatewayError(f"{failed} of the set's messages could not be mined; the log above says why")
-
-
-async def _pending(stores: Stores) -> int:
-    return (await jobs.counts(stores.database))[0] + await changes.count_since(stores.database, stores.index.cursor)

@@ -73,9 +73,9 @@ class Worker:
         stores = self._stores
         ready = await jobs.ready(stores.database, datetime.now(UTC), 16, local=True)
         for job in ready:
-            if job.bulk and stores.backlog.jobs_added.is_set() and job is not ready[0]:
-                break
             if job.bulk:
+                if stores.backlog.jobs_added.is_set() and job is not ready[0]:
+                    break
                 await stores.backlog.give_way()
             await self._attempt(mine, job)
             stores.backlog.mined(job.owner, job.subject)

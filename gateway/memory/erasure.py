@@ -70,14 +70,9 @@ async def set_conversation_status(tx: Session, owner: Owner, conversation: Conve
     await CONVERSATIONS.update(tx, owner, conversation.id, status=status)
 
 
-async def stop_replaying(tx: Session, owner: Owner, id: str) -> None:
-    """An append-only conversation that showed this builds its block anew."""
-    await (additions.remove_showing(tx, owner, id) if owner.user else users.remove_additions_showing(tx, owner.app, id))
-
-
 async def remove_copies(tx: Session, owner: Owner, id: str) -> None:
     """Of a memory's, an instruction's or a message's text, in what was added to requests."""
-    await stop_replaying(tx, owner, id)
+    await additions.remove_showing(tx, owner, id)
     await traces.blank_showing(tx, owner, id)
 
 

@@ -18,6 +18,7 @@ from gateway.memory.metrics import Metrics
 from gateway.memory.profiles import Profiles
 from gateway.memory.tracing import Tracing
 from gateway.settings import Settings
+from gateway.storage import changes, jobs
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
 from gateway.storage.opening import open_database
@@ -34,6 +35,12 @@ class Stores:
     faults: Faults
     tracing: Tracing
     metrics: Metrics
+
+    async def outstanding(self) -> tuple[int, int]:
+        """Background work: what is still to be mined or indexed, and the jobs that failed."""
+        # In this order: a job's commit adds its changes, so no work is missed between the two counts.
+        pending, failed = await jobs.counts(self.database)
+        return pending + await changes.count_since(self.database, self.index.cursor), failed
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.exchange import Addition
 from gateway.domain.messages import Message
 from gateway.storage.database import Session, marks
-from gateway.storage.table import OWNED, to_column
+from gateway.storage.table import OWNED, of_user_or_app, to_column
 
 _FIELDS = [field.name for field in fields(Addition)]
 _COLUMNS = ", ".join(_FIELDS)
@@ -62,9 +62,12 @@ def _read(row: Sequence[Any]) -> Addition:
 
 
 async def remove_showing(tx: Session, owner: Owner, id: str) -> None:
-    """Drop every addition that showed this memory, instruction or message, or quoted it to take it back."""
-    sql = f"DELETE FROM additions WHERE {OWNED} AND replace(shown || retracted, ?, '') <> shown || retracted"
-    await tx.run(sql, *owner, json.dumps(id))
+    """Drop every addition that showed this memory, instruction or message, or quoted it to take it back.
+
+    An append-only conversation then builds its block anew. With no user, for all of the app's.
+    """
+    showing = "replace(shown || retracted, ?, '') <> shown || retracted"
+    await tx.run(f"DELETE FROM additions WHERE {of_user_or_app(owner)} AND {showing}", *owner, json.dumps(id))
     if await tx.run(f"SELECT 1 FROM messages WHERE {OWNED} AND id = ? AND hidden = 1", *owner, id):
         untraced = " OR ".join("in_system || in_message LIKE ?" for _ in _UNTRACED)
         await tx.run(f"DELETE FROM additions WHERE {OWNED} AND ({untraced})", *owner, *_UNTRACED)

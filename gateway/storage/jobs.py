@@ -1,8 +1,9 @@
 """The durable queue. A job is added in the transaction that calls for it, and removed in the one that does it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
@@ -10,6 +11,7 @@ from gateway.storage.database import Session
 from gateway.storage.table import to_column
 
 Kind = Literal["mine", "extract", "digest"]
+_COLUMNS = "seq, app, user_id, kind, subject, bulk, attempts"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +34,10 @@ async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: boo
 
 async def ready(session: Session, now: datetime, limit: int, local: bool) -> list[Job]:
     """Local jobs, or those that call the mining model."""
-    sql = "SELECT seq, app, user_id, kind, subject, bulk, attempts FROM jobs WHERE run_at <= ?"
+    sql = f"SELECT {_COLUMNS} FROM jobs WHERE run_at <= ?"
     # Jobs for the model are never bulk, which spares them a scan of an import's.
     sql += " AND kind = 'mine' ORDER BY bulk, seq" if local else " AND kind <> 'mine' AND bulk = 0 ORDER BY seq"
-    return [
-        Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts)
-        for seq, app, user, kind, subject, bulk, attempts in await session.run(f"{sql} LIMIT ?", to_column(now), limit)
-    ]
+    return [_job(row) for row in await session.run(f"{sql} LIMIT ?", to_column(now), limit)]
 
 
 async def claim(tx: Session, job: Job) -> bool:
@@ -60,16 +59,16 @@ async def counts(session: Session) -> tuple[int, int]:
 
 async def failed(session: Session, after: int, limit: int) -> list[tuple[Job, str]]:
     """Each with its last error."""
-    sql = "SELECT seq, app, user_id, kind, subject, bulk, attempts, error FROM jobs WHERE run_at IS NULL AND seq > ?"
-    return [
-        (Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts), error)
-        for seq, app, user, kind, subject, bulk, attempts, error in await session.run(
-            f"{sql} ORDER BY seq LIMIT ?", after, limit
-        )
-    ]
+    sql = f"SELECT {_COLUMNS}, error FROM jobs WHERE run_at IS NULL AND seq > ? ORDER BY seq LIMIT ?"
+    return [(_job(row), row[-1]) for row in await session.run(sql, after, limit)]
 
 
 async def retry(tx: Session, seq: int) -> bool:
     return bool(
         await tx.run("UPDATE jobs SET attempts = 0, run_at = 0 WHERE seq = ? AND run_at IS NULL RETURNING seq", seq)
     )
+
+
+def _job(row: Sequence[Any]) -> Job:
+    seq, app, user, kind, subject, bulk, attempts, *_ = row
+    return Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts)

@@ -24,6 +24,11 @@ _MICROSECOND = timedelta(microseconds=1)
 Row = TypeVar("Row", Conversation, Message, Memory, Instruction, Order, Trace, WorkingMemory)
 
 
+def of_user_or_app(whose: Owner) -> str:
+    """In the place of OWNED, where an owner with no user stands for all of the app's users."""
+    return OWNED if whose.user else "app = ? AND ? = ''"
+
+
 def following(after: int, newest_first: bool) -> tuple[str, int]:
     """The end of a query for the page that follows row `after` (0 for the first), and that query's argument."""
     return ("AND seq < ? ORDER BY seq DESC", after or 2**62) if newest_first else ("AND seq > ? ORDER BY seq", after)

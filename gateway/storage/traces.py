@@ -7,11 +7,9 @@ from typing import NamedTuple
 from gateway.domain.caller import Owner
 from gateway.domain.traces import Trace
 from gateway.storage.database import Session, marks
-from gateway.storage.table import OWNED, Table, to_column, to_time
+from gateway.storage.table import OWNED, Table, following, of_user_or_app, to_column, to_time
 
 TRACES = Table("traces", Trace)
-# With no user, all of the app's.
-_WHOSE = "app = ? AND ? IN ('', user_id)"
 
 
 class Served(NamedTuple):
@@ -33,18 +31,22 @@ class Vote(NamedTuple):
 
 async def newest(session: Session, whose: Owner, before: int, limit: int) -> list[tuple[str, Trace]]:
     """Each with its user."""
-    mine = OWNED if whose.user else _WHOSE
-    sql = f"SELECT {TRACES.columns}, user_id FROM traces WHERE {mine} AND seq < ? ORDER BY seq DESC LIMIT ?"
-    return [(row[-1], TRACES.read(row)) for row in await session.run(sql, *whose, before or 2**62, limit)]
+    order, start = following(before, newest_first=True)
+    sql = f"SELECT {TRACES.columns}, user_id FROM traces WHERE {of_user_or_app(whose)} {order} LIMIT ?"
+    return [(row[-1], TRACES.read(row)) for row in await session.run(sql, *whose, start, limit)]
 
 
 async def find(session: Session, whose: Owner, id: str) -> tuple[Owner, Trace] | None:
-    rows = await session.run(f"SELECT {TRACES.columns}, user_id FROM traces WHERE id = ? AND {_WHOSE}", id, *whose)
+    rows = await session.run(
+        f"SELECT {TRACES.columns}, user_id FROM traces WHERE id = ? AND {of_user_or_app(whose)}", id, *whose
+    )
     return (Owner(whose.app, rows[0][-1]), TRACES.read(rows[0])) if rows else None
 
 
 async def served(session: Session, whose: Owner, since: datetime) -> list[Served]:
-    sql = f"SELECT id, created_at, tokens, added_ms, shown FROM traces WHERE {_WHOSE} AND created_at >= ?"
+    sql = (
+        f"SELECT id, created_at, tokens, added_ms, shown FROM traces WHERE {of_user_or_app(whose)} AND created_at >= ?"
+    )
     rows = await session.run(sql, *whose, to_column(since))
     return [
         Served(id, to_time(at), tokens, ms, json.loads(shown) if whose.user else [])
@@ -53,9 +55,10 @@ async def served(session: Session, whose: Owner, since: datetime) -> list[Served
 
 
 async def blank_showing(tx: Session, whose: Owner, id: str) -> None:
-    mine = OWNED if whose.user else _WHOSE
     await tx.run(
-        f"UPDATE traces SET added = '' WHERE {mine} AND replace(shown, ?, '') <> shown", *whose, json.dumps(id)
+        f"UPDATE traces SET added = '' WHERE {of_user_or_app(whose)} AND replace(shown, ?, '') <> shown",
+        *whose,
+        json.dumps(id),
     )
 
 
@@ -91,6 +94,6 @@ async def ratings(session: Session, requests: list[str]) -> dict[str, str]:
 async def vote_counts(session: Session, whose: Owner, since: datetime) -> dict[tuple[str, str], int]:
     """By item and rating."""
     sql = f"""
-        SELECT item, rating, COUNT(*) FROM feedback WHERE {_WHOSE}
+        SELECT item, rating, COUNT(*) FROM feedback WHERE {of_user_or_app(whose)}
         AND request IN (SELECT id FROM traces WHERE created_at >= ?) GROUP BY item, rating"""
     return {(item, rating): count for item, rating, count in await session.run(sql, *whose, to_column(since))}

@@ -1,6 +1,5 @@
 """Queries on all that a user owns."""
 
-import json
 from datetime import date, datetime
 
 from gateway.domain.caller import Owner
@@ -51,8 +50,3 @@ async def memories_by_day(session: Session, whose: Owner) -> list[tuple[date, in
         SELECT created_at / 86400000000 AS day, COUNT(*) FROM memories
         WHERE app = ? AND ? IN ('', user_id) AND status = 'active' GROUP BY day"""
     return [(to_time(day * 86400000000).date(), count) for day, count in await session.run(sql, *whose)]
-
-
-async def remove_additions_showing(tx: Session, app: str, id: str) -> None:
-    """For an instruction that all of an app's users were shown."""
-    await tx.run("DELETE FROM additions WHERE app = ? AND replace(shown, ?, '') <> shown", app, json.dumps(id))
