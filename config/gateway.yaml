@@ -7,10 +7,18 @@ server:
   # The address and port to listen on.
   host: 127.0.0.1
   port: 8787
-  # Names that clients may use in the Host header, besides localhost and IP addresses. "*" allows any.
+  # Names that clients may use in the Host header, besides localhost and IP addresses. "*" allows any, as does an
+  # empty list where auth.keys is set.
   allowed_hosts: []
   # Web pages that may call the gateway from a browser, such as "http://localhost:3000".
   allowed_origins: []
+
+auth:
+  # App name to key, of 16 characters or more. With any, each request needs one, and each app's users are separate.
+  # Better kept out of files: MEMORY_GATEWAY_AUTH__KEYS__SHOP. What was stored without keys belongs to the app "default".
+  keys: {}
+  # Listen beyond this machine with no keys. Whoever reaches the port can then use any user's memory.
+  allow_keyless: false
 
 log:
   # text, json, or auto: text at a terminal. No message text, user id or key is logged.

@@ -36,6 +36,8 @@ services:
       # A leading system message would replace the Modelfile's own.
       MEMORY_GATEWAY_PROMPT__PLACEMENT: user
       MEMORY_GATEWAY_PROMPT__CONTEXT_WINDOW: ${CONTEXT_WINDOW:-8192}
+      # It listens on the container's network, and only this file's services and this machine reach that.
+      MEMORY_GATEWAY_AUTH__ALLOW_KEYLESS: "true"
       # Empty means that one is made at first start, in /data/admin.key.
       MEMORY_GATEWAY_ADMIN_KEY: ${MEMORY_GATEWAY_ADMIN_KEY:-}
     volumes:

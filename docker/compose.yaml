@@ -14,6 +14,8 @@ services:
       MEMORY_GATEWAY_UPSTREAM__URL: ${UPSTREAM:-}
       # The name by which other services in this file reach the gateway.
       MEMORY_GATEWAY_SERVER__ALLOWED_HOSTS: "[gateway]"
+      # It listens on the container's network, and only this file's services and this machine reach that.
+      MEMORY_GATEWAY_AUTH__ALLOW_KEYLESS: "true"
       # Empty means that one is made at first start, in /data/admin.key.
       MEMORY_GATEWAY_ADMIN_KEY: ${MEMORY_GATEWAY_ADMIN_KEY:-}
     extra_hosts:

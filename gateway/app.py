@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -10,7 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from gateway.admin.console import console_routes
-from gateway.admin.key import admin_key
+from gateway.admin.key import admin_key, check_separate
 from gateway.admin.routes import admin_routes
 from gateway.jobs.worker import Worker
 from gateway.memory.stores import open_stores
@@ -26,7 +27,7 @@ from gateway.upstream.client import UpstreamClient
 def create_app(settings: Settings | None = None) -> Starlette:
     """The gateway as an ASGI application. Its lifespan opens the stores and runs the background worker."""
     settings = settings or load_settings()
-    middleware = [Middleware(BrowserGuard, settings.server)]
+    middleware = [Middleware(BrowserGuard, settings)]
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
     routes = [*console_routes(), *admin_routes(), Route("/{path:path}", Proxy())]
@@ -41,6 +42,8 @@ async def _lifespan(app: Starlette) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         state.stores = await stack.enter_async_context(open_stores(settings))
         state.admin_key = admin_key(settings.storage.directory)
+        state.live.check = partial(check_separate, state.admin_key)
+        state.live.check(settings)
         await stack.enter_async_context(Worker(state.stores, state.live).running())
         state.pipeline = Pipeline(state.stores)
         stack.push_async_callback(state.pipeline.close)

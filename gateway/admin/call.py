@@ -13,11 +13,12 @@ from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
 from gateway.language.text import all_storable
-from gateway.memory.ids import checked_id
+from gateway.memory.ids import app_named, checked_id
 from gateway.memory.records import explained
 from gateway.memory.stores import Stores
 from gateway.pipeline import Pipeline
 from gateway.settings import Settings
+from gateway.storage import users
 from gateway.storage.table import Row, Table
 
 Json = dict[str, Any]
@@ -41,6 +42,12 @@ class Call:
         self.pipeline: Pipeline = state.pipeline
         self.database = self.stores.database
 
+    async def check_app(self) -> None:
+        """A mistyped app must not look like one with no data, least of all to an erasure."""
+        app = self.text("app")
+        if app not in ("", DEFAULT_APP, *self.settings.auth.keys) and app not in await users.apps(self.database):
+            raise RequestError("No app has that name: see GET /apps.", 404, "not_found")
+
     def text(self, name: str) -> str:
         return checked_id(self.request.query_params.get(name, ""), f"'{name}'")
 
@@ -62,21 +69,25 @@ class Call:
         return int(value)
 
     @property
+    def app(self) -> str:
+        return app_named(self.text("app"), self.settings.auth.keys, "&app=")
+
+    @property
     def owner(self) -> Owner:
         if not self.text("user"):
             raise RequestError("Name the user with ?user=.")
-        return Owner(DEFAULT_APP, self.text("user"))
+        return Owner(self.app, self.text("user"))
 
     @property
     def owner_or_everyone(self) -> Owner:
         if self.flag("all_users") and self.text("user"):
             raise RequestError("Give 'user' or 'all_users', not both.")
-        return Owner(DEFAULT_APP, "") if self.flag("all_users") else self.owner
+        return Owner(self.app, "") if self.flag("all_users") else self.owner
 
     @property
     def whose(self) -> Owner:
         """With no user, all of the app's."""
-        return Owner(DEFAULT_APP, self.text("user"))
+        return Owner(self.app, self.text("user"))
 
     @property
     def path_id(self) -> str:

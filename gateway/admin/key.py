@@ -5,6 +5,9 @@ import os
 import secrets
 from pathlib import Path
 
+from gateway.domain.errors import GatewayError
+from gateway.settings import Settings
+
 log = logging.getLogger(__name__)
 
 
@@ -18,3 +21,8 @@ def admin_key(data_dir: Path) -> str:
         file.write_text(secrets.token_urlsafe(32) + "\n")
     log.info("The admin key is in %s", file)
     return file.read_text().strip()
+
+
+def check_separate(key: str, settings: Settings) -> None:
+    if shared := [app for app, theirs in settings.auth.keys.items() if theirs == key]:
+        raise GatewayError(f"auth.keys.{shared[0]}: an app's key must differ from the admin key")

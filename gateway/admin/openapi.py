@@ -12,6 +12,7 @@ from gateway.admin.call import Call, Json
 PREFIX = "/memory/v1"
 _PARAMETERS = {
     "user": ("string", "The user's id."),
+    "app": ("string", "The app's name. Needed where `auth.keys` is set."),
     "all_users": ("boolean", "In place of `user`: what the app sets for everyone."),
     "limit": ("integer", "The size of a page: 100 by default, 1,000 at most."),
     "after": ("string", "The id of the last item of the previous page."),
@@ -35,7 +36,7 @@ class Operation:
     path: str
     handler: Callable[[Call], Awaitable[Json | Response]]
     summary: str
-    # The names of its query parameters; "user!" is required.
+    # The names of its query parameters; "user!" is required, and `app` goes with any user.
     query: str = "user!"
     # A JSON body's model, or another body's media type.
     body: type[BaseModel] | str | None = None
@@ -59,7 +60,7 @@ def _described(operation: Operation) -> Json:
     parameters: list[Json] = []
     if "{id}" in operation.path:
         parameters.append({"name": "id", "in": "path", "required": True, "schema": {"type": "string"}})
-    for name in operation.query.split():
+    for name in operation.query.replace("user", "app user", 1).split():
         kind, meaning = _PARAMETERS[name.rstrip("!")]
         where = {"name": name.rstrip("!"), "in": "query", "required": name.endswith("!")}
         parameters.append(where | {"description": meaning, "schema": {"type": kind}})

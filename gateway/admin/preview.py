@@ -14,7 +14,8 @@ from gateway.upstream.routes import provider_for
 async def preview(call: Call) -> Response:
     document, chat = await call.document(), Chat()
     settings = call.settings_for(call.text("user")) if call.text("user") else call.settings
-    envelope, prompt = Envelope.of(call.request.headers.raw, b"", document.value), chat.read_prompt(document.value)
+    envelope = Envelope.of(call.app, call.request.headers.raw, b"", document.value)
+    prompt = chat.read_prompt(document.value)
     provider = provider_for(prompt.model, False, settings.upstream)
     exchange = await call.pipeline.prepare(envelope, prompt, settings, provider, dry=True)
     chat.insert(document, exchange.placed.insertions)

@@ -29,7 +29,8 @@ OPERATIONS = [
     Operation("GET", "/status", status.status, "Count pending and failed background work", ""),
     Operation("GET", "/jobs", status.failed_jobs, "List failed jobs", "limit after"),
     Operation("POST", "/jobs/{id}/retry", status.retry_job, "Try a failed job again", ""),
-    Operation("GET", "/users", users.list_users, "List users", "limit after"),
+    Operation("GET", "/apps", users.list_apps, "List apps", ""),
+    Operation("GET", "/users", users.list_users, "List users", "app limit after"),
     Operation("DELETE", "/users", users.erase_user, "Erase a user, for good"),
     Operation("GET", "/memories", memories.list_memories, "List memories", f"{_LIST} order q category"),
     Operation("POST", "/memories", memories.add_memory, "Add a memory", body=MemoryRecord),
@@ -113,6 +114,7 @@ def _endpoint(handlers: Mapping[str, Handler]) -> Callable[[Request], Awaitable[
                 raise RequestError("No such admin route.", 404, "not_found")
             if request.method not in handlers:
                 raise RequestError(f"This route takes {', '.join(handlers)}.", 405, "method_not_allowed")
+            await call.check_app()
             result = await handlers[request.method](call)
         except RequestError as error:
             return JSONResponse(openai_error(error), error.status)

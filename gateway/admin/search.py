@@ -55,7 +55,7 @@ async def activity(call: Call) -> Json:
 def _caller(call: Call) -> Caller:
     """X-Memory-Scope and X-Timezone count as they do on a chat request."""
     settings = call.settings_for(call.owner.user).model_copy(update={"rules": ()})
-    caller = identify(Envelope.of(call.request.headers.raw, b"", {}), Prompt("", ()), settings)
+    caller = identify(Envelope.of(call.app, call.request.headers.raw, b"", {}), Prompt("", ()), settings)
     if not isinstance(caller, Caller):
         raise RequestError("X-Memory cannot be off here.")
     return caller

@@ -18,7 +18,7 @@ async def failed_jobs(call: Call) -> Json:
     rows = await jobs.failed(call.database, call.number("after", 0, 2**62), call.limit + 1)
     return call.page(
         [
-            {"id": str(job.seq), "user": job.owner.user, "kind": job.kind, "message": job.subject, "error": error}
+            {"id": str(job.seq), **job.owner._asdict(), "kind": job.kind, "message": job.subject, "error": error}
             for job, error in rows
         ]
     )

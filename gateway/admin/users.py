@@ -1,4 +1,4 @@
-"""/users, /import and /export: all that one user has."""
+"""/apps, /users, /import and /export: all that one user has."""
 
 import asyncio
 from tempfile import SpooledTemporaryFile
@@ -6,6 +6,7 @@ from tempfile import SpooledTemporaryFile
 from starlette.responses import StreamingResponse
 
 from gateway.admin.call import Call, Json
+from gateway.domain.caller import DEFAULT_APP
 from gateway.memory import erasure
 from gateway.memory.exporting import export_file, timestamp
 from gateway.memory.formats.upload import Upload
@@ -13,8 +14,15 @@ from gateway.memory.importing import import_upload
 from gateway.storage import users
 
 
+async def list_apps(call: Call) -> Json:
+    """Also those whose key is gone and whose data is not."""
+    keyed = call.settings.auth.keys
+    names = [*(keyed or [DEFAULT_APP]), *sorted(await users.apps(call.database))]
+    return {"data": [{"id": name, "has_key": name in keyed} for name in dict.fromkeys(names)], "has_more": False}
+
+
 async def list_users(call: Call) -> Json:
-    rows = await users.listed(call.database, call.whose.app, call.text("after"), call.limit + 1)
+    rows = await users.listed(call.database, call.app, call.text("after"), call.limit + 1)
     return call.page(
         [
             {"id": id, "conversations": conversations, "memories": memories, "last_seen": at and timestamp(at)}

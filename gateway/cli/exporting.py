@@ -26,7 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    owner, settings = owner_from(args), settings_from(args)
+    settings = settings_from(args)
+    owner = owner_from(args, settings)
     chunks = call_admin(settings, "GET", "/export", owner) if is_running(settings) else _read(settings, owner)
     try:
         with _output(args.file) as file:

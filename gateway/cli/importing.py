@@ -37,7 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    owner, settings = owner_from(args), settings_from(args)
+    settings = settings_from(args)
+    owner = owner_from(args, settings)
     with _opened(args.file) as file:
         if is_running(settings):
             run_loop(_send(file, owner, settings))

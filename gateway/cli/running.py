@@ -32,13 +32,13 @@ def is_running(settings: Settings) -> bool:
 
 
 async def call_admin(
-    settings: Settings, method: str, path: str, owner: Owner, body: AsyncIterator[bytes] | None = None
+    settings: Settings, method: str, path: str, owner: Owner | None, body: AsyncIterator[bytes] | None = None
 ) -> AsyncGenerator[bytes, None]:
     """The answer's body, as it arrives."""
     host = _LOOPBACK.get(settings.server.host, settings.server.host)
     address = f"[{host}]:{settings.server.port}" if ":" in host else f"{host}:{settings.server.port}"
     headers = [(b"authorization", f"Bearer {_key(settings)}".encode())]
-    sent, query = body or b"", urlencode({"user": owner.user})
+    sent, query = body or b"", urlencode(owner._asdict() if owner else {})
     client = UpstreamClient()
     try:
         async with client.call(method, f"http://{address}/memory/v1", path, query, headers, sent, _PATIENCE) as answer:

@@ -9,6 +9,7 @@ from gateway.app import create_app
 from gateway.cli.logs import start_logging
 from gateway.cli.options import add_settings_flags, settings_from
 from gateway.cli.server import address, bind, run_loop, serving
+from gateway.domain.errors import GatewayError
 from gateway.settings import Settings
 from gateway.upstream.routes import OPENAI_URL
 
@@ -28,7 +29,12 @@ def run(args: Namespace) -> int:
 
 async def _serve(settings: Settings) -> None:
     with bind(settings.server.host, settings.server.port) as listener:
-        if not ip_address(listener.getsockname()[0]).is_loopback:
+        if not (settings.auth.keys or ip_address(listener.getsockname()[0]).is_loopback):
+            if not settings.auth.allow_keyless:
+                raise GatewayError(
+                    f"refusing to listen on {settings.server.host} with no keys, since whoever reaches the port could "
+                    "use any user's memory. Set auth.keys, or auth.allow_keyless if the network is closed."
+                )
             log.warning("Listening beyond this machine: whoever can reach the port can use any user's memory.")
         log.info("Starting, with data in %s", settings.storage.directory)
         async with serving(create_app(settings), listener) as server:

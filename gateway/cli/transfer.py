@@ -7,21 +7,23 @@ from typing import Any
 from tqdm import tqdm
 
 from gateway.cli.options import add_settings_flags
-from gateway.domain.caller import DEFAULT_APP, Owner
+from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
-from gateway.memory.ids import checked_id
+from gateway.memory.ids import app_named, checked_id
+from gateway.settings import Settings
 
 
 def add_transfer_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--user", metavar="NAME", required=True, help="whose memory it is")
+    parser.add_argument("--app", metavar="NAME", default="", help="the user's app, where auth.keys is set")
     parser.add_argument("--port", metavar="PORT", help="the port of the gateway that holds the data dir, if one does")
     add_settings_flags(parser, "data_dir")
 
 
-def owner_from(args: Namespace) -> Owner:
+def owner_from(args: Namespace, settings: Settings) -> Owner:
     if not args.user.strip():
         raise GatewayError("--user must not be empty")
-    return Owner(DEFAULT_APP, checked_id(args.user, "--user"))
+    return Owner(app_named(args.app, settings.auth.keys, "--app"), checked_id(args.user, "--user"))
 
 
 def bar(label: str, total: int | None = None, unit: str = " records") -> "tqdm[Any]":

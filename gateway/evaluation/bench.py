@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from gateway.domain.caller import Owner
+from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import GatewayError
 from gateway.evaluation.sets import Probe, Sample
 from gateway.jobs.worker import Worker
@@ -19,7 +19,6 @@ from gateway.memory.stores import Stores, open_stores
 from gateway.settings import Settings
 from gateway.settings.schema import Index, Retention, Storage
 
-_APP = "default"
 _LOOK_EVERY = 0.1
 # Seconds. The worker retries a broken part for ever, but a command must end.
 _STALLED = 120
@@ -40,7 +39,9 @@ async def load_set(samples: Sequence[Sample], settings: Settings, progress: bool
         settings = _isolated(settings, Path(folder))
         async with open_stores(settings) as stores:
             for user, sample in users.items():
-                await import_records(stores, Owner(_APP, user), iter(sample.records), settings, datetime.now(UTC))
+                await import_records(
+                    stores, Owner(DEFAULT_APP, user), iter(sample.records), settings, datetime.now(UTC)
+                )
             async with Worker(stores, settings).running():
                 await _settle(stores, progress)
             await stores.index.flush()

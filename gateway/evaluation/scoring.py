@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from gateway.domain.caller import MemoryStatus, Mode
+from gateway.domain.caller import DEFAULT_APP, MemoryStatus, Mode
 from gateway.domain.exchange import Prompt, Utterance
 from gateway.evaluation.bench import Bench
 from gateway.identify.sources import Envelope
@@ -51,7 +51,7 @@ async def score(
     bench.stores.embedder.forget()
     for user, probe in tqdm(bench.probes, desc=mode, unit="question", leave=False, disable=not progress):
         headers = common | {"x-user-id": user, "x-memory-scope": probe.scope}
-        envelope = Envelope({name: value.encode() for name, value in headers.items() if value}, b"", {})
+        envelope = Envelope(DEFAULT_APP, {name: value.encode() for name, value in headers.items() if value}, b"", {})
         start = time.perf_counter()
         exchange = await pipeline.prepare(envelope, Prompt("eval", (Utterance("user", (probe.text,)),)), settings)
         times.append((time.perf_counter() - start) * 1000)

@@ -3,7 +3,7 @@
 from typing import get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from gateway.domain.caller import DEFAULT_APP, Access, Caller, MemoryStatus, Mode, Owner
+from gateway.domain.caller import Access, Caller, MemoryStatus, Mode, Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Prompt
 from gateway.identify.rules import effects_for
@@ -33,7 +33,7 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
     persona = settings.personas.get(agent, Persona())
     recall = settings.recall.model_copy(update=persona.model_dump(exclude={"guidelines"}, exclude_none=True))
     return Caller(
-        owner=Owner(DEFAULT_APP, user),
+        owner=Owner(envelope.app, user),
         named_by=named_by,
         conversation=conversation or None,
         agent=agent,

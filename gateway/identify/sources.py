@@ -22,14 +22,15 @@ _WATCHED = 10_000
 class Envelope:
     """The parts of a request that can name someone. Header names are in lower case."""
 
+    app: str
     headers: Mapping[str, bytes]
     url_user: bytes
     body: Mapping[str, Any]
 
     @classmethod
-    def of(cls, headers: Sequence[tuple[bytes, bytes]], url_user: bytes, body: Mapping[str, Any]) -> Self:
+    def of(cls, app: str, headers: Sequence[tuple[bytes, bytes]], url_user: bytes, body: Mapping[str, Any]) -> Self:
         """Of a repeated header, the first counts."""
-        return cls({name.decode("latin-1"): value for name, value in reversed(headers)}, url_user, body)
+        return cls(app, {name.decode("latin-1"): value for name, value in reversed(headers)}, url_user, body)
 
     def header(self, name: str) -> str:
         return _decoded(self.headers.get(name.lower(), b""), name).strip()
@@ -66,7 +67,7 @@ class PoolingWatch:
             except RequestError:
                 continue
             if hidden:
-                self._compare(digest(user, source), digest(hidden), named_by, source)
+                self._compare(digest(envelope.app, user, source), digest(hidden), named_by, source)
 
     def _compare(self, key: str, hidden: str, named_by: str, source: str) -> None:
         if self._seen.setdefault(key, hidden) not in (hidden, None):

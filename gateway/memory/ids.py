@@ -1,8 +1,9 @@
 """Ids that the gateway makes, and the check on those that clients bring."""
 
 import secrets
+from collections.abc import Collection
 
-from gateway.domain.caller import MAX_ID_LENGTH
+from gateway.domain.caller import DEFAULT_APP, MAX_ID_LENGTH
 from gateway.domain.errors import RequestError
 from gateway.language.text import storable
 
@@ -17,3 +18,10 @@ def checked_id(value: str, source: str) -> str:
     if storable(value) != value:
         raise RequestError(f"{source} must be UTF-8 text with no NUL.")
     return value
+
+
+def app_named(name: str, with_keys: Collection[str], source: str) -> str:
+    """The name can be left out only where no app but the keyless one is set up."""
+    if not name and set(with_keys) - {DEFAULT_APP}:
+        raise RequestError(f"Name the app with {source}, since auth.keys is set: {', '.join(with_keys)}.")
+    return checked_id(name, source) or DEFAULT_APP

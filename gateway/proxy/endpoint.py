@@ -23,6 +23,7 @@ from gateway.domain.errors import RequestError
 from gateway.identify.sources import Envelope
 from gateway.language.text import tokens
 from gateway.pipeline import Exchange, Pipeline
+from gateway.proxy.access import calling_app, without_keys
 from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
 from gateway.proxy.second_pass import second_pass
@@ -53,15 +54,19 @@ class _Call:
         self._pipeline: Pipeline = request.app.state.pipeline
         self._upstream: UpstreamClient = request.app.state.upstream
         self._exchange: Exchange | None = None
+        self._headers = without_keys(
+            request.headers.raw, request.app.state.admin_key, *self._settings.auth.keys.values()
+        )
 
     async def serve(self) -> None:
         request = self._request
         try:
+            app = calling_app(request.headers.raw, self._settings.auth.keys)
             if "websocket" in request.headers.get("upgrade", "").lower():
                 raise RequestError("The gateway speaks HTTP only: send this as a POST.", 426, "no_websocket")
             target = read_target(request.scope)
             body = await read_body(request.headers, request.stream())
-            answering = self._chat(target, target.dialect, body) if target.dialect else self._other(target, body)
+            answering = self._chat(app, target, target.dialect, body) if target.dialect else self._other(target, body)
             await _unless_hung_up(request.receive, answering)
         except RequestError as error:
             headers = {"retry-after": error.retry_after} if error.retry_after.isdigit() else None
@@ -77,12 +82,12 @@ class _Call:
             if self._exchange:
                 self._pipeline.finish(self._exchange)
 
-    async def _chat(self, target: Target, dialect: Dialect, body: bytes) -> None:
+    async def _chat(self, app: str, target: Target, dialect: Dialect, body: bytes) -> None:
         request, settings = self._request, self._settings
         document = Document(inflated(body, request.headers.get("content-encoding", "")))
         prompt = dialect.read_prompt(document.value)
         provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
-        envelope = Envelope.of(request.headers.raw, target.user, document.value)
+        envelope = Envelope.of(app, self._headers, target.user, document.value)
         exchange = await self._pipeline.prepare(envelope, prompt, settings, provider, dry=target.only_counts)
         self._exchange = exchange
         dialect.insert(document, exchange.placed.insertions)
@@ -94,7 +99,7 @@ class _Call:
             if provider.litellm:
                 return translate(provider, dialect, json.loads(sent), settings.upstream.timeout)
             unchanged = sent is document.body
-            headers = toward_provider(request.headers.raw, exchange.caller is not None, body_changed=not unchanged)
+            headers = toward_provider(self._headers, exchange.caller is not None, body_changed=not unchanged)
             return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
 
         call: AbstractAsyncContextManager[Answer]
@@ -125,7 +130,7 @@ class _Call:
         # Deleting under /models would remove a fine-tuned model.
         if (provider.key or "@" in (provider.url or "")) and not (is_open and self._request.method != "DELETE"):
             raise RequestError("The gateway's key is not for this path: see upstream.open_paths.", 403, "path_not_open")
-        sent = toward_provider(headers.raw, reply_is_read=False, body_changed=False)
+        sent = toward_provider(self._headers, reply_is_read=False, body_changed=False)
         async with self._relay(target, provider, is_anthropic, sent, body) as answer:
             await pass_on(answer, self._send, None)
 

@@ -9,14 +9,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
-from gateway.settings.schema import Server
+from gateway.settings import Settings
 
 
 class BrowserGuard:
-    def __init__(self, app: ASGIApp, settings: Server) -> None:
-        self._app = app
-        self._hosts = {name.lower() for name in ("localhost", settings.host, *settings.allowed_hosts)}
-        self._origins = set(settings.allowed_origins)
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app, server = app, settings.server
+        # A page has no key, so with keys the name that it uses does not matter.
+        allowed = server.allowed_hosts or (("*",) if settings.auth.keys else ())
+        self._hosts = {name.lower() for name in ("localhost", server.host, *allowed)}
+        self._origins = set(server.allowed_origins)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (refusal := self._refusal(Headers(scope=scope))):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from gateway.domain.errors import GatewayError
@@ -21,6 +22,8 @@ class LiveSettings:
         self.current = settings
         # Why the files as they are now were refused.
         self.refusal = ""
+        # Raises for an edit that is valid by itself, but not in this process.
+        self.check: Callable[[Settings], None] = lambda _: None
         self._origin = origin_of(settings)
         self._read = self._contents()
 
@@ -40,6 +43,10 @@ class LiveSettings:
         assert self._origin
         try:
             new = load_settings(*self._origin)
+            # A file that is emptied by mistake must not open the door.
+            if old.auth.keys and not new.auth.keys:
+                raise GatewayError("auth.keys: removing the last key takes a restart")
+            self.check(new)
         except GatewayError as error:
             self.refusal = " ".join(str(error).split())
             log.error("The edit to the settings is refused, and the last good ones stay: %s", self.refusal)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from gateway.domain.caller import MAX_ID_LENGTH, Access, Mode, Placement
 from gateway.domain.memories import Category, InstructionCategory, Source
@@ -29,6 +29,12 @@ def _compiled(pattern: Any) -> Any:
         return re.compile(pattern) if isinstance(pattern, str) else pattern
     except re.error as error:
         raise ValueError(f"not a regular expression: {error}") from None
+
+
+def _key(key: str) -> str:
+    if not re.fullmatch(r"[!-~]{16,}", key):
+        raise ValueError("a key is 16 or more ASCII characters, with no space")
+    return key
 
 
 def _access(value: Any) -> Any:
@@ -58,6 +64,18 @@ class Server(Section):
     port: int = Field(ge=0, le=65535)
     allowed_hosts: tuple[str, ...]
     allowed_origins: tuple[str, ...]
+
+
+class Auth(Section):
+    keys: dict[Id, Annotated[str, AfterValidator(_key)]] = Field(repr=False)
+    allow_keyless: bool
+
+    @field_validator("keys")
+    @classmethod
+    def _all_differ(cls, keys: dict[str, str]) -> dict[str, str]:
+        if len(set(keys.values())) < len(keys):
+            raise ValueError("each app needs a key of its own")
+        return keys
 
 
 class Log(Section):
@@ -269,6 +287,7 @@ class Settings(Section):
     """All settings. Whatever is not given has its shipped default: `Settings(recall={"memories": 3})`."""
 
     server: Server
+    auth: Auth
     log: Log
     upstream: Upstream
     storage: Storage

@@ -31,6 +31,11 @@ async def remove(tx: Session, owner: Owner) -> None:
         await tx.run(f"DELETE FROM {table} WHERE {OWNED}", *owner)
 
 
+async def apps(session: Session) -> set[str]:
+    """Those that hold any data."""
+    return {row[0] for row in await session.run(" UNION ".join(f"SELECT app FROM {table}" for table in _OF_ANY_USER))}
+
+
 async def listed(session: Session, app: str, after: str, limit: int) -> list[tuple[str, int, int, datetime | None]]:
     """Each user's id, conversations, active memories, and when they last spoke."""
     ids = " UNION ".join(f"SELECT user_id FROM {table} WHERE app = ? AND user_id > ?" for table in _OF_ANY_USER)

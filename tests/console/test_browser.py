@@ -7,6 +7,7 @@ import yaml
 from playwright.sync_api import expect
 
 from gateway import Settings
+from tests.console.conftest import Console
 from tests.support import days_ago, instruction, memory
 
 MARKUP = '<b>Tea</b> <img src="x" onerror="window.ran = 1"><script>window.ran = 1</script>'
@@ -268,3 +269,17 @@ def test_every_page_draws_with_nothing_from_another_origin(console, user):
     card(page, "Requests").get_by_text("Show the figures").click()
     expect(card(page, "Requests").get_by_role("cell", name="1", exact=True)).to_be_visible()
     assert console.origins == {f"127.0.0.1:{user.gateway.port}"}
+
+
+def test_with_keys_an_app_is_picked_and_shows_only_its_own_users(browser, start_gateway):
+    gateway = start_gateway(auth={"keys": {"shop": "s" * 16, "clinic": "c" * 16}})
+    gateway.user("buyer").say("I keep bees.", headers={"X-Gateway-Key": "s" * 16})
+    gateway.user("patient").say("I keep goats.", headers={"X-Gateway-Key": "c" * 16})
+    with browser.new_page() as page:
+        Console(page, gateway).open("users")
+        expect(page.get_by_role("link", name="buyer")).to_be_visible()
+        page.get_by_label("App").select_option("clinic")
+        expect(page.get_by_role("heading", name="Overview")).to_be_visible()
+        page.get_by_role("link", name="Users", exact=True).click()
+        page.get_by_role("link", name="patient").click()
+        expect(page.get_by_text("I keep goats.")).to_be_visible()

@@ -45,15 +45,23 @@ const FOR_ONE = [
 const byId = (id) => document.getElementById(id);
 // The last user opened stays in the menu while the operator looks at everyone.
 let chosen = null;
+let apps = [];
 
 function address() {
   const [, page, query] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
   const { user, app, ...rest } = Object.fromEntries(new URLSearchParams(query));
-  return { page: PAGES.has(page) ? page : "overview", who: { user, app }, rest };
+  return { page: PAGES.has(page) ? page : "overview", who: { user, app: app ?? (apps[0] === "default" && apps.length === 1 ? undefined : apps[0]) }, rest };
+}
+
+function appPicker(current) {
+  const options = apps.map((app) => h("option", { value: app, selected: app === current }, app));
+  const onchange = (event) => (location.hash = href("overview", { app: event.target.value }));
+  return current && h("label.field.app", "App", h("select", { onchange }, options));
 }
 
 function drawMenu({ page, who }) {
   if (who.user) chosen = who;
+  if (chosen?.app !== who.app) chosen = null;
   const links = (entries, whose) =>
     entries.map(([name, label, picture]) => {
       const current = name === (SECTION_OF[page] ?? page) && whose.user === who.user;
@@ -61,6 +69,7 @@ function drawMenu({ page, who }) {
     });
   fill(
     byId("nav"),
+    appPicker(who.app),
     links(FOR_ALL, { app: who.app }),
     h("p.group", "User", chosen && h("strong", { title: chosen.user }, chosen.user)),
     chosen ? links(FOR_ONE, chosen) : h("p.hint", "Open a user to see their memories and tune the ranking."),
@@ -94,13 +103,15 @@ const drawPage = latest(load, (content) => {
   (view.querySelector("[data-start]") ?? view.querySelector("h1")).focus();
 });
 
-function show() {
+async function show() {
   const signedIn = Boolean(key.get());
   byId("gate").hidden = signedIn;
   byId("shell").hidden = !signedIn;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   if (!signedIn) return byId("key").focus();
   byId("view").setAttribute("aria-busy", "true");
+  if (!apps.length) apps = (await get("/apps").catch(() => null))?.data.map((app) => app.id) ?? [];
+  if (!key.get()) return;
   drawMenu(address());
   drawJobs();
   return drawPage();
@@ -109,6 +120,7 @@ function show() {
 function signOut(reason) {
   key.forget();
   chosen = null;
+  apps = [];
   document.title = "Memory Gateway";
   fill(byId("view"));
   fill(byId("nav"));
