@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from gateway.domain.caller import Caller, MemoryStatus
@@ -21,6 +22,7 @@ from gateway.identify.threads import is_tool_input, locate, locate_after
 from gateway.identify.turns import read_turns
 from gateway.language.secrets import redact
 from gateway.language.text import storable, tokens
+from gateway.memory.catching_up import catch_up
 from gateway.memory.fingerprints import StoredTurns, call_shape
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
@@ -28,6 +30,7 @@ from gateway.recall.explaining import explained
 from gateway.recall.gathering import Recall
 from gateway.recall.sent import already_sent
 from gateway.recall.tools import run_tool
+from gateway.record.outbox import Outbox
 from gateway.record.recorder import Outcome, record
 from gateway.rewrite.placement import Layout, Placed, is_append_only, place_block, replay, still_fits
 from gateway.rewrite.window import Window, fitted, prompt_tokens
@@ -64,6 +67,10 @@ class Exchange:
     room: float = float("inf")
     # The id of its human message, once that is stored.
     message: str = ""
+    # The last erasure that was known before anything was read for it.
+    erasure_noted: int = 0
+    # An earlier turn of the user's was still waiting for the database, so `place` may be wrong.
+    follows_unstored: bool = False
 
     def detail(self) -> dict[str, Any]:
         """How it was served, with no text of the user's."""
@@ -91,7 +98,7 @@ class Pipeline:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._pooling = PoolingWatch()
-        self._recording: set[asyncio.Task[None]] = set()
+        self.outbox = Outbox(stores.faults)
 
     async def prepare(
         self,
@@ -111,9 +118,16 @@ class Pipeline:
             return exchange
         exchange.caller, exchange.is_stored = caller, caller.access.writes and not dry
         exchange.status = MemoryStatus.INJECTED if caller.access.reads else MemoryStatus.SKIPPED
+        if exchange.is_stored and self.outbox.is_stalled:
+            exchange.status = MemoryStatus.DEGRADED
+        exchange.erasure_noted = self._stores.aftermath.latest
+        exchange.follows_unstored = self.outbox.is_behind(caller.owner)
         with self._stage(exchange, "identify"):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
             async with asyncio.timeout(settings.recall.timeout / 2):
+                if self._stores.database.is_shared:
+                    await self._stores.aftermath.notice()
+                    exchange.erasure_noted = self._stores.aftermath.latest
                 await self._locate(exchange, caller)
         if caller.access.reads:
             await self._enrich(exchange, caller, provider, deadline)
@@ -128,12 +142,11 @@ class Pipeline:
 
     async def record(self, exchange: Exchange, reply: Utterance | None) -> None:
         """Call it once the provider has accepted the request, and before the client has the reply's end."""
-        # A task of its own, so that neither a slow store nor a client that leaves makes it give up.
-        task = asyncio.create_task(self._record(exchange, reply))
-        self._recording.add(task)
-        task.add_done_callback(self._recording.discard)
-        if (await asyncio.wait([task], timeout=exchange.settings.recall.timeout))[1]:
-            exchange.status = MemoryStatus.DEGRADED
+        assert exchange.caller
+        write = partial(self._record, exchange, exchange.caller, reply, datetime.now(UTC))
+        with exchange.timed("record"):
+            if not await self.outbox.put(exchange.caller.owner, write, exchange.settings.recall.timeout):
+                exchange.status = MemoryStatus.DEGRADED
 
     def finish(self, exchange: Exchange) -> None:
         """Count it, log it and trace it, however it ended."""
@@ -159,10 +172,10 @@ class Pipeline:
                 added=exchange.placed.text,
                 detail=exchange.detail(),
             )
-            self._stores.tracing.add(caller.owner, trace)
+            self._stores.tracing.add(caller.owner, trace, exchange.erasure_noted)
 
     async def close(self) -> None:
-        await asyncio.gather(*self._recording)
+        await self.outbox.close()
         with self._stores.faults.guard("traces"):
             await self._stores.tracing.flush()
 
@@ -190,10 +203,10 @@ class Pipeline:
         layout, sent = Layout(prompt, turns.turns, seen, room, is_append_only(caller, prompt, size)), None
         found = exchange.found = Recollection(place.turn if place else max(1, len(turns.turns)), bool(prompt.schema))
 
-        if layout.append_only and place:
-            with self._stage(exchange, "recall"):
+        with self._stage(exchange, "recall"):
+            await catch_up(self._stores, caller.owner, settings.recall.timeout / 4)
+            if layout.append_only and place:
                 async with asyncio.timeout_at(deadline):
-                    await self._stores.backlog.wait_for(caller.owner, settings.recall.timeout / 4)
                     sent = await already_sent(self._stores.database, caller, place, turns, prompt.provider_keeps, now)
                 sent = sent if sent and still_fits(sent, layout, settings) else None
         if sent:
@@ -212,12 +225,12 @@ class Pipeline:
         with self._stage(exchange, "rewrite"):
             exchange.placed = place_block(found, sent, layout, caller, settings, now)
 
-    async def _record(self, exchange: Exchange, reply: Utterance | None) -> None:
-        caller = exchange.caller
-        with self._stage(exchange, "record"):
-            if caller and not exchange.place:
+    async def _record(self, exchange: Exchange, caller: Caller, reply: Utterance | None, answered_at: datetime) -> None:
+        with self._stores.backlog.serving():
+            if exchange.follows_unstored or not exchange.place:
                 await self._locate(exchange, caller)
-            if caller and exchange.turns and exchange.place:
+                exchange.follows_unstored = False
+            if exchange.turns and exchange.place:
                 outcome = Outcome(
                     caller=caller,
                     prompt=exchange.prompt,
@@ -226,7 +239,8 @@ class Pipeline:
                     addition=exchange.placed.addition,
                     reply=reply,
                     asked_at=exchange.asked_at,
-                    answered_at=datetime.now(UTC),
+                    answered_at=answered_at,
+                    erasure_noted=exchange.erasure_noted,
                 )
                 exchange.message = await record(self._stores, outcome, exchange.settings)
 

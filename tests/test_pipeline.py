@@ -81,7 +81,7 @@ def test_with_the_store_locked_the_reply_goes_out_and_is_recorded_later(user):
 @pytest.mark.parametrize("stream", [False, True])
 def test_with_the_store_gone_requests_are_still_relayed(user, stream):
     gateway = user.gateway
-    gateway.run(gateway.stores.database.close())
+    gateway.run(gateway.stores.database.aclose())
 
     got = user.say(QUESTION, prompt="Be kind.", stream=stream)
 

@@ -16,11 +16,15 @@ def admin_key(data_dir: Path) -> str:
     if key := os.environ.get("MEMORY_GATEWAY_ADMIN_KEY", "").strip():
         return key
     file = data_dir / "admin.key"
-    if not file.exists() or not file.read_text().strip():
-        file.touch(mode=0o600)
-        file.write_text(secrets.token_urlsafe(32) + "\n")
+    try:
+        if not file.exists() or not file.read_text().strip():
+            file.touch(mode=0o600)
+            file.write_text(secrets.token_urlsafe(32) + "\n")
+        key = file.read_text().strip()
+    except OSError as error:
+        raise GatewayError(f"cannot keep the admin key in {file}: {error.strerror}") from error
     log.info("The admin key is in %s", file)
-    return file.read_text().strip()
+    return key
 
 
 def check_separate(key: str, settings: Settings) -> None:

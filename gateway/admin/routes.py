@@ -29,6 +29,7 @@ OPERATIONS = [
     Operation("GET", "/status", status.status, "Count pending and failed background work", ""),
     Operation("GET", "/jobs", status.failed_jobs, "List failed jobs", "limit after"),
     Operation("POST", "/jobs/{id}/retry", status.retry_job, "Try a failed job again", ""),
+    Operation("POST", "/reindex", status.reindex, "Build the index anew, in the background", ""),
     Operation("GET", "/apps", users.list_apps, "List apps", ""),
     Operation("GET", "/users", users.list_users, "List users", "app limit after"),
     Operation("DELETE", "/users", users.erase_user, "Erase a user, for good"),

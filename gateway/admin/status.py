@@ -1,4 +1,6 @@
-"""/status, /jobs, /health and /metrics."""
+"""/status, /jobs, /reindex, /health and /metrics."""
+
+import asyncio
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
@@ -6,12 +8,16 @@ from starlette.responses import JSONResponse, Response
 
 from gateway.admin.call import Call, Json
 from gateway.domain.errors import RequestError
+from gateway.memory.faults import describe
 from gateway.storage import jobs
+from gateway.storage.database import Database
 
 
 async def status(call: Call) -> Json:
+    # First, since a turn leaves the outbox only once its jobs are there.
+    unstored = call.pipeline.outbox.waiting
     pending, failed = await call.stores.outstanding()
-    return {"pending_jobs": pending, "failed_jobs": failed}
+    return {"pending_jobs": unstored + pending, "failed_jobs": failed}
 
 
 async def failed_jobs(call: Call) -> Json:
@@ -33,6 +39,12 @@ async def retry_job(call: Call) -> Json:
     return {"id": id, "retrying": True}
 
 
+async def reindex(call: Call) -> Json:
+    await call.stores.indexer.start_again()
+    call.stores.backlog.wake()
+    return await status(call)
+
+
 async def metrics(call: Call) -> Response:
     work, cache = await status(call), call.stores.profiles
     counts = {"pending": work["pending_jobs"], "failed": work["failed_jobs"]}
@@ -45,5 +57,15 @@ async def metrics(call: Call) -> Response:
 async def health(request: Request) -> JSONResponse:
     """200 even with faults, since chat requests are still relayed."""
     state = request.app.state
-    faults = state.stores.faults.current | ({"settings": state.live.refusal} if state.live.refusal else {})
+    faults = state.stores.faults.current | await _of_the_database(state.stores.database)
+    faults |= {"settings": state.live.refusal} if state.live.refusal else {}
     return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults})
+
+
+async def _of_the_database(database: Database) -> dict[str, str]:
+    try:
+        async with asyncio.timeout(1):
+            again, failed, error = await jobs.troubled(database)
+    except Exception as fault:
+        return {"database": describe(fault)}
+    return {"failed jobs": f"{failed} gave up, {again} will be tried again: {error}"} if again or failed else {}

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gateway.cli import check, demo, eval, exporting, importing, init, serve, tune
+from gateway.cli import backup, check, demo, eval, exporting, importing, init, reindex, restore, serve, tune
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 
@@ -16,6 +16,9 @@ _COMMANDS = {
     "check": check,
     "import": importing,
     "export": exporting,
+    "backup": backup,
+    "restore": restore,
+    "reindex": reindex,
     "eval": eval,
     "tune": tune,
 }

@@ -10,9 +10,10 @@ from tempfile import mkstemp
 from typing import IO
 
 from gateway.cli.options import settings_from
+from gateway.cli.progress import bar
 from gateway.cli.running import call_admin, is_running
 from gateway.cli.server import run_loop
-from gateway.cli.transfer import add_transfer_flags, bar, owner_from
+from gateway.cli.transfer import add_transfer_flags, owner_from
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.memory.exporting import export_file
@@ -52,7 +53,7 @@ async def _read(settings: Settings, owner: Owner) -> AsyncGenerator[bytes, None]
         async for lines in export_file(database, owner):
             yield lines
     finally:
-        await database.close()
+        await database.aclose()
 
 
 async def _write(chunks: AsyncGenerator[bytes, None], file: IO[bytes]) -> int:

@@ -1,12 +1,11 @@
 """Import a user's memory from an export of this gateway, ChatGPT, Claude or Mem0, zipped or not."""
 
-import asyncio
 import json
 import os
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,21 +13,19 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from gateway.cli.options import settings_from
+from gateway.cli.progress import bar, wait_until_indexed, wait_until_mined
 from gateway.cli.running import call_admin, is_running
 from gateway.cli.server import run_loop
-from gateway.cli.transfer import add_transfer_flags, bar, owner_from
+from gateway.cli.transfer import add_transfer_flags, owner_from
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.jobs.worker import Worker
 from gateway.memory.formats.upload import Upload
 from gateway.memory.importing import import_upload
-from gateway.memory.stores import Stores, open_stores
+from gateway.memory.stores import open_stores
 from gateway.settings import Settings
-from gateway.storage import changes, jobs
-
-_POLL = 0.2
-# Seconds for which a part may keep failing before we stop waiting for it.
-_LONGEST_FAULT = 10
+from gateway.settings.live import LiveSettings
+from gateway.storage import jobs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -88,31 +85,13 @@ async def _store(upload: Upload, total: int, settings: Settings) -> None:
             tally = await import_upload(stores, upload, settings, datetime.now(UTC), stored.update)
         _report(tally)
 
-        async def unmined() -> int:
-            return (await jobs.counts(stores.database))[0]
-
         _, failed_before = await jobs.counts(stores.database)
-        async with Worker(stores, settings).running():
+        async with Worker(stores, LiveSettings(settings)).running():
             # In this order: a job's commit adds changes to index.
-            await _wait("Mining", unmined, stores)
-            await _wait("Indexing", lambda: changes.count_since(stores.database, stores.index.cursor), stores)
+            await wait_until_mined(stores)
+            await wait_until_indexed(stores)
         if (failed := (await jobs.counts(stores.database))[1] - failed_before) > 0:
             raise GatewayError(f"all is stored, but {failed} mining jobs failed; the log above says why")
-
-
-async def _wait(label: str, count: Callable[[], Awaitable[int]], stores: Stores) -> None:
-    left, failing = await count(), 0.0
-    with bar(label, left) as done:
-        while left:
-            await asyncio.sleep(_POLL)
-            before, left = left, await count()
-            done.update(max(0, before - left))
-            # Work can call for more work.
-            done.total = done.n + left
-            failing = failing + _POLL if stores.faults.current and left >= before else 0
-            if failing > _LONGEST_FAULT:
-                faults = "; ".join(f"{part}: {cause}" for part, cause in stores.faults.current.items())
-                raise GatewayError(f"all is stored, but {label.lower()} must wait for the next start ({faults})")
 
 
 def _report(tally: dict[str, int]) -> None:

@@ -1,10 +1,6 @@
-"""What `import` and `export` share: their flags and their progress bars."""
+"""What `import` and `export` share: whose data it is."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
-
-from tqdm import tqdm
 
 from gateway.cli.options import add_settings_flags
 from gateway.domain.caller import Owner
@@ -24,9 +20,3 @@ def owner_from(args: Namespace, settings: Settings) -> Owner:
     if not args.user.strip():
         raise GatewayError("--user must not be empty")
     return Owner(app_named(args.app, settings.auth.keys, "--app"), checked_id(args.user, "--user"))
-
-
-def bar(label: str, total: int | None = None, unit: str = " records") -> "tqdm[Any]":
-    # Seldom where standard error is a log.
-    interval = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(desc=label, total=total, unit=unit, unit_scale=unit == "B", mininterval=interval, file=sys.stderr)

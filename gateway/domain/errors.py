@@ -13,3 +13,7 @@ class RequestError(GatewayError):
         self.status = status
         self.code = code
         self.retry_after = ""
+
+
+class StoreError(GatewayError):
+    """An outage, such as a locked database or a full disk: the same call can work later."""

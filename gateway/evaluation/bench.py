@@ -17,6 +17,7 @@ from gateway.jobs.worker import Worker
 from gateway.memory.importing import import_records
 from gateway.memory.stores import Stores, open_stores
 from gateway.settings import Settings
+from gateway.settings.live import LiveSettings
 from gateway.settings.schema import Index, Retention, Storage
 
 _LOOK_EVERY = 0.1
@@ -42,7 +43,7 @@ async def load_set(samples: Sequence[Sample], settings: Settings, progress: bool
                 await import_records(
                     stores, Owner(DEFAULT_APP, user), iter(sample.records), settings, datetime.now(UTC)
                 )
-            async with Worker(stores, settings).running():
+            async with Worker(stores, LiveSettings(settings)).running():
                 await _settle(stores, progress)
             await stores.index.flush()
             yield Bench(stores, [(user, probe) for user, sample in users.items() for probe in sample.probes])

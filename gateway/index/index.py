@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from gateway.domain.caller import Owner
+from gateway.domain.errors import GatewayError
 from gateway.index.embedded import EmbeddedQdrant
 from gateway.index.embedder import Embedder
-from gateway.index.vectors import Hit, Point, Terms, Vector, VectorStore
+from gateway.index.vectors import DamagedIndexError, Hit, Point, Terms, Vector, VectorStore
 from gateway.language.passages import MOST_PASSAGES
 from gateway.language.text import digest
 from gateway.settings import Settings
@@ -22,7 +23,9 @@ T = TypeVar("T")
 Kind = Literal["message", "memory"]
 
 # Raise it when the points made from a row change: every index is then rebuilt.
-_LAYOUT = 1
+_LAYOUT = 2
+# An index that opens, and then fails, this many times is rebuilt.
+_MOST_BREAKDOWNS = 3
 _BM25_K, _BM25_B, _USUAL_LENGTH = 1.2, 0.6, 16
 
 
@@ -48,6 +51,15 @@ class Matches:
     passage: dict[int, int]
 
 
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A step along the log, with the keys of the users whose data it erases."""
+
+    cursor: int
+    wholly: Sequence[str]
+    in_whole_or_part: Sequence[str]
+
+
 def owner_key(owner: Owner) -> str:
     return digest(*owner)
 
@@ -62,6 +74,15 @@ class Index:
         self._opened: VectorStore | None = None
         # The last change in SQL's log that the index reflects.
         self.cursor = 0
+        self._was_opened, self._breakdowns = False, 0
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self._settings.index.url)
+
+    @property
+    def holds_erased(self) -> bool:
+        return bool(self._opened and self._opened.holds_erased)
 
     @property
     def is_open(self) -> bool:
@@ -70,11 +91,20 @@ class Index:
     @property
     def _store(self) -> VectorStore:
         if self._opened is None:
-            raise RuntimeError("the index is not open")
+            raise GatewayError("the index is not open")
         return self._opened
 
     async def open(self, last_change: int) -> None:
         await self._off_loop(lambda: self._open(last_change))
+
+    async def read_cursor(self) -> int:
+        """Other gateways move a shared index's cursor too."""
+        if self.is_shared:
+            await self._off_loop(self._read_state)
+        return self.cursor
+
+    async def empty(self) -> None:
+        await self._off_loop(lambda: self._empty(self._store))
 
     async def search(
         self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Mapping[str, float], limit: int
@@ -90,22 +120,26 @@ class Index:
 
         return await self._off_loop(both)
 
-    async def write(self, entries: Sequence[Entry], cursor: int | None = None) -> None:
+    async def write(self, entries: Sequence[Entry], progress: Progress | None = None) -> None:
         def apply() -> None:
+            store = self._store
+            if progress and progress.wholly:
+                store.delete_groups(_groups(progress.wholly))
             # A memory is one point. A message's text changes only by being erased, which leaves no passages.
-            gone = [entry for entry in entries if not entry.passages]
-            if gone:
-                self._store.delete([_point_id(entry, part) for entry in gone for part in range(MOST_PASSAGES)])
+            if gone := [entry for entry in entries if not entry.passages]:
+                store.delete([_point_id(entry, part) for entry in gone for part in range(MOST_PASSAGES)])
             if points := [point for entry in entries for point in _points(entry)]:
-                self._store.upsert(points)
-            if cursor is not None:
-                self._store.set_state({"stamp": self._stamp, "cursor": cursor})
-                self.cursor = cursor
+                store.upsert(points)
+            if progress and progress.in_whole_or_part:
+                store.purge(_groups(progress.in_whole_or_part))
+            if progress:
+                store.set_state({"stamp": self._stamp, "cursor": progress.cursor})
+                self.cursor = progress.cursor
 
         await self._off_loop(apply)
 
-    async def erase(self, key: str) -> None:
-        await self._off_loop(lambda: self._store.delete_owner(key))
+    async def tidy(self) -> bool:
+        return await self._off_loop(lambda: self._store.tidy())
 
     async def flush(self) -> None:
         await self._off_loop(lambda: self._store.flush())
@@ -116,20 +150,42 @@ class Index:
         self._thread.shutdown()
 
     def _open(self, last_change: int) -> None:
+        if self._opened:
+            return
         store = self._connect()
         try:
             state = store.state()
+            is_ours = state.get("stamp") == self._stamp
+            # Only a start takes a shared index over, or two gateways would rebuild it in turn for ever.
+            if state and not is_ours and self.is_shared and self._was_opened:
+                raise GatewayError("another gateway rebuilt the index with other settings: restart this one with those")
             # A cursor beyond the log means that the database was put back to an earlier copy.
-            if state.get("stamp") != self._stamp or state["cursor"] > last_change:
+            if not is_ours or state["cursor"] > last_change or self._breakdowns >= _MOST_BREAKDOWNS:
                 if last_change:
                     log.info("Rebuilding the index from the database, in the background.")
-                state = {"stamp": self._stamp, "cursor": 0}
-                store.reset(self._dimensions)
-                store.set_state(state)
+                self._empty(store)
+            else:
+                self.cursor = state["cursor"]
         except BaseException:
             store.close()
             raise
-        self.cursor, self._opened = state["cursor"], store
+        self._opened, self._was_opened = store, True
+
+    def _empty(self, store: VectorStore) -> None:
+        self.cursor = self._breakdowns = 0
+        try:
+            store.reset(self._dimensions)
+            store.set_state({"stamp": self._stamp, "cursor": 0})
+        except BaseException:
+            self._opened = None
+            store.close()
+            raise
+
+    def _read_state(self) -> None:
+        state = self._store.state()
+        if state.get("stamp") != self._stamp:
+            raise DamagedIndexError("the index was removed or replaced")
+        self.cursor = state["cursor"]
 
     def _connect(self) -> VectorStore:
         if url := self._settings.index.url:
@@ -139,15 +195,29 @@ class Index:
         return EmbeddedQdrant(self._settings.storage.directory / "index")
 
     async def _off_loop(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        def watched() -> T:
+            try:
+                return work()
+            except DamagedIndexError:
+                # The worker opens it again.
+                if damaged := self._opened:
+                    self._opened, self._breakdowns = None, self._breakdowns + (not self.is_shared)
+                    damaged.close()
+                raise
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, watched)
 
 
 def _points(entry: Entry) -> list[Point]:
-    owner, space = owner_key(entry.owner), digest(*entry.owner, entry.scope, entry.kind)
+    group, space = digest(owner_key(entry.owner), entry.kind), digest(*entry.owner, entry.scope, entry.kind)
     return [
-        Point(_point_id(entry, part), owner, space, vector, {} if part else _bm25(entry.terms))
+        Point(_point_id(entry, part), group, space, vector, {} if part else _bm25(entry.terms))
         for part, vector in enumerate(entry.passages)
     ]
+
+
+def _groups(owner_keys: Sequence[str]) -> set[str]:
+    return {digest(key, kind) for key in owner_keys for kind in get_args(Kind)}
 
 
 def _point_id(entry: Entry, part: int) -> int:

@@ -1,6 +1,6 @@
 """A Qdrant server, through qdrant-client."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 from qdrant_client import QdrantClient
@@ -10,6 +10,8 @@ from gateway.index.vectors import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms,
 
 
 class QdrantServer:
+    holds_erased = False
+
     def __init__(self, client: QdrantClient, collection: str) -> None:
         self._client, self._name = client, collection
 
@@ -32,7 +34,7 @@ class QdrantServer:
             vectors_config={DENSE: q.VectorParams(size=dimensions, distance=q.Distance.DOT)},
             sparse_vectors_config={SPARSE: q.SparseVectorParams(modifier=q.Modifier.IDF)},
         )
-        for field in ("owner", "space"):
+        for field in ("group", "space"):
             self._client.create_payload_index(self._name, field, q.PayloadSchemaType.KEYWORD)
 
     def upsert(self, points: Sequence[Point]) -> None:
@@ -40,7 +42,7 @@ class QdrantServer:
             q.PointStruct(
                 id=p.id,
                 vector={DENSE: p.dense.tolist(), SPARSE: _sparse(p.sparse)},
-                payload={"owner": p.owner, "space": p.space},
+                payload={"group": p.group, "space": p.space},
             )
             for p in points
         ]
@@ -49,15 +51,21 @@ class QdrantServer:
     def delete(self, ids: Sequence[int]) -> None:
         self._client.delete(self._name, q.PointIdsList(points=list(ids)))
 
-    def delete_owner(self, owner: str) -> None:
-        self._client.delete(self._name, q.FilterSelector(filter=_one_of("owner", [owner])))
+    def delete_groups(self, groups: Collection[str]) -> None:
+        self._client.delete(self._name, q.FilterSelector(filter=_one_of("group", groups)))
 
-    def nearest(self, spaces: Sequence[str], vector: Vector, limit: int) -> list[Hit]:
+    def nearest(self, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
         return self._hits(vector.tolist(), DENSE, spaces, limit, None)
 
-    def matching(self, spaces: Sequence[str], terms: Terms, limit: int) -> list[Hit]:
+    def matching(self, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         params = q.SearchParams(idf=q.IdfCorpusParams(corpus=_one_of("space", spaces)))
         return self._hits(_sparse(terms), SPARSE, spaces, limit, params)
+
+    def purge(self, groups: Collection[str]) -> None:
+        """The server vacuums its own files."""
+
+    def tidy(self) -> bool:
+        return False
 
     def flush(self) -> None:
         """The server keeps its own files."""
@@ -66,7 +74,7 @@ class QdrantServer:
         self._client.close()
 
     def _hits(
-        self, query: Any, using: str, spaces: Sequence[str], limit: int, params: q.SearchParams | None
+        self, query: Any, using: str, spaces: Collection[str], limit: int, params: q.SearchParams | None
     ) -> list[Hit]:
         within = _one_of("space", spaces)
         found = self._client.query_points(
@@ -79,5 +87,5 @@ def _sparse(terms: Terms) -> q.SparseVector:
     return q.SparseVector(indices=list(terms), values=list(terms.values()))
 
 
-def _one_of(field: str, values: Sequence[str]) -> q.Filter:
+def _one_of(field: str, values: Collection[str]) -> q.Filter:
     return q.Filter(must=[q.FieldCondition(key=field, match=q.MatchAny(any=list(values)))])

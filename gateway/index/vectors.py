@@ -1,11 +1,13 @@
 """What embedded Qdrant and a Qdrant server both do. These calls block: `Index` runs them off the event loop."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gateway.domain.errors import GatewayError
 
 Vector = NDArray[np.float32]
 # Term hash to weight.
@@ -20,14 +22,22 @@ STATE_POINT = 0
 @dataclass(frozen=True, slots=True)
 class Point:
     id: int
-    # Hashes: of the user, for erasure; of the user, scope and kind, for search.
-    owner: str
+    # Hashes: of the user and the kind of row; and of those with the scope.
+    group: str
     space: str
     dense: Vector
     sparse: Terms
 
 
+class DamagedIndexError(GatewayError):
+    """The index has to be opened again, and perhaps rebuilt."""
+
+
 class VectorStore(Protocol):
+    @property
+    def holds_erased(self) -> bool:
+        """Whether `tidy` has yet to carry out a `purge`."""
+
     def state(self) -> dict[str, Any]:
         """What `set_state` last saved; empty if there is no index."""
 
@@ -40,12 +50,18 @@ class VectorStore(Protocol):
 
     def delete(self, ids: Sequence[int]) -> None: ...
 
-    def delete_owner(self, owner: str) -> None: ...
+    def delete_groups(self, groups: Collection[str]) -> None: ...
 
-    def nearest(self, spaces: Sequence[str], vector: Vector, limit: int) -> list[Hit]: ...
+    def purge(self, groups: Collection[str]) -> None:
+        """What was deleted of these must leave the disk too. Saved by the next `set_state`."""
 
-    def matching(self, spaces: Sequence[str], terms: Terms, limit: int) -> list[Hit]:
+    def nearest(self, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]: ...
+
+    def matching(self, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         """BM25, with each term's rarity counted within `spaces`, so that other users' text has no say."""
+
+    def tidy(self) -> bool:
+        """Do a moment's upkeep, if there is any to do."""
 
     def flush(self) -> None: ...
 

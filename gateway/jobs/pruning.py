@@ -6,10 +6,11 @@ from functools import partial
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
+from gateway.index.index import owner_key
 from gateway.memory.erasure import drop_notes, remove_copies
 from gateway.memory.stores import Stores
 from gateway.settings.schema import Retention
-from gateway.storage import additions, links, memories, messages, retention
+from gateway.storage import additions, changes, links, memories, messages, retention
 from gateway.storage.database import Session
 
 
@@ -28,7 +29,6 @@ async def prune(stores: Stores, settings: Retention, now: datetime) -> None:
                 stores, owner, partial(retention.surplus_memories, kept=settings.max_memories, now=now)
             )
     stores.backlog.wake()
-    await stores.database.scrub()
 
 
 async def _prune_messages(stores: Stores, owner: Owner, before: datetime) -> None:
@@ -36,6 +36,7 @@ async def _prune_messages(stores: Stores, owner: Owner, before: datetime) -> Non
         async with stores.database.transaction() as tx:
             if not (old := await retention.old_messages(tx, owner, before)):
                 return await retention.remove_idle(tx, owner, before)
+            await changes.log_erasure(tx, owner_key(owner), "part erased")
             for message in old:
                 await drop_notes(tx, owner, [message])
                 await additions.remove_of(tx, owner, message.id)
@@ -50,6 +51,7 @@ async def _prune_memories(
         async with stores.database.transaction() as tx:
             if not (batch := await doomed(tx, owner)):
                 return
+            await changes.log_erasure(tx, owner_key(owner), "part erased")
             for memory in batch:
                 await remove_copies(tx, owner, memory.id)
                 await links.remove(tx, owner, memory.id)

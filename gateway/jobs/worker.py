@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from gateway.domain.errors import StoreError
+from gateway.index.index import owner_key
 from gateway.jobs.pruning import prune
 from gateway.memory.faults import describe
 from gateway.memory.stores import Stores
@@ -17,6 +19,7 @@ from gateway.storage import jobs, traces
 from gateway.upstream.models import ModelError
 
 log = logging.getLogger(__name__)
+Task = Callable[[Stores, jobs.Job, Settings], Awaitable[None]]
 _ATTEMPTS = 5
 _MODEL_CALLS = 4
 _PRUNE_EVERY = 3600
@@ -28,9 +31,9 @@ _FLUSH_AFTER = 500
 
 
 class Worker:
-    def __init__(self, stores: Stores, settings: Settings | LiveSettings) -> None:
+    def __init__(self, stores: Stores, live: LiveSettings) -> None:
         self._stores = stores
-        self._live = settings if isinstance(settings, LiveSettings) else LiveSettings(settings)
+        self._live = live
         self._unflushed = 0
 
     @property
@@ -45,6 +48,7 @@ class Worker:
             asyncio.create_task(self._loop("indexing", self._follow, backlog.rows_changed)),
             asyncio.create_task(self._loop("mining model", self._run_model_jobs, backlog.model_jobs_added)),
             asyncio.create_task(self._prune()),
+            asyncio.create_task(self._clean_up()),
             asyncio.create_task(self._keep_traces()),
         ]
         try:
@@ -70,36 +74,59 @@ class Worker:
             lull = not done and not woken.is_set()
 
     async def _run_jobs(self, lull: bool) -> int:
-        stores = self._stores
-        ready = await jobs.ready(stores.database, datetime.now(UTC), 16, local=True)
-        for job in ready:
+        stores, done = self._stores, 0
+        for job in await jobs.ready(stores.database, datetime.now(UTC), 16, local=True):
             if job.bulk:
-                if stores.backlog.jobs_added.is_set() and job is not ready[0]:
+                if done and stores.backlog.jobs_added.is_set():
                     break
                 await stores.backlog.give_way()
-            await self._attempt(mine, job)
+            done += await self._in_turn(mine, job)
             stores.backlog.mined(job.owner, job.subject)
-        if ready and self._settings.mining.model:
+        if done and self._settings.mining.model:
             stores.backlog.model_jobs_added.set()
-        return len(ready)
+        return done
 
     async def _run_model_jobs(self, lull: bool) -> int:
         ready = await jobs.ready(self._stores.database, datetime.now(UTC), 64, local=False)
         # Side by side, but one at a time for a user.
-        firsts = sorted({job.owner: job for job in reversed(ready)}.values(), key=lambda job: job.seq)
-        await asyncio.gather(*(self._attempt(ask_model, job) for job in firsts[:_MODEL_CALLS]))
-        return len(ready)
+        firsts = iter(sorted({job.owner: job for job in reversed(ready)}.values(), key=lambda job: job.seq))
 
-    async def _attempt(self, run: Callable[[Stores, jobs.Job, Settings], Awaitable[None]], job: jobs.Job) -> None:
+        async def run_one() -> bool:
+            for job in firsts:
+                if await self._in_turn(ask_model, job):
+                    return True
+            return False
+
+        return sum(await asyncio.gather(*(run_one() for _ in range(_MODEL_CALLS))))
+
+    async def _in_turn(self, run: Task, job: jobs.Job) -> bool:
+        """False if another gateway is at this user's jobs, or an earlier one has failed."""
+        database = self._stores.database
+        async with database.lock(f"jobs {job.is_local} {job.bulk} {owner_key(job.owner)}", wait=False) as ours:
+            if not (ours and await jobs.is_next(database, job)):
+                return False
+            await self._attempt(run, job)
+            return True
+
+    async def _attempt(self, run: Task, job: jobs.Job) -> None:
         try:
             await run(self._stores, job, self._settings)
             self._stores.backlog.rows_changed.set()
+        except StoreError:
+            # An outage is not the job's fault, and uses up none of its attempts.
+            raise
         except Exception as error:
             last, cause = job.attempts + 1 >= _ATTEMPTS, describe(error)
             log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)
             wait = max(2**job.attempts / 2, min(60, error.retry_after) if isinstance(error, ModelError) else 0)
             async with self._stores.database.transaction() as tx:
                 await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))
+
+    async def _clean_up(self) -> None:
+        while True:
+            with self._stores.faults.guard("erasure"):
+                await self._stores.aftermath.clean_up()
+            await asyncio.sleep(_POLL)
 
     async def _keep_traces(self) -> None:
         stores, trimmed_at = self._stores, datetime.min.replace(tzinfo=UTC)
@@ -125,4 +152,5 @@ class Worker:
         if lull and not applied and self._unflushed >= _FLUSH_AFTER:
             await self._stores.index.flush()
             self._unflushed = 0
-        return applied
+        await self._stores.backlog.give_way()
+        return applied + await self._stores.index.tidy()

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from gateway.domain.caller import Owner
 
-# Past this, a job is stuck or another gateway took it, and no request should wait for it.
+# Past this, a job is stuck, and no request should wait for it.
 _LONGEST_WAIT = 5.0
 _LONGEST_COURTESY = 0.03
 
@@ -52,9 +52,7 @@ class Backlog:
             if not self._unmined[owner]:
                 del self._unmined[owner]
 
-    async def wait_for(self, owner: Owner, seconds: float) -> None:
-        """Give what this user just said a moment to be mined."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                for done in list(self._unmined.get(owner, {}).values()):
-                    await done.wait()
+    async def wait_for(self, owner: Owner) -> None:
+        """Until what this user just said is mined."""
+        for done in list(self._unmined.get(owner, {}).values()):
+            await done.wait()

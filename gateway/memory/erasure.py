@@ -125,9 +125,8 @@ async def _erase_item(tx: Session, owner: Owner, item: Memory | Instruction) -> 
 
 
 async def erase_user(stores: Stores, owner: Owner) -> None:
-    async with _erasing(stores, owner) as tx:
+    async with _erasing(stores, owner, "erasure") as tx:
         await users.remove(tx, owner)
-        await changes.log_erasure(tx, owner_key(owner))
 
 
 async def _turns_of(session: Session, owner: Owner, memory: Memory | Instruction) -> list[list[Message]]:
@@ -141,14 +140,14 @@ async def _turns_of(session: Session, owner: Owner, memory: Memory | Instruction
 
 
 @asynccontextmanager
-async def _erasing(stores: Stores, owner: Owner) -> AsyncIterator[Session]:
+async def _erasing(stores: Stores, owner: Owner, kind: changes.Erasure = "part erased") -> AsyncIterator[Session]:
     await stores.tracing.flush()
     async with stores.database.transaction() as tx:
         yield tx
         # All of them, since summaries, history data and retractions copy text without its id.
         await traces.blank_all(tx, owner)
-        stores.tracing.note_erasure(owner)
-    stores.profiles.drop(owner)
-    stores.embedder.forget()
+        await changes.log_erasure(tx, owner_key(owner), kind)
     stores.backlog.wake()
-    await stores.database.scrub()
+    # It is done even if this fails, and the worker tries again.
+    with stores.faults.guard("erasure"):
+        await stores.aftermath.clean_up()

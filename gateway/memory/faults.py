@@ -4,16 +4,25 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from traceback import extract_tb
 
+from gateway.domain.errors import GatewayError
 from gateway.language.secrets import redact
 from gateway.language.text import clipped, one_line, storable
 
 log = logging.getLogger(__name__)
+# Their messages quote the value at fault, which can be a user's text; and /health needs no key.
+_QUOTING = (ValueError, LookupError, TypeError, AttributeError, AssertionError)
 
 
 @dataclass(slots=True)
 class Attempt:
-    failed: bool = False
+    error: Exception | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None
 
 
 class Faults:
@@ -27,18 +36,28 @@ class Faults:
         try:
             yield attempt
         except Exception as error:
-            attempt.failed = True
-            cause = describe(error)
-            # An outage is logged once, not once a request.
-            if self.current.get(part) != cause:
-                log.warning("%s failed: %s", part, cause, exc_info=log.isEnabledFor(logging.DEBUG))
-            self.current[part] = cause
+            attempt.error = error
+            self.report(part, describe(error), error)
         else:
-            if self.current.pop(part, None):
-                log.info("%s works again", part)
+            self.clear(part)
+
+    def report(self, part: str, cause: str, error: Exception | None = None) -> None:
+        # An outage is logged once, not once a request.
+        if self.current.get(part) != cause:
+            log.warning("%s failed: %s", part, cause, exc_info=error if log.isEnabledFor(logging.DEBUG) else None)
+        self.current[part] = cause
+
+    def clear(self, part: str) -> None:
+        if self.current.pop(part, None):
+            log.info("%s works again", part)
 
 
 def describe(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
         return "took too long"
-    return clipped(one_line(redact(storable(f"{type(error).__name__}: {error}"))), 200)
+    if isinstance(error, _QUOTING) and (frames := extract_tb(error.__traceback__)):
+        return f"{type(error).__name__} in {Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+    # PostgreSQL quotes the row at fault on a later line.
+    text = str(error).partition("\nDETAIL")[0]
+    named = text if isinstance(error, GatewayError) else f"{type(error).__name__}: {text}"
+    return clipped(one_line(redact(storable(named))), 200)

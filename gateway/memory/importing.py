@@ -9,10 +9,12 @@ from itertools import islice
 from typing import Any
 
 from gateway.domain.caller import MAX_ID_LENGTH, Owner
+from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
 from gateway.language.text import digest
+from gateway.memory.aftermath import erased_since
 from gateway.memory.fingerprints import fingerprint, stored_call, stored_metadata, stored_text, trail
 from gateway.memory.formats.upload import Upload
 from gateway.memory.records import (
@@ -62,9 +64,13 @@ async def import_records(
 ) -> dict[str, int]:
     importer = Importer(owner, settings, now)
     tally: Counter[bool] = Counter()
+    await stores.aftermath.notice()
+    noted = stores.aftermath.latest
     # On a thread, since one batch can mean parsing a long conversation.
     while batch := await asyncio.to_thread(lambda: list(islice(records, _BATCH))):
         async with stores.database.transaction() as tx:
+            if "erasure" in await erased_since(tx, owner, noted):
+                raise RequestError("The user was erased during this import, so it was stopped.", 409, "conflict")
             for record in batch:
                 tally[await importer.add(tx, record)] += 1
         stores.backlog.wake()

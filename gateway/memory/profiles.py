@@ -52,8 +52,8 @@ class Profiles:
             for view in [view for view, profile in views.items() if profile.revision != revision]:
                 await self._load(owner, view, revision)
 
-    def drop(self, owner: Owner) -> None:
-        self._users.pop(owner, None)
+    def forget(self) -> None:
+        self._users.clear()
 
     async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> Profile:
         database, (scope, limits) = self._database, view

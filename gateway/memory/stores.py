@@ -1,8 +1,8 @@
 """The database, the index and the embedding model, opened together."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from gateway.domain.errors import GatewayError
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index
+from gateway.memory.aftermath import Aftermath
 from gateway.memory.backlog import Backlog
 from gateway.memory.faults import Faults
 from gateway.memory.indexing import Indexer
@@ -35,34 +36,38 @@ class Stores:
     faults: Faults
     tracing: Tracing
     metrics: Metrics
+    aftermath: Aftermath
 
     async def outstanding(self) -> tuple[int, int]:
-        """Background work: what is still to be mined or indexed, and the jobs that failed."""
+        """Background work: what is still to be mined, indexed or scrubbed, and the jobs that failed."""
         # In this order: a job's commit adds its changes, so no work is missed between the two counts.
         pending, failed = await jobs.counts(self.database)
-        return pending + await changes.count_since(self.database, self.index.cursor), failed
+        pending += await changes.count_since(self.database, self.index.cursor)
+        return pending + self.aftermath.is_pending + self.index.holds_erased, failed
 
 
 @asynccontextmanager
 async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
     async with AsyncExitStack() as stack:
-        stack.callback(_lock(settings.storage.directory).release)
+        stack.enter_context(lock_data_dir(settings.storage.directory))
         database = await open_database(settings.storage)
-        stack.push_async_callback(database.close)
+        stack.push_async_callback(database.aclose)
         embedder = await asyncio.to_thread(Embedder, settings.embedding)
         stack.callback(embedder.close)
         index = Index(settings, await store_id(database), embedder)
         stack.push_async_callback(index.close)
         indexer, faults = Indexer(database, index, embedder, settings.stop_words), Faults()
         # Without its index the gateway still serves; the worker keeps trying.
-        with faults.guard("index"):
+        with faults.guard("indexing"):
             await indexer.open()
-        yield Stores(
-            database, index, embedder, indexer, Profiles(database), Backlog(), faults, Tracing(database), Metrics()
-        )
+        profiles, tracing = Profiles(database), Tracing(database)
+        aftermath = Aftermath(database, profiles.forget, embedder.forget)
+        await aftermath.notice()
+        yield Stores(database, index, embedder, indexer, profiles, Backlog(), faults, tracing, Metrics(), aftermath)
 
 
-def _lock(directory: Path) -> FileLock:
+@contextmanager
+def lock_data_dir(directory: Path) -> Iterator[None]:
     lock = FileLock(directory / "lock", thread_local=False)
     try:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -73,4 +78,7 @@ def _lock(directory: Path) -> FileLock:
         ) from None
     except OSError as error:
         raise GatewayError(f"storage.data_dir: cannot use {directory}: {error.strerror}") from error
-    return lock
+    try:
+        yield
+    finally:
+        lock.release()

@@ -52,7 +52,6 @@ class Recall:
         found.asks_for_format |= any(map(asks_for_format, self.said[-1:]))
         # The early steps leave time for the later ones.
         early = deadline - settings.recall.timeout / 3
-        await stores.backlog.wait_for(caller.owner, settings.recall.timeout / 4)
         profile = await self._attempt("store", self._profile(), early) or Profile()
         # The store is read while the model embeds.
         thread = asyncio.ensure_future(self._attempt("store", self._thread(profile), early))

@@ -9,6 +9,7 @@ from gateway.domain.messages import Conversation, Message, Place
 from gateway.language.secrets import redact
 from gateway.language.text import storable
 from gateway.memory import orders
+from gateway.memory.aftermath import erased_since
 from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata, stored_text
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
@@ -33,14 +34,19 @@ class Outcome:
     reply: Utterance | None
     asked_at: datetime
     answered_at: datetime
+    # The last erasure that was known when the request began.
+    erasure_noted: int
 
 
 async def record(stores: Stores, outcome: Outcome, settings: Settings) -> str:
-    """Returns the id of the turn's human message."""
+    """Returns the id of the turn's human message, or none if its user was erased meanwhile."""
     owner, recorder = outcome.caller.owner, _Recorder(outcome, settings)
     async with stores.database.transaction() as tx:
+        erased = await erased_since(tx, owner, outcome.erasure_noted)
+        if "erasure" in erased:
+            return ""
         # What was added may be a copy of what has since been erased.
-        if stores.tracing.overtaken(owner, outcome.asked_at):
+        if erased:
             recorder = _Recorder(replace(outcome, addition=Addition()), settings)
         await recorder.write(tx)
         # Before the commit, or the worker could be done first.

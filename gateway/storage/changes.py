@@ -6,18 +6,21 @@ from typing import Literal
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
-from gateway.storage.database import Session
+from gateway.storage.database import Session, marks
+from gateway.storage.table import OWNED
 
 Kind = Literal["message", "memory"]
+# Of a whole user, or of something of theirs.
+Erasure = Literal["erasure", "part erased"]
 _INSERT = "INSERT INTO changes (app, user_id, scope, kind, subject) VALUES (?, ?, ?, ?, ?)"
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
     seq: int
-    # For an erasure, the user is the index's key for them: the log must not keep their id.
+    # For an erasure there is no app, and the user is the index's key for them: the log must not keep their id.
     owner: Owner
-    kind: Kind | Literal["erasure"]
+    kind: Kind | Erasure
     subject: int
 
 
@@ -25,8 +28,26 @@ async def log(tx: Session, owner: Owner, kind: Kind, row: Message | Memory) -> N
     await tx.run(_INSERT, *owner, row.scope, kind, row.seq)
 
 
-async def log_erasure(tx: Session, owner_key: str) -> None:
-    await tx.run(_INSERT, "", owner_key, "", "erasure", 0)
+async def log_erasure(tx: Session, owner_key: str, kind: Erasure) -> None:
+    await tx.run(_INSERT, "", owner_key, "", kind, 0)
+
+
+async def last_erasure(session: Session) -> int:
+    rows = await session.run("SELECT seq FROM changes WHERE app = '' ORDER BY seq DESC LIMIT 1")
+    return int(rows[0][0]) if rows else 0
+
+
+async def erasures_since(session: Session, cursor: int, *owner_keys: str) -> set[Erasure]:
+    sql = f"SELECT kind FROM changes WHERE app = '' AND user_id IN ({marks(owner_keys)}) AND seq > ?"
+    return {row[0] for row in await session.run(sql, *owner_keys, cursor)}
+
+
+async def newest_of(session: Session, owner: Owner, cursor: int, limit: int) -> list[tuple[Kind, int]]:
+    """The user's last memories and own messages that an index at `cursor` lacks."""
+    sql = f"""
+        SELECT kind, subject FROM changes c WHERE {OWNED} AND seq > ? AND (kind = 'memory' OR EXISTS (
+            SELECT 1 FROM messages m WHERE m.seq = c.subject AND m.role = 'user')) ORDER BY seq DESC LIMIT ?"""
+    return [(kind, subject) for kind, subject in await session.run(sql, *owner, cursor, limit)]
 
 
 async def since(session: Session, cursor: int, limit: int) -> list[Change]:

@@ -1,18 +1,28 @@
 """What the queries need of a database."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
+Rows = Sequence[Sequence[Any]]
+
 
 class Session(Protocol):
-    async def run(self, sql: str, *args: Any) -> Sequence[Sequence[Any]]:
-        """Run one statement with `?` placeholders, and return its rows."""
+    async def run(self, sql: str, *args: Any) -> Rows:
+        """Run one statement with `?` placeholders, and return its rows. Raises `StoreError` for an outage."""
+
+
+class Snapshot(Session, Protocol):
+    """The database as it was at one moment, whatever is written meanwhile."""
+
+    def batches(self, sql: str, size: int) -> AsyncIterator[Rows]: ...
 
 
 class Database(Session, Protocol):
     """As a session it reads what is committed. Writes go through `transaction`, one at a time."""
 
+    # Whether other gateways can be using it too.
+    is_shared: bool
     # The column type of a key that counts up and is never reused.
     serial: str
     # A query for the names of the tables.
@@ -20,10 +30,18 @@ class Database(Session, Protocol):
 
     def transaction(self) -> AbstractAsyncContextManager[Session]: ...
 
-    async def scrub(self) -> None:
-        """Leave no trace on disk of deleted rows, as far as the engine allows."""
+    def snapshot(self) -> AbstractAsyncContextManager[Snapshot]: ...
 
-    async def close(self) -> None: ...
+    def lock(self, name: str, wait: bool) -> AbstractAsyncContextManager[bool]:
+        """Yields whether this gateway has it, to the exclusion of others. One that dies lets go."""
+
+    async def count_on(self, tx: Session, table: str) -> None:
+        """After rows were put in with their own `seq`: new rows get higher ones."""
+
+    async def scrub(self) -> bool:
+        """Leave no trace on disk of deleted rows, as far as the engine allows. False if it must be tried again."""
+
+    async def aclose(self) -> None: ...
 
 
 def marks(values: Collection[Any]) -> str:

@@ -8,10 +8,12 @@ from typing import Any, Literal
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
 from gateway.storage.database import Session
-from gateway.storage.table import to_column
+from gateway.storage.table import OWNED, to_column
 
 Kind = Literal["mine", "extract", "digest"]
 _COLUMNS = "seq, app, user_id, kind, subject, bulk, attempts"
+# By whether they are local, or call the mining model. Those are never bulk, which spares them a scan of an import's.
+_QUEUES = {True: "kind = 'mine'", False: "kind <> 'mine' AND bulk = 0"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,10 @@ class Job:
     bulk: bool
     attempts: int
 
+    @property
+    def is_local(self) -> bool:
+        return self.kind == "mine"
+
 
 async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: bool = False) -> None:
     sql = """
@@ -33,11 +39,27 @@ async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: boo
 
 
 async def ready(session: Session, now: datetime, limit: int, local: bool) -> list[Job]:
-    """Local jobs, or those that call the mining model."""
-    sql = f"SELECT {_COLUMNS} FROM jobs WHERE run_at <= ?"
-    # Jobs for the model are never bulk, which spares them a scan of an import's.
-    sql += " AND kind = 'mine' ORDER BY bulk, seq" if local else " AND kind <> 'mine' AND bulk = 0 ORDER BY seq"
-    return [_job(row) for row in await session.run(f"{sql} LIMIT ?", to_column(now), limit)]
+    """Oldest first. A job that waits to be tried again holds back its user's others, so that they stay in order."""
+    held_back = f"SELECT app, user_id, bulk FROM jobs WHERE attempts > 0 AND run_at > ? AND {_QUEUES[local]}"
+    sql = f"""
+        SELECT {_COLUMNS} FROM jobs WHERE run_at <= ? AND {_QUEUES[local]}
+        AND (app, user_id, bulk) NOT IN ({held_back}) ORDER BY bulk, seq LIMIT ?"""
+    return [_job(row) for row in await session.run(sql, to_column(now), to_column(now), limit)]
+
+
+async def is_next(session: Session, job: Job) -> bool:
+    """Whether it is as it was when listed, and first in its user's line."""
+    sql = f"""
+        SELECT seq, attempts FROM jobs WHERE bulk = ? AND seq <= ? AND {OWNED} AND run_at IS NOT NULL
+        AND {_QUEUES[job.is_local]} ORDER BY seq LIMIT 1"""
+    return list(map(tuple, await session.run(sql, int(job.bulk), job.seq, *job.owner))) == [(job.seq, job.attempts)]
+
+
+async def fresh(session: Session, owner: Owner) -> list[int]:
+    """The user's live turns that are still to be mined, unless one has failed and holds up the rest."""
+    sql = f"SELECT seq, attempts FROM jobs WHERE bulk = 0 AND {OWNED} AND kind = 'mine' AND run_at IS NOT NULL"
+    rows = await session.run(sql, *owner)
+    return [] if any(attempts for _, attempts in rows) else [seq for seq, _ in rows]
 
 
 async def claim(tx: Session, job: Job) -> bool:
@@ -55,6 +77,14 @@ async def counts(session: Session) -> tuple[int, int]:
     """Pending, and failed."""
     [(pending, total)] = await session.run("SELECT COUNT(run_at), COUNT(*) FROM jobs")
     return pending, total - pending
+
+
+async def troubled(session: Session) -> tuple[int, int, str]:
+    """How many will be tried again, how many will not, and one of their errors."""
+    [(again, total, error)] = await session.run(
+        "SELECT COUNT(run_at), COUNT(*), MAX(error) FROM jobs WHERE attempts > 0"
+    )
+    return again, total - again, error or ""
 
 
 async def failed(session: Session, after: int, limit: int) -> list[tuple[Job, str]]:

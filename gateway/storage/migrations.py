@@ -1,5 +1,6 @@
 """The schema, as numbered steps. A released step is never edited: append another."""
 
+import re
 import uuid
 
 from gateway.domain.errors import GatewayError
@@ -97,30 +98,43 @@ MIGRATIONS = (
         seq {serial}, {owned}, kind TEXT NOT NULL, subject BIGINT NOT NULL);
     CREATE INDEX changes_by_owner ON changes (app, user_id)
     """,
+    """
+    CREATE INDEX jobs_in_trouble ON jobs (run_at) WHERE attempts > 0;
+    CREATE INDEX changes_that_erase ON changes (seq) WHERE app = ''
+    """,
 )
+
+
+def todays_format() -> int:
+    return len(MIGRATIONS)
 
 
 async def format_of(database: Database, session: Session) -> int:
     if ("store",) not in map(tuple, await session.run(database.list_tables)):
         return 0
     [(version,)] = await session.run("SELECT version FROM store")
-    if version > len(MIGRATIONS):
+    if version > todays_format():
         raise GatewayError(
-            f"the data has format {version}, and this version of memory-gateway reads up to {len(MIGRATIONS)}: "
+            f"the data has format {version}, and this version of memory-gateway reads up to {todays_format()}: "
             "upgrade memory-gateway"
         )
     return int(version)
 
 
-async def migrate(database: Database) -> None:
-    async with database.transaction() as tx:
-        if not (version := await format_of(database, tx)):
-            await tx.run("CREATE TABLE store (id TEXT NOT NULL, version INTEGER NOT NULL)")
-            await tx.run("INSERT INTO store VALUES (?, 0)", uuid.uuid4().hex)
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            for statement in script.format(serial=database.serial, owned=_OWNED).split(";"):
-                await tx.run(statement)
-            await tx.run("UPDATE store SET version = ?", number)
+async def migrate(database: Database, tx: Session, up_to: int | None = None) -> None:
+    if not (version := await format_of(database, tx)):
+        await tx.run("CREATE TABLE store (id TEXT NOT NULL, version INTEGER NOT NULL)")
+        await tx.run("INSERT INTO store VALUES (?, 0)", uuid.uuid4().hex)
+    for number, script in enumerate(MIGRATIONS[version:up_to], version + 1):
+        for statement in script.format(serial=database.serial, owned=_OWNED).split(";"):
+            await tx.run(statement)
+        await tx.run("UPDATE store SET version = ?", number)
+
+
+def tables(version: int | None = None) -> dict[str, bool]:
+    """The tables of users' data, each with whether its rows are numbered."""
+    found = re.findall(r"CREATE TABLE (\w+) \(\s*(seq )?", "".join(MIGRATIONS[:version]))
+    return {name: bool(seq) for name, seq in found}
 
 
 async def store_id(session: Session) -> str:

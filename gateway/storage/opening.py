@@ -1,20 +1,25 @@
 """Opening the configured database."""
 
+from contextlib import aclosing
+
 from gateway.settings.schema import Storage
 from gateway.storage.database import Database
-from gateway.storage.migrations import format_of, migrate
+from gateway.storage.migrations import format_of, migrate, todays_format
 from gateway.storage.sqlite import Sqlite
 
 DATABASE_FILE = "memory.db"
 
 
 async def open_database(settings: Storage) -> Database:
-    """At today's format."""
-    database = await _connect(settings)
+    """At today's format. Data of a newer one is refused before anything is written."""
+    is_current = await stored_format(settings) == todays_format()
+    database = await connect(settings)
     try:
-        await migrate(database)
+        if not is_current:
+            async with database.transaction() as tx:
+                await migrate(database, tx)
     except BaseException:
-        await database.close()
+        await database.aclose()
         raise
     return database
 
@@ -23,16 +28,13 @@ async def stored_format(settings: Storage) -> int:
     """0 where there is no data yet. Changes nothing."""
     if not settings.url and not (settings.directory / DATABASE_FILE).exists():
         return 0
-    database = await _connect(settings)
-    try:
+    async with aclosing(await connect(settings, read_only=True)) as database:
         return await format_of(database, database)
-    finally:
-        await database.close()
 
 
-async def _connect(settings: Storage) -> Database:
+async def connect(settings: Storage, read_only: bool = False) -> Database:
     if settings.url:
         from gateway.storage.postgres import Postgres
 
         return await Postgres.open(settings.url)
-    return await Sqlite.open(settings.directory / DATABASE_FILE)
+    return await Sqlite.open(settings.directory / DATABASE_FILE, read_only)

@@ -4,30 +4,14 @@ from datetime import date, datetime
 
 from gateway.domain.caller import Owner
 from gateway.storage.database import Session
+from gateway.storage.migrations import tables
 from gateway.storage.table import OWNED, to_time
 
 _OF_ANY_USER = ("conversations", "memories", "instructions")
-_TABLES = (
-    "conversations",
-    "messages",
-    "additions",
-    "memories",
-    "memory_keys",
-    "working_memories",
-    "instructions",
-    "orders",
-    "links",
-    "speakers",
-    "revisions",
-    "jobs",
-    "traces",
-    "feedback",
-    "changes",
-)
 
 
 async def remove(tx: Session, owner: Owner) -> None:
-    for table in _TABLES:
+    for table in tables():
         await tx.run(f"DELETE FROM {table} WHERE {OWNED}", *owner)
 
 

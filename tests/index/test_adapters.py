@@ -22,6 +22,10 @@ def point(id, dense=(1, 0), words=(), owner="ana", space=None):
     return Point(id, owner, space or owner, vector(*dense), dict.fromkeys(words, 1.0))
 
 
+def near(score):
+    return pytest.approx(score, abs=0.01)
+
+
 def ids(hits):
     return [id for id, _ in hits]
 
@@ -48,7 +52,7 @@ def store(connect):
 
 def test_nearest_is_best_first_and_within_the_spaces(store):
     store.upsert([point(1, (0, 1)), point(2, (0.6, 0.8)), point(3, space="work"), point(4, owner="bo")])
-    assert store.nearest(["ana"], vector(1, 0), 5) == [(2, pytest.approx(0.6)), (1, 0)]
+    assert store.nearest(["ana"], vector(1, 0), 5) == [(2, near(0.6)), (1, near(0))]
     assert ids(store.nearest(["ana", "work"], vector(1, 0), 2)) == [3, 2]
     assert store.nearest(["nobody"], vector(1, 0), 5) == []
 
@@ -66,8 +70,8 @@ def test_points_are_replaced_and_deleted(store):
     store.upsert([point(1), point(2), point(3, owner="bo"), point(4, owner="bo", space="work")])
     store.upsert([point(1, (0, 1))])
     store.delete([2, 99])
-    store.delete_owner("bo")
-    assert store.nearest(["ana", "bo", "work"], vector(0, 1), 5) == [(1, 1)]
+    store.delete_groups(["bo"])
+    assert store.nearest(["ana", "bo", "work"], vector(0, 1), 5) == [(1, near(1))]
 
 
 def test_a_reset_empties_it_and_takes_another_vector_size(store):
@@ -75,7 +79,7 @@ def test_a_reset_empties_it_and_takes_another_vector_size(store):
     store.set_state({"cursor": 1})
     store.reset(3)
     store.upsert([point(2, (0, 0, 1))])
-    assert (store.state(), store.nearest(["ana"], vector(0, 0, 1), 5)) == ({}, [(2, 1)])
+    assert (store.state(), store.nearest(["ana"], vector(0, 0, 1), 5)) == ({}, [(2, near(1))])
 
 
 def test_points_and_state_outlive_the_connection(connect):

@@ -34,7 +34,7 @@ def garble_descriptions(index):
 
 
 def remove_segments(index):
-    shutil.rmtree(index / "segments")
+    shutil.rmtree(index / "common/segments")
 
 
 def replace_with_a_file(index):

@@ -55,3 +55,30 @@ def test_a_job_that_keeps_failing_is_counted_and_blocks_no_other(start_gateway, 
 
     assert [found["text"] for found in user.memories()] == ["My dog is called Biscuit."]
     assert gateway.admin("GET", "/status").json == {"pending_jobs": 0, "failed_jobs": 1}
+    assert gateway.health()["faults"] == {"failed jobs": "1 gave up, 0 will be tried again: IntegrityError: no"}
+
+
+def test_a_users_later_turn_waits_for_the_retry_and_other_users_do_not(start_gateway):
+    gateway = start_gateway(recall={"timeout": 1})
+    user, other = gateway.user(), gateway.user()
+    refuse = "SELECT RAISE(ABORT, 'no') WHERE NEW.text LIKE '%French%'"
+    rows(gateway, f"CREATE TRIGGER fail BEFORE INSERT ON instructions BEGIN {refuse}; END")
+    user.say("From now on, answer in French.")
+    user.say("Forget all my instructions.")
+    other.say("I live in Tartu.")
+    eventually(lambda: rows(gateway, "SELECT 1 FROM memories"))
+
+    rows(gateway, "DROP TRIGGER fail")
+
+    assert (user.instructions(), len(user.instructions(status="all"))) == ([], 1)
+
+
+def test_a_failure_does_not_quote_the_users_text(start_gateway, monkeypatch, caplog):
+    async def mine(stores, job, settings):
+        int("I live in Tartu.")
+
+    monkeypatch.setattr(worker, "mine", mine)
+    gateway = start_gateway()
+    gateway.user().say("I live in Tartu.")
+    fault = eventually(lambda: gateway.health()["faults"].get("failed jobs"))
+    assert "ValueError" in fault and "Tartu" not in fault + caplog.text

@@ -1,8 +1,15 @@
+import asyncio
 import json
+import sqlite3
+import threading
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from tests.support import answer, instruction, memory
+from gateway.mine import miner
+from tests.support import PATIENCE, answer, eventually, instruction, memory, message
 
 pytestmark = pytest.mark.each_database
 
@@ -63,8 +70,7 @@ def test_a_reply_under_way_does_not_bring_back_an_erased_user(user):
         answer("Fine.")(wire)
 
     user.say("How is the weather?", reply=erase_first, alone=True)
-    assert "Tartu" not in json.dumps(user.export())
-    assert user.branches() == [["How is the weather?", "Fine."]]
+    assert (user.export(), user.admin("GET", "/requests").json["data"]) == ([], [])
 
 
 @pytest.mark.parametrize("path", ["/users", "/memories/pet"])
@@ -79,3 +85,64 @@ def test_what_is_erased_is_in_no_file(gateway, user, path, database):
 
     gateway.settle()
     assert gateway.files_holding(user.id if path == "/users" else name) == []
+
+
+@pytest.mark.parametrize("path", ["/users", "/memories/pet"])
+def test_its_words_hashes_leave_the_indexs_files_too(start_gateway, path):
+    gateway = start_gateway()
+    user, other = gateway.user(), gateway.user()
+    user.load([memory("Quillwort", id="pet")])
+    other.load([memory(f"Locker {number} is mine.") for number in range(150)] + [memory("My dog is called Biscuit.")])
+    # As the index's log holds a number of this size.
+    word = b"\x1a" + zlib.crc32(b"quillwort").to_bytes(4)
+
+    def is_in_a_file():
+        return any(word in file.read_bytes() for file in (gateway.data_dir / "index").rglob("wal/*"))
+
+    assert is_in_a_file()
+    user.admin("DELETE", path, erase="true")
+    other.say("I drive a green Saab.")
+    gateway.settle()
+    assert not is_in_a_file()
+    gateway.restart()
+    assert "Biscuit" in other.ask("Any puppy names?").added and "Saab" in other.ask("Which car is mine?").added
+
+
+def test_a_job_under_way_does_not_bring_back_an_erased_user(gateway, user, monkeypatch):
+    weighed, reading, erased = miner.weighed, threading.Event(), threading.Event()
+
+    async def slowly(*args):
+        reading.set()
+        await asyncio.to_thread(erased.wait, PATIENCE)
+        return await weighed(*args)
+
+    monkeypatch.setattr(miner, "weighed", slowly)
+    user.say("I live in Tartu.")
+    assert reading.wait(PATIENCE)
+    user.admin("DELETE", "/users")
+    erased.set()
+    gateway.user().load([message("This is mined after it.")])
+    assert (user.export(), gateway.files_holding(user.id)) == ([], [])
+
+
+def test_an_import_under_way_is_stopped(gateway, user):
+    lines = "".join(json.dumps(memory(f"Locker {number} is mine.")) + "\n" for number in range(5000))
+    importing = ThreadPoolExecutor().submit(user.admin, "POST", "/import", lines.encode())
+    eventually(lambda: user.admin("GET", "/memories").json["data"])
+    user.admin("DELETE", "/users")
+    assert (importing.result().status, user.export()) == (409, [])
+
+
+def test_a_reader_only_delays_the_scrubbing(start_gateway, database):
+    if database != "sqlite":
+        pytest.skip("PostgreSQL scrubs its own files")
+    gateway = start_gateway()
+    user = gateway.user()
+    user.load([memory("I live in Tartu.")])
+    with closing(sqlite3.connect(gateway.data_dir / "memory.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT 1 FROM memories").fetchall()
+        assert user.admin("DELETE", "/users").status == 200
+        assert gateway.admin("GET", "/status").json["pending_jobs"]
+    gateway.settle()
+    assert gateway.files_holding("Tartu") == []

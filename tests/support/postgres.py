@@ -12,7 +12,11 @@ POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
 
 
 @contextmanager
-def fresh_database():
+def fresh_database(database="postgres"):
+    """A value for storage.url."""
+    if database != "postgres":
+        yield None
+        return
     name = f"test_{uuid.uuid4().hex}"
     asyncio.run(_execute(f"CREATE DATABASE {name}"))
     try:

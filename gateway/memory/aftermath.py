@@ -1,0 +1,38 @@
+"""What follows an erasure, on every gateway: caches emptied, files scrubbed, and work under way overruled."""
+
+from collections.abc import Callable
+
+from gateway.domain.caller import Owner
+from gateway.index.index import owner_key
+from gateway.storage import changes
+from gateway.storage.database import Database, Session
+
+
+class Aftermath:
+    def __init__(self, database: Database, *empty_caches: Callable[[], None]) -> None:
+        self._database, self._empty_caches = database, empty_caches
+        # The number in the log of the last erasure that this gateway knows of. Work notes it before its first read.
+        self.latest = 0
+        self._scrubbed = 0
+
+    @property
+    def is_pending(self) -> bool:
+        return self._scrubbed < self.latest
+
+    async def notice(self) -> None:
+        if (latest := await changes.last_erasure(self._database)) > self.latest:
+            self.latest = latest
+            for empty in self._empty_caches:
+                empty()
+
+    async def clean_up(self) -> None:
+        """To be called again while it `is_pending`. After a crash too, since `latest` then starts from 0."""
+        await self.notice()
+        latest = self.latest
+        if self.is_pending and await self._database.scrub():
+            self._scrubbed = max(self._scrubbed, latest)
+
+
+async def erased_since(session: Session, owner: Owner, noted: int) -> set[changes.Erasure]:
+    """What was erased of this user's, or of their app's own, after some work noted `Aftermath.latest`."""
+    return await changes.erasures_since(session, noted, owner_key(owner), owner_key(owner.everyone))

@@ -1,0 +1,33 @@
+"""Before recall: a moment for what the user just said to be mined and indexed, on whichever gateway they said it."""
+
+import asyncio
+from contextlib import suppress
+
+from gateway.domain.caller import Owner
+from gateway.memory.stores import Stores
+from gateway.storage import changes, jobs
+
+_LOOK_EVERY = 0.01
+_MOST_ROWS = 8
+
+
+async def catch_up(stores: Stores, owner: Owner, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await (
+                _through_the_database(stores, owner) if stores.database.is_shared else stores.backlog.wait_for(owner)
+            )
+
+
+async def _through_the_database(stores: Stores, owner: Owner) -> None:
+    awaited = set(await jobs.fresh(stores.database, owner))
+    while awaited:
+        # The gateway that took the turn may be gone.
+        stores.backlog.jobs_added.set()
+        await asyncio.sleep(_LOOK_EVERY)
+        awaited &= set(await jobs.fresh(stores.database, owner))
+    if stores.index.is_open and (
+        rows := await changes.newest_of(stores.database, owner, stores.index.cursor, _MOST_ROWS)
+    ):
+        stores.backlog.rows_changed.set()
+        await stores.indexer.hurry(owner, rows)

@@ -1,0 +1,77 @@
+"""Turns on their way to the database. Through an outage they wait here, each user's in order."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from gateway.domain.caller import Owner
+from gateway.domain.errors import StoreError
+from gateway.memory.faults import Faults
+
+log = logging.getLogger(__name__)
+_MOST_WAITING = 1000
+# Seconds.
+_RETRY_AFTER, _AT_SHUTDOWN = 1.0, 10.0
+
+
+class Outbox:
+    def __init__(self, faults: Faults) -> None:
+        self._faults = faults
+        self._waiting: set[asyncio.Task[bool]] = set()
+        self._newest: dict[Owner, asyncio.Task[bool]] = {}
+        # Those whose request has stopped waiting for them.
+        self._late: dict[asyncio.Task[bool], Owner] = {}
+
+    @property
+    def is_stalled(self) -> bool:
+        return bool(self._late)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def is_behind(self, owner: Owner) -> bool:
+        """Whether the database lacks a turn whose reply this user has had."""
+        return owner in self._late.values()
+
+    async def put(self, owner: Owner, write: Callable[[], Awaitable[None]], seconds: float) -> bool:
+        """Whether it was stored within `seconds`. Neither that limit nor a client that leaves makes it give up."""
+        if len(self._waiting) >= _MOST_WAITING:
+            self._faults.report("backlog", f"{_MOST_WAITING} turns wait for the database, and newer ones are dropped")
+            return False
+        task = self._newest[owner] = asyncio.create_task(self._write(write, self._newest.get(owner)))
+        self._waiting.add(task)
+        task.add_done_callback(lambda _: self._forget(owner, task))
+        try:
+            # Once an outage is known, it need not slow every request.
+            await asyncio.wait([task], timeout=seconds / 10 if self.is_stalled else seconds)
+        finally:
+            if task in self._waiting and not task.done():
+                self._late[task] = owner
+        if not task.done() and "record" not in self._faults.current:
+            self._faults.report("record", "the database is slow or locked")
+        return task.done() and task.result()
+
+    async def close(self) -> None:
+        if self._waiting and (unstored := (await asyncio.wait(self._waiting, timeout=_AT_SHUTDOWN))[1]):
+            log.error("%d turns are lost: the database has not come back.", len(unstored))
+            for task in unstored:
+                task.cancel()
+            await asyncio.wait(unstored)
+
+    async def _write(self, write: Callable[[], Awaitable[None]], previous: asyncio.Task[bool] | None) -> bool:
+        if previous:
+            await asyncio.wait([previous])
+        while True:
+            with self._faults.guard("record") as attempt:
+                await write()
+            if not isinstance(attempt.error, StoreError):
+                return not attempt.failed
+            await asyncio.sleep(_RETRY_AFTER)
+
+    def _forget(self, owner: Owner, task: asyncio.Task[bool]) -> None:
+        self._waiting.discard(task)
+        self._late.pop(task, None)
+        if self._newest.get(owner) is task:
+            del self._newest[owner]
+        self._faults.clear("backlog")
