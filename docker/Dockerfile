@@ -8,6 +8,7 @@ RUN pip install --no-cache-dir /src && rm -r /src \
     && useradd --create-home gateway && install -d -o gateway -m 700 /data
 
 USER gateway
+# It listens on the container's network, so it starts only with auth.keys or auth.allow_keyless.
 # The embedding model is fetched at first start, and kept in the volume with the data.
 ENV MEMORY_GATEWAY_STORAGE__DATA_DIR=/data \
     MEMORY_GATEWAY_SERVER__HOST=0.0.0.0 \

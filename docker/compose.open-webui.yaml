@@ -42,6 +42,8 @@ services:
       MEMORY_GATEWAY_ADMIN_KEY: ${MEMORY_GATEWAY_ADMIN_KEY:-}
     volumes:
       - data:/data
+    # For streams to finish.
+    stop_grace_period: 2m
     depends_on:
       - ollama
     restart: unless-stopped

@@ -22,6 +22,8 @@ services:
       - host.docker.internal:host-gateway
     volumes:
       - data:/data
+    # For streams to finish.
+    stop_grace_period: 2m
     restart: unless-stopped
 
 volumes:
