@@ -1,60 +1,72 @@
 """Finding keys, passwords and card numbers, so that they are never written down."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+
+from gateway.language.pieces import PIECE, matches, paced, piece_starts
 
 REDACTED = "[REDACTED]"
 
-_SHAPES = re.compile(
-    r"""(?<![A-Za-z0-9_-])(?:
-        (?:sk|pk|rk)[-_](?=[\w-]{0,80}\d|[\w-]{0,80}[A-Z])[\w-]{16,}
-      | (?:gh[pousr]|github_pat|gsk|hf|npm|whsec|r8|shpat|dop_v1)_\w{20,}
-      | (?:glpat|xox[abeprs]|xapp|xai|pplx|pypi|tvly)-[\w-]{16,}
-      | (?:AKIA|ASIA)[A-Z0-9]{16}
-      | AIza[\w-]{30,} | ya29\.[\w.-]{20,} | SG\.[\w-]{16,}\.[\w-]{16,}
-      | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
-      | -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END[A-Z ]{0,60}-----|\Z)
-    )""",
-    re.VERBOSE | re.ASCII,
+# How each kind of key starts, and its rest.
+_KEYS = {
+    r"sk[-_]|pk[-_]|rk[-_]": r"(?=[\w-]{0,80}\d|[\w-]{0,80}[A-Z])[\w-]{16,}",
+    r"gh[pousr]_|github_pat_|gsk_|hf_|npm_|whsec_|r8_|shpat_|dop_v1_": r"\w{20,}",
+    r"glpat-|xox[abeprs]-|xapp-|xai-|pplx-|pypi-|tvly-": r"[\w-]{16,}",
+    r"AKIA|ASIA": r"[A-Z0-9]{16}",
+    r"AIza": r"[\w-]{30,}",
+    r"ya29\.": r"[\w.-]{20,}",
+    r"SG\.": r"[\w-]{16,}+\.[\w-]{16,}",
+    r"eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+    r"-----BEGIN": r"[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END[A-Z ]{0,60}-----|\Z)",
+}
+_KEY = "|".join(f"(?:{start}){rest}" for start, rest in _KEYS.items())
+_IN_URL = r"://[^\s:/@]{0,100}+:([^\s/]{1,200})@(?=[\w\[])"
+_IN_HEADER = r"\b(?:Bearer|Basic) ++(?=[\w.~+/-]{0,60}[\d=]|[\w.~+/-]{24})([\w.~+/-]{12,}=*)"
+# Each pattern with its cue, which starts with plain characters so that `re` can skip to them.
+_SHAPES = (
+    (re.compile(rf"(?<![\w-])(?:{_KEY})", re.ASCII), re.compile("|".join(_KEYS))),
+    (re.compile(_IN_URL), re.compile("://")),
+    (re.compile(_IN_HEADER), re.compile("Bearer |Basic ")),
 )
-_IN_URL = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@(?=[\w\[])")
-_IN_HEADER = re.compile(r"\b(?:Bearer|Basic) +(?=[\w.~+/-]{0,60}[\d=]|[\w.~+/-]{24})([\w.~+/-]{12,}=*)")
-_CARD = re.compile(r"(?<![\w.-])[2-6]\d{3}(?:[ .-]?\d){9,19}(?!\w)")
+_CARD = re.compile(r"[2-6](?<![\w.-].)\d{3}(?:[ .-]?\d){9,19}(?!\w)")
+_CARD_GAP = re.compile("[ .-]")
+_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+_KINDS_OF_KEY = ("api", "access", "secret", "private", "license", "licence", "encryption", "auth", "admin")
 _NAME = re.compile(
-    r"""(?:(?<![a-z])|(?P<joined>(?-i:(?<=[a-z])(?=[A-Z]))|(?=passw(?:or)?d)))(?:
+    rf"""(?:(?<![a-z])|(?P<joined>(?-i:(?<=[a-z])(?=[A-Z]))|(?=passw(?:or)?d)))(?:
         (?P<password>pass(?:word|wd|phrase|code)|pwd?|senha|palavra[ -]passe|contraseña)
       | (?P<number>pin(?:\ (?:code|number))?|cv[vc]2?|security\ code|código\ de\ segurança)
-      | (?:api|access|secret|private|license|licence|encryption|auth|admin)[ _-]?key
+      | (?:{"|".join(_KINDS_OF_KEY)})[ _-]?key
       | chave\ (?:de\ |da\ )?(?:api|acesso|secreta) | (?:access|auth|api)?token | (?:client)?secret | pass
     )(?![a-z])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_IN_EVERY_NAME = (
-    "pass",
-    "pw",
-    "senha",
-    "contraseña",
-    "pin",
-    "cv",
-    "security code",
-    "código de",
-    "key",
-    "chave",
-    "token",
-    "secret",
-)
+# Each name has one of these words, at most so many characters from its start.
+_IN_EVERY_NAME = {
+    **dict.fromkeys(("pw", "senha", "contraseña", "pin", "cv", "security code", "código de", "chave"), 0),
+    "pass": len("palavra "),
+    "key": len("encryption "),
+    "token": len("access"),
+    "secret": len("client"),
+}
 # What can stand between a secret's name and its value: "for the router is now", '": "', " = ".
 _VALUE = re.compile(
-    r"""(?:(?P<assigned>\\?["'`*]{0,2}[ \t]*(?:=>|[:=])\*{0,2}\s{0,8})
-       | (?P<linked>(?:[ \t]+[\w'’@.-]+){0,6}?(?:['’]s|[ \t]+(?:is|was|to|be|é|e|eh|era|para|pra|es))\b
-                    (?:[ \t]+(?:now|still|just|currently|actually|agora))?(?:[ \t]*:\s{0,8}|[ \t]+))
-       | [ \t]+)
+    r"""(?:(?P<assigned>\\?["'`*]{0,2}[ \t]*+(?:=>|[:=])\*{0,2}\s{0,8})
+       | (?P<linked>(?:[ \t]++[\w'’@.-]{1,2000}){0,6}?(?:['’]s|[ \t]++(?:is|was|to|be|é|e|eh|era|para|pra|es))\b
+                    (?:[ \t]++(?:now|still|just|currently|actually|agora))?(?:[ \t]*+:\s{0,8}|[ \t]++))
+       | [ \t]++)
        (?:\\?["“`'‘](?P<quoted>[^"”`'’\n\\]{1,200})\\?["”`'’] | (?P<bare>[^\s"`]{1,400}))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PHRASE = re.compile(r"(?:[ \t]+[^\s.,;!?]+){1,11}")
-_CLAUSE_END = re.compile(r"[.,;!]|[ \t]*(?:$|\n)|[ \t]+(?:and|but|so|if|for|btw|e|mas)\b")
-_CODE = re.compile(r"^[$<{%*(\[]|[(\[]\W*$|^[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*$|^[A-Za-z_.]+[(\[]|^[A-Z]+(?:_[A-Z]+)+$")
+_PHRASE = re.compile(r"(?:[ \t]++[^\s.,;!?]+){1,11}")
+_CLAUSE_END = re.compile(r"[.,;!]|[ \t]*+(?:$|\n)|[ \t]++(?:and|but|so|if|for|btw|e|mas)\b")
+_CODE = re.compile(r"[$<{%*(\[]|[A-Za-z_]++(?:\.[A-Za-z_]++)+\W*$|[A-Za-z_.]++[(\[]|[A-Z]++(?:_[A-Z]++)+$")
+# Read backwards: a call or an index that is left open.
+_LEFT_OPEN = re.compile(r"\W*[(\[]")
+_ODD = re.compile(r"\d|[^\w'’ -]|_|[a-z][A-Z]")
+_WORD_REST = re.compile(r"[^\W_]*")
 # Ordinary ways to finish "my password is ...".
 _DESCRIPTION = re.compile(
     r"""(?:\w+(?:ed|ing|ly|less|ad[ao]|id[ao])|(?:in)?(?:correct|valid|secure)|wrong|right|weak|strong|safe|short|long
@@ -65,65 +77,137 @@ _DESCRIPTION = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MOST_ECHOES = 64
+_LONG_SECRET = 1000
 
 Span = tuple[int, int]
 
 
 def find_secrets(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> set[str]:
-    return {text[start:end] for start, end in _spans(text, patterns)}
+    return _found(text, patterns)[1]
 
 
 def redact(text: str, patterns: Sequence[re.Pattern[str]] = (), known: Iterable[str] = ()) -> str:
     """`text` without its secrets, wherever they recur in it, and without the `known` secrets of other texts."""
-    spans = list(_spans(text, patterns))
-    values = sorted({*known, *(text[start:end] for start, end in spans)}, key=len, reverse=True)
-    for value in values[:_MOST_ECHOES]:
-        if len(value) > 2 and value in text:
-            spans += [echo.span() for echo in re.finditer(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", text)]
+    spans, values = _found(text, patterns)
+    return _without(text, spans, {*known, *values})
+
+
+def separated(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> tuple[str, set[str]]:
+    """`redact` and `find_secrets` in one reading."""
+    spans, values = _found(text, patterns)
+    return _without(text, spans, values), values
+
+
+def without_known(text: str, known: Iterable[str]) -> str:
+    """For a text whose own secrets are gone already."""
+    return _without(text, [], set(known))
+
+
+def _found(text: str, patterns: Sequence[re.Pattern[str]]) -> tuple[list[Span], set[str]]:
+    """Where the secrets are, and those among them whose echoes will be looked for."""
+    spans, values = list[Span](), set[str]()
+    for start, end in _spans(text, patterns):
+        _add(spans, start, end)
+        values.add(text[start:end])
+        if len(values) > 16 * _MOST_ECHOES:
+            values = set(_longest(values))
+    return spans, values
+
+
+def _longest(values: set[str]) -> list[str]:
+    return sorted(values, key=lambda value: (len(value), value))[-_MOST_ECHOES:]
+
+
+def _without(text: str, spans: list[Span], values: set[str]) -> str:
+    if not values:
+        return text
+    own = _merged(spans)
+    echoes = [echo for value in _longest(values) if len(value) > 2 for echo in _echoes(value, text, own)]
     kept, at = [], 0
+    for start, end in _merged(own + echoes) if echoes else own:
+        kept.append(text[at:start])
+        at = end
+    return REDACTED.join([*kept, text[at:]])
+
+
+def _add(spans: list[Span], start: int, end: int) -> None:
+    if spans and spans[-1][0] <= start < spans[-1][1]:
+        spans[-1] = spans[-1][0], max(end, spans[-1][1])
+    else:
+        spans.append((start, end))
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
     for start, end in sorted(spans):
-        if start >= at:
-            kept += [text[at:start], REDACTED]
-        at = max(at, end)
-    return "".join([*kept, text[at:]])
+        _add(merged, start, end)
+    return merged
+
+
+def _echoes(value: str, text: str, covered: list[Span]) -> Iterator[Span]:
+    """Where `value` stands as a word of its own, outside the `covered` spans."""
+    at = text.find(value)
+    while at >= 0:
+        end, last = at + len(value), bisect_right(covered, (at, len(text))) - 1
+        if last >= 0 and end <= covered[last][1]:
+            onward = covered[last][1] - len(value) + 1
+        elif not text[at - 1 : at].isalnum() and not text[end : end + 1].isalnum():
+            yield at, (onward := end)
+        elif len(value) < _LONG_SECRET and (rest := _WORD_REST.match(text, at)):
+            onward = rest.end() + 1
+        else:
+            # Comparing it again at each of its own characters would take quadratic time.
+            onward = end
+        at = text.find(value, onward)
 
 
 def _spans(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Span]:
-    for pattern in (_SHAPES, _IN_URL, _IN_HEADER, *patterns):
-        for match in pattern.finditer(text):
-            start, end = match.span(1 if pattern.groups else 0)
+    # An operator's pattern may match any length, so it gets the text whole.
+    for found in (*(matches(*shape, text) for shape in _SHAPES), *(pattern.finditer(text) for pattern in patterns)):
+        for match in found:
+            start, end = match.span(1 if match.re.groups else 0)
             if end > start:
                 yield start, end
-    for match in _CARD.finditer(text):
+    for match in paced(matches(_CARD, _CARD, text)):
         if length := _card_length(match.group()):
             yield match.start(), match.start() + length
-    for name in _names(text):
+    for name in paced(_names(text)):
         if span := _value_of(name, text):
             yield span
 
 
 def _names(text: str) -> Iterator[re.Match[str]]:
     """_NAME's matches. Trying it at every place costs 0.2 s a megabyte, so it is tried only near its words."""
-    lower = text.lower()
-    if len(lower) != len(text):
-        yield from _NAME.finditer(text)
-        return
-    for word in _IN_EVERY_NAME:
-        at = lower.find(word)
-        while at >= 0:
-            yield from (
-                name for name in _NAME.finditer(text, max(0, at - 12), at + 32) if name.start() <= at < name.end()
-            )
-            at = lower.find(word, at + 1)
+    for at, lead in _name_words(text):
+        name = _NAME.search(text, max(0, at - lead), at + 32)
+        while name and name.end() <= at:
+            name = _NAME.search(text, name.end(), at + 32)
+        if name and name.start() <= at:
+            yield name
+
+
+def _name_words(text: str) -> Iterator[tuple[int, int]]:
+    for start in piece_starts(len(text)):
+        # The one letter whose lower case is longer.
+        lower = text[start : start + PIECE + 32].replace("İ", "i").lower()
+        for word, lead in _IN_EVERY_NAME.items():
+            at = lower.find(word)
+            while 0 <= at < PIECE:
+                # Data and code are full of other keys.
+                if word != "key" or at < lead or lower[at - lead : at].rstrip(" _-").endswith(_KINDS_OF_KEY):
+                    yield start + at, lead
+                at = lower.find(word, at + 1)
 
 
 def _card_length(run: str) -> int:
     """How much of a run of digits is a card number; an expiry date may follow it."""
-    for group in reversed(list(re.finditer(r"\d+", run))):
-        digits = [int(char) for char in run[: group.end()] if char.isdigit()][::-1]
-        luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
-        if 13 <= len(digits) <= 19 and luhn % 10 == 0:
-            return group.end()
+    groups = _CARD_GAP.split(run)
+    digits = list(map(int, "".join(groups)))
+    for gaps, count in reversed(list(enumerate(accumulate(map(len, groups))))):
+        if 13 <= count <= 19:
+            luhn = sum(digits[count - 1 :: -2]) + sum(map(_DOUBLED.__getitem__, digits[count - 2 :: -2]))
+            if luhn % 10 == 0:
+                return count + gaps
     return 0
 
 
@@ -147,12 +231,16 @@ def _secret_in(found: re.Match[str], name: re.Match[str], text: str) -> Span | N
     start = found.start("quoted" if found["quoted"] else "bare")
     value = found["quoted"] or found["bare"].rstrip(".,;:?)}'’\\")
     span, stated = (start, start + len(value)), bool(found["assigned"] or found["linked"])
-    if not value or value.startswith(REDACTED[:-1]) or (not found["quoted"] and _CODE.search(value)):
+    if (
+        not value
+        or value.startswith(REDACTED[:-1])
+        or (not found["quoted"] and (_CODE.match(value) or _LEFT_OPEN.match(value[::-1])))
+    ):
         return None
     if name["number"]:
         return span if re.fullmatch(r"\d{3,8}", value.rstrip("!")) else None
     word = value.rstrip("!")
-    odd = bool(re.search(r"\d|[^\w'’ -]|_|[a-z][A-Z]", word))
+    odd = bool(_ODD.search(word))
     if not name["password"]:
         return span if odd and len(value) >= (8 if stated else 20) and "://" not in value else None
     if not stated:

@@ -3,7 +3,10 @@
 import hashlib
 import re
 import unicodedata
+from functools import partial
 from typing import Any
+
+from gateway.language.pieces import PIECE, pieces, piecewise
 
 CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 _CJK_RUN = re.compile(f"[{CJK}]+")
@@ -13,7 +16,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 def storable(text: str) -> str:
     """JSON can carry NULs and half surrogate pairs; databases and tokenisers cannot."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else piecewise(partial(_UNSTORABLE.sub, "\ufffd"), text)
 
 
 def all_storable(value: Any) -> Any:
@@ -26,7 +29,18 @@ def all_storable(value: Any) -> Any:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    if len(text) <= PIECE:
+        return " ".join(text.split())
+    kept, after_space = list[str](), False
+    for piece in pieces(text):
+        if words := " ".join(piece.split()):
+            kept.append(f" {words}" if kept and (after_space or piece[0].isspace()) else words)
+        after_space = piece[-1].isspace()
+    return "".join(kept)
+
+
+def unspaced(text: str) -> str:
+    return piecewise(lambda piece: "".join(piece.split()), text)
 
 
 def folded(text: str) -> str:
@@ -39,7 +53,7 @@ def folded(text: str) -> str:
 
 def tokens(text: str) -> float:
     """A token is 4 characters, or 1 in CJK scripts."""
-    wide = 0 if text.isascii() else sum(len(run) for run in _CJK_RUN.findall(text))
+    wide = 0 if text.isascii() else sum(len("".join(_CJK_RUN.findall(piece))) for piece in pieces(text))
     return wide + (len(text) - wide) / 4
 
 
@@ -52,7 +66,8 @@ def digest(*parts: str) -> str:
     hashed = hashlib.blake2b(digest_size=12)
     for part in parts:
         data = part.encode(errors="surrogatepass")
-        hashed.update(b"%d:%s" % (len(data), data))
+        hashed.update(b"%d:" % len(data))
+        hashed.update(data)
     return hashed.hexdigest()
 
 

@@ -1,13 +1,19 @@
 """What the model has in front of it already."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
+from gateway.language.passages import searched
+from gateway.language.pieces import piecewise
 from gateway.language.secrets import REDACTED
 from gateway.language.text import one_line, storable, tokens
 
 # A message of fewer tokens ("Yes.") can be inside any text by chance, and counts only if it is there whole.
 _DISTINCTIVE = 3
+# Characters compared at each end of a very long message.
+_END = 2000
+_WORD_REST = re.compile(r"[^\W_]*")
 
 
 class Held:
@@ -16,6 +22,10 @@ class Held:
         self._joined = "\n".join(self.times)
 
     def has_message(self, text: str) -> bool:
+        if len(searched(text)) < len(text):
+            # A piece that is cut may end in a part of the mark.
+            ends = (*text[:_END].rsplit("[", 1)[0].split(REDACTED), *text[-_END:].split("]", 1)[-1].split(REDACTED))
+            return any(map(plain, ends)) and all(plain(piece) in self._joined for piece in ends)
         return plain(text) in self.times or (tokens(text) >= _DISTINCTIVE and self.has_text(text))
 
     def has_text(self, text: str) -> bool:
@@ -35,11 +45,13 @@ class Held:
         """Whole words: "I have 2" is not in "I have 25"."""
         at = self._joined.find(piece)
         while at >= 0 and piece[-1:].isascii() and piece[-1:].isalnum():
-            if not self._joined[at + len(piece) : at + len(piece) + 1].isalnum():
+            rest = _WORD_REST.match(self._joined, at + len(piece))
+            if not rest or rest.end() == rest.start():
                 break
-            at = self._joined.find(piece, at + 1)
+            # It can only end where this word does, or later.
+            at = self._joined.find(piece, rest.end() - len(piece))
         return at >= 0
 
 
 def plain(text: str) -> str:
-    return one_line(storable(text)).casefold().rstrip(".!。")
+    return piecewise(str.casefold, one_line(storable(text))).rstrip(".!。")

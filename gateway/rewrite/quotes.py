@@ -7,7 +7,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Ranked
 from gateway.language.dating import undated
-from gateway.language.passages import is_numbered
+from gateway.language.passages import is_numbered, searched
 from gateway.language.sentences import sentences
 from gateway.language.text import one_line, tokens
 from gateway.rewrite.block import Section, inert
@@ -102,6 +102,7 @@ class Quotes:
 
 
 def _is_in(memory: Memory, text: str) -> bool:
+    text = searched(text)
     # Its first letter may have been raised.
     return undated(memory.text)[1:].rstrip(".") in (text if "\n" not in text else one_line(text))
 

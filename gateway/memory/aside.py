@@ -1,0 +1,23 @@
+"""Keeping the work on a large input off the event loop, where every other request would wait for it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from gateway.domain.exchange import Utterance
+
+T = TypeVar("T")
+# Characters or bytes. Less is read in a few milliseconds.
+LARGE = 100_000
+_MANY = 500
+
+
+async def aside(large: bool, work: Callable[[], T]) -> T:
+    return await asyncio.to_thread(work) if large else work()
+
+
+def is_large(messages: Sequence[Utterance]) -> bool:
+    if len(messages) > _MANY or sum(len(said.parts) + len(said.tool_calls) for said in messages) > _MANY:
+        return True
+    texts = sum(len(part) for said in messages for part in said.parts)
+    return texts + sum(len(call.arguments) for said in messages for call in said.tool_calls) > LARGE
