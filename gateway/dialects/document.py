@@ -7,9 +7,9 @@ import json
 import re
 from typing import Any
 
+from gateway.dialects.extent import TOO_DEEP, check_extent, is_too_deep
 from gateway.domain.errors import RequestError
 
-MAX_DEPTH = 200
 _GAP = re.compile(r"[ \t\r\n,:]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder()
@@ -21,7 +21,8 @@ Span = tuple[int, int]
 class Document:
     def __init__(self, body: bytes) -> None:
         self.body = body
-        too_deep = RequestError(f"The request body is nested more than {MAX_DEPTH} levels deep.")
+        check_extent(body, "The request body is {}.")
+        too_deep = RequestError(f"The request body is {TOO_DEEP}.")
         try:
             self._text = body.decode("utf-8-sig")
             value = json.loads(self._text)
@@ -64,9 +65,9 @@ class Document:
             return self.body
         pieces, at = [], 0
         for start, end, text in sorted(self._edits, key=lambda edit: edit[0]):
-            pieces += [self._text[at:start], text]
+            pieces += [self._text[at:start].encode(), text.encode()]
             at = end
-        return "".join([*pieces, self._text[at:]]).encode()
+        return b"".join([*pieces, self._text[at:].encode()])
 
     def _span(self, path: Path) -> Span:
         return self._spans_in(path[:-1])[path[-1]] if path else (self._skip(0), len(self._text.rstrip()))
@@ -89,16 +90,6 @@ class Document:
     def _skip(self, at: int) -> int:
         gap = _GAP.match(self._text, at)
         return gap.end() if gap else at
-
-
-def is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        inner = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in inner if isinstance(child, dict | list)]
-        if not level:
-            return False
-    return True
 
 
 def _encoded(value: Any) -> str:

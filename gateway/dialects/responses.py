@@ -1,7 +1,8 @@
 """OpenAI's responses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from gateway.dialects import content
@@ -110,19 +111,22 @@ def _items(body: dict[str, Any]) -> list[dict[str, Any]]:
 def _utterances(items: Sequence[dict[str, Any]]) -> list[Utterance]:
     """One reply is several items here: its words, and each of its calls."""
     found: list[Utterance] = []
+    for role, group in groupby(_each_said(items), lambda said: said.role):
+        run = list(group)
+        if role == "assistant" and len(run) > 1:
+            parts = tuple(part for said in run for part in said.parts)
+            run = [replace(run[0], parts=parts, tool_calls=tuple(call for said in run for call in said.tool_calls))]
+        found += run
+    return found
+
+
+def _each_said(items: Sequence[dict[str, Any]]) -> Iterator[Utterance]:
     for position, item in enumerate(items):
         kind, role = text_at(item, "type"), content.ROLES.get(text_at(item, "role"))
         if kind in _CALLS:
             call = ToolCall(text_at(item, "name"), text_at(item, "arguments") or text_at(item, "input"))
-            said = Utterance("assistant", tool_calls=(call,), position=position)
+            yield Utterance("assistant", tool_calls=(call,), position=position)
         elif kind.removesuffix("_output") in _CALLS:
-            said = Utterance("tool", content.texts(item, "output"), position=position)
+            yield Utterance("tool", content.texts(item, "output"), position=position)
         elif role:
-            said = Utterance(role, content.texts(item), has_media=content.has_media(item), position=position)
-        else:
-            continue
-        if found and said.role == found[-1].role == "assistant":
-            last = found.pop()
-            said = replace(last, parts=last.parts + said.parts, tool_calls=last.tool_calls + said.tool_calls)
-        found.append(said)
-    return found
+            yield Utterance(role, content.texts(item), has_media=content.has_media(item), position=position)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from gateway.dialects.document import MAX_DEPTH, is_too_deep
+from gateway.dialects.extent import MAX_DEPTH, is_too_deep
 from gateway.domain.errors import GatewayError, RequestError
 from gateway.language.text import storable
 from gateway.memory.records import Label, Record, explained, read_record

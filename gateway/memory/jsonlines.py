@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from itertools import count
 from typing import IO
 
-from gateway.dialects.document import MAX_DEPTH, is_too_deep
+from gateway.dialects.extent import TOO_DEEP, check_extent, is_too_deep
 from gateway.domain.errors import RequestError
+from gateway.language.pieces import paced
 
 # As long as the largest request, so that whatever was stored can be imported again.
 LONGEST_LINE = 64 * 2**20
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
-TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
 def read_lines(text: IO[str]) -> Iterator[tuple[str, object]]:
     """Each value, after its place."""
-    for number in count(1):
+    for number in paced(count(1)):
         if not (line := text.readline(LONGEST_LINE + 1)):
             return
         try:
@@ -31,7 +31,8 @@ def read_lines(text: IO[str]) -> Iterator[tuple[str, object]]:
 
 def _parsed(line: str) -> object:
     try:
-        value = json.loads(line.encode())
+        check_extent(data := line.encode())
+        value = json.loads(data)
     except UnicodeError:
         raise RequestError(NOT_UTF8) from None
     except json.JSONDecodeError as error:

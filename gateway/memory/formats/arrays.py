@@ -7,9 +7,10 @@ from typing import IO, Any
 
 import ijson
 
-from gateway.dialects.document import MAX_DEPTH
+from gateway.dialects.extent import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
 from gateway.domain.errors import RequestError
-from gateway.memory.jsonlines import LONGEST_LINE, NOT_UTF8, TOO_DEEP
+from gateway.language.pieces import paced
+from gateway.memory.jsonlines import LONGEST_LINE, NOT_UTF8
 
 # Keys under which an object holds the array, as in Mem0's {"results": [...]}.
 WRAPPERS = frozenset({"results", "memories", "conversations"})
@@ -25,7 +26,7 @@ def read_items(text: IO[str]) -> Iterator[tuple[str, object]]:
     items, line, next_line, size = _Items(), 1, 1, 0
     try:
         # Fed a line at a time, since the parser does not say where an error is.
-        while piece := _piece(text):
+        for piece in paced(iter(lambda: _piece(text), "")):
             line, next_line, size = next_line, next_line + piece.endswith("\n"), size + len(piece)
             if size > LONGEST_LINE:
                 raise RequestError(f"longer than {LONGEST_LINE // 2**20} MiB")
@@ -70,7 +71,7 @@ class _Items:
     """Builds items from the parser's events."""
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count = self._values = 0
         self._depth, self._key, self._line = 0, "", 0
         # The depth at which items start: 0 outside any array, and None in the rest of a wrapper.
         self._floor: int | None = 0
@@ -82,7 +83,7 @@ class _Items:
 
     def take(self, events: list[tuple[str, Any]], line: int) -> list[tuple[str, object]]:
         done = []
-        for event, value in events:
+        for event, value in paced(events):
             before, self._depth = self._depth, self._depth + _STEPS.get(event, 0)
             if self._depth > MAX_DEPTH:
                 raise RequestError(TOO_DEEP)
@@ -94,7 +95,10 @@ class _Items:
                 self._floor = None if self._depth else 0
             else:
                 if before == self._floor:
-                    self._builder, self._line = ijson.ObjectBuilder(), line
+                    self._builder, self._line, self._values = ijson.ObjectBuilder(), line, 0
+                self._values += event != "map_key" and self._depth >= before
+                if self._values > MAX_VALUES:
+                    raise RequestError(TOO_MANY)
                 self._builder.event(event, value)
                 if self._depth == self._floor:
                     self.count += 1
