@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 
-from gateway.domain.caller import Caller
+from gateway.domain.caller import Caller, Owner
 from gateway.domain.messages import Message, Place
 from gateway.language.text import clipped
 from gateway.memory.fingerprints import TOOL_TEXT_LENGTH, StoredTurns
@@ -28,7 +28,7 @@ async def locate(session: Session, caller: Caller, turns: StoredTurns, shape: st
     if caller.conversation:
         conversation = await CONVERSATIONS.get(session, caller.owner, caller.conversation)
         head = await MESSAGES.get(session, caller.owner, conversation.head if conversation else None)
-        last = await messages.human_of(session, caller.owner, head) if head else None
+        last = await _human_of(session, caller.owner, head) if head else None
     else:
         last = next(iter(await messages.latest(session, caller.owner, "user", 1)), None)
     if last and await _is_same_turn(session, caller, turns, last, shape, now):
@@ -92,7 +92,7 @@ async def _after_reply(
     session: Session, caller: Caller, turns: StoredTurns, reply: Message, at: int, step: int
 ) -> Place:
     owner, conversation = caller.owner, reply.conversation
-    if at == turns.newest and (human := await messages.human_of(session, owner, reply)):
+    if at == turns.newest and (human := await _human_of(session, owner, reply)):
         return Place(conversation, human.turn, human.parent, human, reply.id, step + 1)
     parent = reply
     # Stored messages whose replies were stopped, or changed by the client, still come between.
@@ -101,6 +101,12 @@ async def _after_reply(
         parent = found or parent
     human = await messages.child_like(session, owner, conversation, parent.id, turns.human(turns.newest).fingerprint)
     return Place(conversation, human.turn if human else max(parent.turn + 1, len(turns.turns)), parent.id, human)
+
+
+async def _human_of(session: Session, owner: Owner, message: Message) -> Message | None:
+    """In one query, however long the tool loop."""
+    first = message if message.role == "user" else (await messages.steps_to(session, owner, message))[0]
+    return first if first.role == "user" else await messages.human_of(session, owner, first)
 
 
 async def _is_same_turn(
@@ -122,6 +128,6 @@ async def _is_same_turn(
 def _string_arguments(arguments: str) -> list[str]:
     try:
         values = json.loads(arguments)
-    except ValueError:
+    except (ValueError, RecursionError):
         return []
     return [value.strip() for value in values.values() if isinstance(value, str)] if isinstance(values, dict) else []

@@ -45,7 +45,7 @@ def tool_kind(call: ToolCall, tools: Tools) -> ToolKind | None:
 
 def calls_with_results(steps: Sequence[Message]) -> Iterator[tuple[ToolCall, Message]]:
     for at, step in enumerate(steps):
-        for call, result in zip(step.tool_calls, steps[at + 1 :], strict=False):
+        for call, result in zip(step.tool_calls, steps[at + 1 : at + 1 + len(step.tool_calls)], strict=False):
             if result.role == "tool":
                 yield call, result
 
