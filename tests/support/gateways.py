@@ -139,6 +139,10 @@ class GatewayProcess(_Gateway):
     _process = None
 
     @property
+    def pid(self):
+        return self._process.pid
+
+    @property
     def log(self):
         return (self.folder / "log").read_text()
 

@@ -1,0 +1,44 @@
+"""What a gateway's process costs: its peak memory, and how long it keeps another user waiting. Linux only."""
+
+import re
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+CAN_WATCH = Path("/proc/self/clear_refs").exists()
+
+
+@dataclass
+class Cost:
+    seconds: float = 0
+    # Above what the process held at the start.
+    megabytes: float = 0
+    longest_wait: float = 0
+
+
+@contextmanager
+def watched(gateway):
+    proc, cost, done = Path(f"/proc/{gateway.pid}"), Cost(), threading.Event()
+
+    def megabytes(name):
+        return int(re.search(rf"{name}:\s*(\d+)", (proc / "status").read_text())[1]) / 1000
+
+    def bystander():
+        while not done.wait(0.05):
+            asked = time.perf_counter()
+            gateway.user("bystander").say("Where do I live?", headers={"X-Memory": "read-only"})
+            cost.longest_wait = max(cost.longest_wait, time.perf_counter() - asked)
+
+    # Resets the peak.
+    (proc / "clear_refs").write_text("5")
+    before, start, other = megabytes("VmRSS"), time.perf_counter(), threading.Thread(target=bystander)
+    other.start()
+    try:
+        yield cost
+    finally:
+        cost.seconds = time.perf_counter() - start
+        done.set()
+        other.join()
+        cost.megabytes = megabytes("VmHWM") - before
