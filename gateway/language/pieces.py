@@ -9,6 +9,8 @@ T = TypeVar("T")
 PIECE = 2**15
 # The longest match of a cue, with what it looks ahead at.
 _REACH = 100
+# Seconds.
+_TURN = 0.002
 
 
 def piece_starts(length: int) -> Iterator[int]:
@@ -25,9 +27,11 @@ def _give_way() -> None:
 
 def paced(items: Iterable[T]) -> Iterator[T]:
     """For many small steps, each of some microseconds."""
+    since = time.monotonic()
     for count, item in enumerate(items, 1):
-        if count % 128 == 0:
+        if count % 32 == 0 and time.monotonic() - since > _TURN:
             _give_way()
+            since = time.monotonic()
         yield item
 
 
