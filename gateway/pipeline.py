@@ -2,37 +2,30 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
 from gateway.domain.caller import Caller, MemoryStatus
 from gateway.domain.exchange import Prompt, ToolCall, Utterance
-from gateway.domain.messages import Place
 from gateway.domain.recall import Recollection
-from gateway.domain.traces import Trace
+from gateway.exchange import Exchange
 from gateway.identify.caller import identify
 from gateway.identify.kept import with_kept_history
 from gateway.identify.sources import Envelope, PoolingWatch
 from gateway.identify.threads import is_tool_input, locate, locate_after
 from gateway.identify.turns import read_turns
-from gateway.language.secrets import redact
-from gateway.language.text import storable, tokens
+from gateway.memory.aside import aside, is_large
 from gateway.memory.catching_up import catch_up
 from gateway.memory.fingerprints import StoredTurns, call_shape
-from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
-from gateway.recall.explaining import explained
 from gateway.recall.gathering import Recall
 from gateway.recall.sent import already_sent
 from gateway.recall.tools import run_tool
 from gateway.record.outbox import Outbox
 from gateway.record.recorder import Outcome, record
-from gateway.rewrite.placement import Layout, Placed, is_append_only, place_block, replay, still_fits
+from gateway.rewrite.placement import Layout, is_append_only, place_block, replay, still_fits
 from gateway.rewrite.window import Window, fitted, prompt_tokens
 from gateway.settings import Settings
 from gateway.upstream.routes import Provider
@@ -43,55 +36,8 @@ log = logging.getLogger(__name__)
 _TURNS_READ = 4
 # Tokens. A shorter prompt is not worth reading the table of windows for.
 _FITS_ANY_WINDOW = 2000
-
-
-@dataclass(slots=True)
-class Exchange:
-    """One request on its way through the stages."""
-
-    settings: Settings
-    prompt: Prompt
-    status: MemoryStatus = MemoryStatus.SKIPPED
-    id: str = field(default_factory=lambda: new_id("req"))
-    asked_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    # Milliseconds by stage.
-    timings: dict[str, float] = field(default_factory=dict)
-    # None where memory stays out.
-    caller: Caller | None = None
-    is_stored: bool = False
-    turns: StoredTurns | None = None
-    place: Place | None = None
-    found: Recollection | None = None
-    placed: Placed = field(default_factory=Placed)
-    # Tokens of the model's window that all additions together may take.
-    room: float = float("inf")
-    # The id of its human message, once that is stored.
-    message: str = ""
-    # The last erasure that was known before anything was read for it.
-    erasure_noted: int = 0
-    # An earlier turn of the user's was still waiting for the database, so `place` may be wrong.
-    follows_unstored: bool = False
-
-    def detail(self) -> dict[str, Any]:
-        """How it was served, with no text of the user's."""
-        caller, found, shown = self.caller, self.found or Recollection(0), self.placed.addition.shown
-        how = ("named_by", "agent", "scope", "mode", "access", "budget")
-        return {
-            "identified": {name: getattr(caller, name) for name in how} | {"turn": self.place and self.place.turn}
-            if caller
-            else {},
-            "timings": {stage: round(milliseconds, 2) for stage, milliseconds in self.timings.items()},
-            "memories": explained(found.memories, shown),
-            "quotes": explained(found.quotes, shown),
-        }
-
-    @contextmanager
-    def timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self.timings[stage] = self.timings.get(stage, 0) + (time.perf_counter() - start) * 1000
+# Characters. A huge reply takes a while to search for secrets, which is no sign of a slow store.
+_READ_A_SECOND = 500_000
 
 
 class Pipeline:
@@ -110,9 +56,8 @@ class Pipeline:
     ) -> Exchange:
         """Raises only for a bad request. Changes nothing; and a `dry` exchange will not be recorded either."""
         exchange = Exchange(settings, prompt)
-        deadline = asyncio.get_running_loop().time() + settings.recall.timeout
         with exchange.timed("identify"):
-            caller = identify(envelope, prompt, settings)
+            caller = await aside(is_large(prompt.messages), lambda: identify(envelope, prompt, settings))
         if isinstance(caller, MemoryStatus):
             exchange.status = caller
             return exchange
@@ -124,6 +69,10 @@ class Pipeline:
         exchange.follows_unstored = self.outbox.is_behind(caller.owner)
         with self._stage(exchange, "identify"):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
+            exchange.turns = await _turns(prompt, settings)
+        # Reading takes as long as the request is large; the timeouts are for the stores.
+        deadline = asyncio.get_running_loop().time() + settings.recall.timeout
+        with self._stage(exchange, "identify"):
             async with asyncio.timeout(settings.recall.timeout / 2):
                 if self._stores.database.is_shared:
                     await self._stores.aftermath.notice()
@@ -144,35 +93,19 @@ class Pipeline:
         """Call it once the provider has accepted the request, and before the client has the reply's end."""
         assert exchange.caller
         write = partial(self._record, exchange, exchange.caller, reply, datetime.now(UTC))
+        seconds = exchange.settings.recall.timeout + (len(reply.text) / _READ_A_SECOND if reply else 0)
         with exchange.timed("record"):
-            if not await self.outbox.put(exchange.caller.owner, write, exchange.settings.recall.timeout):
+            if not await self.outbox.put(exchange.caller.owner, write, seconds):
                 exchange.status = MemoryStatus.DEGRADED
 
     def finish(self, exchange: Exchange) -> None:
         """Count it, log it and trace it, however it ended."""
-        caller, added = exchange.caller, round(tokens(exchange.placed.text))
-        spent = round(sum(ms for stage, ms in exchange.timings.items() if stage != "upstream"), 2)
+        caller, added = exchange.caller, exchange.tokens_added
         self._stores.metrics.observe(exchange.status, exchange.timings, added if caller else None)
-        log.info(
-            "request",
-            extra={"fields": {"id": exchange.id, "status": exchange.status, "tokens": added, "added_ms": spent}},
-        )
+        fields = {"id": exchange.id, "status": exchange.status, "tokens": added, "added_ms": exchange.added_ms}
+        log.info("request", extra={"fields": fields})
         if caller and exchange.settings.traces.count:
-            trace = Trace(
-                id=exchange.id,
-                scope=caller.scope,
-                conversation=exchange.place.conversation if exchange.place else "",
-                message=exchange.message,
-                status=exchange.status,
-                model=redact(storable(exchange.prompt.model[:200])),
-                tokens=added,
-                added_ms=spent,
-                shown=exchange.placed.addition.shown,
-                created_at=exchange.asked_at,
-                added=exchange.placed.text,
-                detail=exchange.detail(),
-            )
-            self._stores.tracing.add(caller.owner, trace, exchange.erasure_noted)
+            self._stores.tracing.add(caller.owner, exchange.trace(caller), exchange.erasure_noted)
 
     async def close(self) -> None:
         await self.outbox.close()
@@ -181,13 +114,11 @@ class Pipeline:
 
     async def _locate(self, exchange: Exchange, caller: Caller) -> None:
         database, settings, now = self._stores.database, exchange.settings, exchange.asked_at
-        turns = exchange.turns = exchange.turns or StoredTurns(
-            read_turns(exchange.prompt.messages, settings.wrappers), settings
-        )
+        turns = exchange.turns = exchange.turns or await _turns(exchange.prompt, settings)
         follows = None
         if exchange.prompt.provider_keeps and all(turn.is_sent for turn in turns.turns):
             exchange.prompt, follows = await with_kept_history(database, caller, exchange.prompt)
-            turns = exchange.turns = StoredTurns(read_turns(exchange.prompt.messages, settings.wrappers), settings)
+            turns = exchange.turns = await _turns(exchange.prompt, settings)
         if follows and turns.turns:
             exchange.place = await locate_after(database, caller, turns, follows)
         elif turns.turns and not await is_tool_input(database, caller, turns, now):
@@ -197,8 +128,9 @@ class Pipeline:
 
     async def _enrich(self, exchange: Exchange, caller: Caller, provider: Provider | None, deadline: float) -> None:
         prompt, settings, now, place = exchange.prompt, exchange.settings, exchange.asked_at, exchange.place
-        turns, size = exchange.turns or StoredTurns((), settings), prompt_tokens(prompt)
-        room, seen = fitted(prompt, size, _window(prompt, size, provider, settings))
+        turns, large = exchange.turns or StoredTurns((), settings), is_large(prompt.messages)
+        size = await aside(large, lambda: prompt_tokens(prompt))
+        room, seen = await aside(large, lambda: fitted(prompt, size, _window(prompt, size, provider, settings)))
         exchange.room = room
         layout, sent = Layout(prompt, turns.turns, seen, room, is_append_only(caller, prompt, size)), None
         found = exchange.found = Recollection(place.turn if place else max(1, len(turns.turns)), bool(prompt.schema))
@@ -223,18 +155,20 @@ class Pipeline:
             if recall.degraded:
                 exchange.status = MemoryStatus.DEGRADED
         with self._stage(exchange, "rewrite"):
-            exchange.placed = place_block(found, sent, layout, caller, settings, now)
+            exchange.placed = await aside(large, lambda: place_block(found, sent, layout, caller, settings, now))
 
     async def _record(self, exchange: Exchange, caller: Caller, reply: Utterance | None, answered_at: datetime) -> None:
         with self._stores.backlog.serving():
             if exchange.follows_unstored or not exchange.place:
                 await self._locate(exchange, caller)
                 exchange.follows_unstored = False
-            if exchange.turns and exchange.place:
+            if (turns := exchange.turns) and exchange.place:
+                if reply and is_large([reply]):
+                    await asyncio.to_thread(turns.answer, turns.newest, len(turns.turns[-1].steps), reply)
                 outcome = Outcome(
                     caller=caller,
                     prompt=exchange.prompt,
-                    turns=exchange.turns,
+                    turns=turns,
                     place=exchange.place,
                     addition=exchange.placed.addition,
                     reply=reply,
@@ -250,6 +184,13 @@ class Pipeline:
             yield
         if attempt.failed:
             exchange.status = MemoryStatus.DEGRADED
+
+
+async def _turns(prompt: Prompt, settings: Settings) -> StoredTurns:
+    def read() -> StoredTurns:
+        return StoredTurns(read_turns(prompt.messages, settings.wrappers), settings)
+
+    return await asyncio.to_thread(lambda: read().read_ahead()) if is_large(prompt.messages) else read()
 
 
 def _window(prompt: Prompt, size: float, provider: Provider | None, settings: Settings) -> Window | None:

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.requests import Request
 
-from gateway.dialects.bodies import read_body
+from gateway.dialects.bodies import inflated, read_body
 from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
 from gateway.language.text import all_storable
+from gateway.memory.aside import LARGE, aside
 from gateway.memory.ids import app_named, checked_id
 from gateway.memory.records import explained
 from gateway.memory.stores import Stores
@@ -124,10 +125,13 @@ class Call:
         raise RequestError(f"This user's {table.name} have no such id.", 404, "not_found")
 
     async def document(self) -> Document:
-        return Document(await read_body(self.request.headers, self.request.stream()))
+        body = await read_body(self.request.headers, self.request.stream())
+        encoding = self.request.headers.get("content-encoding", "")
+        return await aside(bool(encoding) or len(body) > LARGE, lambda: Document(inflated(body, encoding)))
 
     async def body(self, model: type[Model]) -> Model:
-        return self.checked(model, (await self.document()).value)
+        document = await self.document()
+        return await aside(len(document.body) > LARGE, lambda: self.checked(model, document.value))
 
     @staticmethod
     def checked(model: type[Model], value: Any) -> Model:

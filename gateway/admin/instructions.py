@@ -1,7 +1,7 @@
 """/instructions and /orders"""
 
 from dataclasses import replace
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -12,13 +12,14 @@ from gateway.domain.orders import OrderStatus
 from gateway.memory import erasure
 from gateway.memory.exporting import with_links
 from gateway.memory.fingerprints import stored_text
+from gateway.memory.records import Statement
 from gateway.storage import additions, instructions
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
 
 
 class InstructionPatch(Body):
-    text: Annotated[str, Field(pattern=r"\S")] | None = None
+    text: Statement | None = None
     category: InstructionCategory | None = None
     priority: int | None = Field(default=None, ge=-(10**6), le=10**6)
     context_hints: tuple[str, ...] | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ from gateway.language.text import folded
 from gateway.memory import erasure
 from gateway.memory.exporting import as_record, with_links
 from gateway.memory.fingerprints import stored_text
-from gateway.memory.records import Time
+from gateway.memory.records import Statement, Time
 from gateway.storage import additions, memories
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
@@ -22,7 +22,7 @@ _SCANNED = 1000
 
 
 class MemoryPatch(Body):
-    text: Annotated[str, Field(pattern=r"\S")] | None = None
+    text: Statement | None = None
     category: Category | None = None
     confidence: float | None = Field(default=None, ge=0, le=1)
     status: Literal["active", "deleted"] | None = None

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import uvicorn
 from starlette.applications import Starlette
 
+from gateway.cli.heads import BoundedHeads
 from gateway.domain.errors import GatewayError
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ async def serving(app: Starlette, listener: socket.socket) -> AsyncIterator[asyn
         app,
         # Run here instead, so that a failed start is one clear line and not a traceback.
         lifespan="off",
+        http=BoundedHeads,
         ws="none",
         log_config=None,
         # Paths hold user ids, and the provider's own Date and Server pass through.

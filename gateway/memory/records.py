@@ -45,7 +45,9 @@ def _not_blank(text: str) -> str:
 Time = Annotated[datetime, BeforeValidator(read_time)]
 Label = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
 Id = Annotated[Label, Field(min_length=1)]
-Text = Annotated[str, AfterValidator(_not_blank), Field(validation_alias=AliasChoices("text", "content"))]
+# Of a memory or an instruction, which recall reads whole.
+Statement = Annotated[str, Field(max_length=50_000), AfterValidator(_not_blank)]
+Text = Annotated[Statement, Field(validation_alias=AliasChoices("text", "content"))]
 Count = Annotated[int, Field(ge=0, le=2**31 - 2)]
 
 

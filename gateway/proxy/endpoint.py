@@ -20,9 +20,11 @@ from gateway.dialects.document import Document
 from gateway.dialects.fields import text_at
 from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
+from gateway.exchange import Exchange
 from gateway.identify.sources import Envelope
 from gateway.language.text import tokens
-from gateway.pipeline import Exchange, Pipeline
+from gateway.memory.aside import LARGE, aside
+from gateway.pipeline import Pipeline
 from gateway.proxy.access import calling_app, without_keys
 from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
@@ -84,14 +86,16 @@ class _Call:
 
     async def _chat(self, app: str, target: Target, dialect: Dialect, body: bytes) -> None:
         request, settings = self._request, self._settings
-        document = Document(inflated(body, request.headers.get("content-encoding", "")))
-        prompt = dialect.read_prompt(document.value)
+        encoding = request.headers.get("content-encoding", "")
+        document = await aside(bool(encoding) or len(body) > LARGE, lambda: Document(inflated(body, encoding)))
+        large = len(document.body) > LARGE
+        prompt = await aside(large, lambda: dialect.read_prompt(document.value))
         provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
         envelope = Envelope.of(app, self._headers, target.user, document.value)
         exchange = await self._pipeline.prepare(envelope, prompt, settings, provider, dry=target.only_counts)
         self._exchange = exchange
-        dialect.insert(document, exchange.placed.insertions)
-        edited = document.edited()
+        await aside(large, lambda: dialect.insert(document, exchange.placed.insertions))
+        edited = await aside(large, document.edited)
 
         def ask(sent: bytes) -> AbstractAsyncContextManager[Answer]:
             if provider.litellm and target.only_counts:

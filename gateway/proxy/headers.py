@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from gateway.pipeline import Exchange
+from gateway.exchange import Exchange
 from gateway.upstream.answer import Headers
 from gateway.upstream.routes import ANTHROPIC_URL, Provider
 

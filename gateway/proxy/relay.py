@@ -4,7 +4,8 @@ from starlette.types import Send
 
 from gateway.dialects.base import Dialect
 from gateway.domain.errors import RequestError
-from gateway.pipeline import Exchange, Pipeline
+from gateway.exchange import Exchange
+from gateway.pipeline import Pipeline
 from gateway.proxy.copy import ReplyCopy
 from gateway.proxy.headers import toward_client
 from gateway.upstream.answer import Answer, ReplyCutError

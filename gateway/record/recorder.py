@@ -6,11 +6,19 @@ from datetime import datetime
 from gateway.domain.caller import Caller
 from gateway.domain.exchange import Addition, Prompt, Role, ToolCall, Utterance
 from gateway.domain.messages import Conversation, Message, Place
-from gateway.language.secrets import redact
+from gateway.language.secrets import without_known
 from gateway.language.text import storable
 from gateway.memory import orders
 from gateway.memory.aftermath import erased_since
-from gateway.memory.fingerprints import StoredStep, StoredTurns, call_shape, is_structured, stored_metadata, stored_text
+from gateway.memory.fingerprints import (
+    ECHO_TURNS,
+    StoredStep,
+    StoredTurns,
+    call_shape,
+    is_structured,
+    stored_metadata,
+    stored_text,
+)
 from gateway.memory.ids import new_id
 from gateway.memory.stores import Stores
 from gateway.settings import Settings
@@ -19,8 +27,8 @@ from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.messages import MESSAGES
 
-# A reply can repeat a secret from this many turns back.
-_ECHO_TURNS = 10
+# Of one request. Every other write waits for this transaction.
+_MOST_STEPS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +70,7 @@ class _Recorder:
         self._outcome, self._settings, self._owner = outcome, settings, outcome.caller.owner
         self._shape = call_shape(outcome.prompt)
         turns, newest = outcome.turns, outcome.turns.newest
-        self._secrets = {secret for at in range(max(0, newest - _ECHO_TURNS), newest) for secret in turns.secrets(at)}
+        self._secrets = {secret for at in range(max(0, newest - ECHO_TURNS), newest) for secret in turns.secrets(at)}
         self.human = ""
         self.added: list[Message] = []
 
@@ -77,7 +85,7 @@ class _Recorder:
             # A guardrail's verdict is no part of the conversation.
             return
         last = place.resume_from or human.id
-        for number, said in list(enumerate(steps))[place.steps_stored :]:
+        for number, said in list(enumerate(steps))[place.steps_stored :][-_MOST_STEPS:]:
             step = turns.answer(turns.newest, number, said)
             last = (await self._child(tx, place, last, said.role, said.name, step)).id
         if outcome.reply and outcome.reply.id:
@@ -144,4 +152,4 @@ class _Recorder:
         return message
 
     def _without_echoes(self, text: str) -> str:
-        return redact(text, known=self._secrets) if self._secrets else text
+        return without_known(text, self._secrets)

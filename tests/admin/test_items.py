@@ -191,3 +191,10 @@ def test_memories_can_be_paged_newest_first(user):
         (["2", "1"], True),
         (["0"], False),
     ]
+
+
+@pytest.mark.parametrize("path", ["/memories", "/instructions"])
+def test_a_text_too_long_to_be_shown_is_refused(user, path):
+    made = user.admin("POST", path, {"text": "a " * 25_000}).json
+    for method, where in (("POST", path), ("PATCH", f"{path}/{made['id']}")):
+        assert "50000 characters" in user.admin(method, where, {"text": "a " * 25_001}).error

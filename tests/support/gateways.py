@@ -146,10 +146,6 @@ class GatewayProcess(_Gateway):
     def log(self):
         return (self.folder / "log").read_text()
 
-    @property
-    def pid(self):
-        return self._process.pid
-
     def start(self):
         config = self.folder / "config.yaml"
         config.write_text(json.dumps(self.settings))
