@@ -11,7 +11,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from gateway.memory import faults
 from tests.support import PATIENCE, event, eventually, memory
+from tests.support.postgres import POSTGRES_URL, Valve, fresh_database
 from tests.support.provider import DONE
 
 
@@ -107,3 +109,18 @@ def test_sigterm_lets_a_stream_finish_and_stores_it(start_process):
     go_on.set()
     assert streaming.result().body.endswith(DONE) and gateway.wait() == 0
     assert gateway.start().user(user.id).stored() == ["Count.", "One, two."]
+
+
+@pytest.mark.skipif(not POSTGRES_URL, reason="needs TEST_POSTGRES_URL")
+def test_a_postgres_that_stops_answering_holds_up_no_request(start_gateway, monkeypatch):
+    monkeypatch.setattr(faults, "LAPSES_AFTER", 1)
+    with fresh_database() as url, Valve(url) as valve:
+        gateway = start_gateway(storage={"url": valve.url}, recall={"timeout": 0.5})
+        user = gateway.user()
+        user.load([memory("I live in Tartu.")])
+        valve.open.clear()
+        assert (user.say("My dog is Rex.").memory_status, gateway.health()["status"]) == ("degraded", "degraded")
+        valve.open.set()
+        assert user.stored() == ["My dog is Rex.", "Noted."]
+        eventually(lambda: gateway.health()["status"] == "ok")
+        gateway.stop()

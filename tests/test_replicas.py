@@ -9,6 +9,8 @@ from contextlib import ExitStack
 import pytest
 from qdrant_client import QdrantClient
 
+from gateway.domain.caller import Owner
+from gateway.index.index import owner_key
 from gateway.index.server import QdrantServer
 from gateway.jobs import worker
 from tests.support import Gateway, answer, eventually, memory, message
@@ -120,3 +122,17 @@ def test_a_reindex_on_one_leaves_both_whole(pair, here, there):
     assert pair[0].admin("POST", "/reindex").status == 200
     for user in (here, there):
         assert "Biscuit" in user.ask("Any puppy names?").added
+
+
+def test_a_user_whose_jobs_another_gateway_holds_holds_up_nobody_else(pair, here):
+    holding = pair[1].stores.database.lock(f"jobs True False {owner_key(Owner('default', here.id))}", wait=True)
+    pair[1].run(holding.__aenter__())
+    try:
+        for number in range(20):
+            here.say(f"Topic {number}.", alone=True, headers={"X-Memory": "write-only"})
+        other = pair[0].user()
+        other.say("I live in Tartu.")
+        eventually(lambda: other.admin("GET", "/memories").json["data"])
+        assert not any(one["mined"] for one in map(json.loads, here.admin("GET", "/export").body.splitlines()[1:]))
+    finally:
+        pair[1].run(holding.__aexit__(None, None, None))

@@ -17,6 +17,7 @@ from gateway.identify.sources import Envelope
 from gateway.language.activities import activity_named
 from gateway.language.text import folded
 from gateway.memory.activity import tally
+from gateway.memory.catching_up import catch_up
 from gateway.memory.figures import as_figures
 from gateway.recall.explaining import explained
 from gateway.recall.lookup import look_up
@@ -36,6 +37,7 @@ async def search(call: Call) -> Json:
     asked = await call.body(Search)
     ranking = call.checked(Ranking, merged(call.settings.ranking.model_dump(), asked.ranking))
     settings = call.settings.model_copy(update={"ranking": ranking})
+    await catch_up(call.stores, call.owner, settings.recall.timeout / 4)
     memories, quotes = await look_up(
         call.stores, _caller(call), asked.query, asked.limit, settings, call.now, asked.categories
     )

@@ -22,6 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     folder, source = args.folder, settings_from(args).storage
     run_loop(check_holds_data(source))
+    if folder.resolve().is_relative_to((source.directory / "index").resolve()):
+        raise GatewayError(f"{folder} is inside the index, which a rebuild empties: name another folder")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if any(path.name != "lost+found" for path in folder.iterdir()):

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gateway.index.shard import Shard
+from gateway.index.shard import Shard, check_room
 from gateway.index.vectors import DamagedIndexError, Hit, Point, Terms, Vector
 
 log = logging.getLogger(__name__)
-_COMMON, _DRAFT, _LOADING = "common", "draft", "loading"
+_COMMON, _DRAFT, _LOADING, _SEAL = "common", "draft", "loading", "seal"
 _COPIED_AT_ONCE = 100
 # After a copy, none is started for this many times as long as it took.
 _REST = 4
@@ -46,8 +46,11 @@ class EmbeddedQdrant:
             try:
                 self._load()
             except DamagedIndexError as error:
+                self._release()
+                (directory / _LOADING).unlink(missing_ok=True)
+                # The engine writes as it loads, so a full disk looks like damage.
+                check_room(directory)
                 log.warning("Building the index anew, since %s", error)
-                self.close()
 
     @property
     def holds_erased(self) -> bool:
@@ -61,7 +64,7 @@ class EmbeddedQdrant:
         self._state = state
 
     def reset(self, dimensions: int) -> None:
-        self.close()
+        self._release()
         shutil.rmtree(self._directory, ignore_errors=True)
         if self._directory.is_file():
             self._directory.unlink()
@@ -108,6 +111,16 @@ class EmbeddedQdrant:
             shard.flush()
 
     def close(self) -> None:
+        # Some damage raises no error. The next start finds it by this.
+        with suppress(DamagedIndexError, OSError):
+            if self._state:
+                (self._directory / _SEAL).write_text(self._sample())
+        self._release()
+
+    def _sample(self) -> str:
+        return "\n".join(shard.sample(self._dimensions) for _, shard in sorted(self._shards.items()))
+
+    def _release(self) -> None:
         self._drop_draft()
         for shard in self._shards.values():
             with suppress(DamagedIndexError):
@@ -123,6 +136,10 @@ class EmbeddedQdrant:
         self._shards[_COMMON] = Shard(self._directory / _COMMON)
         if saved := self._shards[_COMMON].state():
             self._state, self._dimensions, self._stale = saved["state"], saved["dimensions"], saved["stale"]
+        seal = self._directory / _SEAL
+        if self._state and seal.exists() and seal.read_bytes() not in (b"", self._sample().encode()):
+            raise DamagedIndexError("it is not as it was left")
+        seal.unlink(missing_ok=True)
         marker.unlink()
         self._drop_draft()
 

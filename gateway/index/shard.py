@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import qdrant_edge as q
 
 from gateway.index.vectors import DENSE, SPARSE, STATE_POINT, DamagedIndexError, Hit, Point, Terms, Vector
@@ -29,7 +30,7 @@ class Shard:
     @classmethod
     def create(cls, folder: Path, dimensions: int) -> Self:
         folder.mkdir()
-        _check_room(folder)
+        check_room(folder)
         # A quarter of the size of floats and three times as fast to scan, for an error under 0.002 in a similarity.
         dense = q.EdgeVectorParams(dimensions, q.Distance.Dot, datatype=q.VectorStorageDatatype.Turbo8)
         sparse = q.EdgeSparseVectorParams(modifier=q.Modifier.Idf)
@@ -80,6 +81,13 @@ class Shard:
             hits = self._shard.facet(q.FacetRequest(field, limit)).hits
         return {str(hit.value): hit.count for hit in hits if hit.count}
 
+    def sample(self, dimensions: int) -> str:
+        """A summary that changes if points or their vectors go missing."""
+        with _engine():
+            count = self._shard.count(q.CountRequest())
+        scores = [round(score, 3) for _, score in self.nearest(None, np.ones(dimensions, np.float32), 50)]
+        return f"{count} {scores}"
+
     def copy_to(self, other: "Shard", group: str | None, start: Any, count: int) -> Any:
         """Some points of a group, or of any. Returns where to go on, or None at the end."""
         within = _one_of("group", [group]) if group else None
@@ -89,7 +97,7 @@ class Shard:
         return following
 
     def flush(self) -> None:
-        _check_room(self.folder)
+        check_room(self.folder)
         with _engine():
             self._shard.flush()
 
@@ -98,7 +106,7 @@ class Shard:
             self._shard.close()
 
     def _update(self, operation: q.UpdateOperation) -> None:
-        _check_room(self.folder)
+        check_room(self.folder)
         with _engine():
             self._shard.update(operation)
 
@@ -118,7 +126,7 @@ def _engine() -> Iterator[None]:
         raise DamagedIndexError(f"the index is damaged: {error}") from None
 
 
-def _check_room(folder: Path) -> None:
+def check_room(folder: Path) -> None:
     try:
         free = shutil.disk_usage(folder).free
     except FileNotFoundError:

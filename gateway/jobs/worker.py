@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from gateway.domain.caller import Owner
 from gateway.domain.errors import StoreError
 from gateway.index.index import owner_key
 from gateway.jobs.pruning import prune
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 Task = Callable[[Stores, jobs.Job, Settings], Awaitable[None]]
 _ATTEMPTS = 5
 _MODEL_CALLS = 4
+_LISTED, _USERS_A_ROUND = 32, 32
 _PRUNE_EVERY = 3600
 _TRIM_EVERY = timedelta(minutes=1)
 # Seconds between looks when nothing wakes a loop: for retries, and for what other gateways wrote.
@@ -75,7 +77,7 @@ class Worker:
 
     async def _run_jobs(self, lull: bool) -> int:
         stores, done = self._stores, 0
-        for job in await jobs.ready(stores.database, datetime.now(UTC), 16, local=True):
+        async for job in self._ready(local=True):
             if job.bulk:
                 if done and stores.backlog.jobs_added.is_set():
                     break
@@ -87,8 +89,8 @@ class Worker:
         return done
 
     async def _run_model_jobs(self, lull: bool) -> int:
-        ready = await jobs.ready(self._stores.database, datetime.now(UTC), 64, local=False)
         # Side by side, but one at a time for a user.
+        ready = [job async for job in self._ready(local=False)]
         firsts = iter(sorted({job.owner: job for job in reversed(ready)}.values(), key=lambda job: job.seq))
 
         async def run_one() -> bool:
@@ -98,6 +100,17 @@ class Worker:
             return False
 
         return sum(await asyncio.gather(*(run_one() for _ in range(_MODEL_CALLS))))
+
+    async def _ready(self, local: bool) -> AsyncIterator[jobs.Job]:
+        """The oldest few, and then those of other users: one user's many jobs must not hide everyone else's."""
+        seen: set[Owner] = set()
+        while len(seen) < _USERS_A_ROUND:
+            ready = await jobs.ready(self._stores.database, datetime.now(UTC), _LISTED, local, seen)
+            for job in ready:
+                yield job
+            if len(ready) < _LISTED or not self._stores.database.is_shared:
+                return
+            seen.update(job.owner for job in ready)
 
     async def _in_turn(self, run: Task, job: jobs.Job) -> bool:
         """False if another gateway is at this user's jobs, or an earlier one has failed."""
@@ -142,9 +155,9 @@ class Worker:
 
     async def _prune(self) -> None:
         while True:
-            with self._stores.faults.guard("pruning"):
+            with self._stores.faults.guard("pruning") as attempt:
                 await prune(self._stores, self._settings.retention, datetime.now(UTC))
-            await asyncio.sleep(_PRUNE_EVERY)
+            await asyncio.sleep(10 * _POLL if attempt.failed else _PRUNE_EVERY)
 
     async def _follow(self, lull: bool) -> int:
         applied = await self._stores.indexer.follow(self._stores.backlog.give_way)

@@ -1,6 +1,7 @@
 """The one place where a failure of memory is caught, so that it never fails a chat request."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from gateway.language.secrets import redact
 from gateway.language.text import clipped, one_line, storable
 
 log = logging.getLogger(__name__)
+# Seconds. A part that only requests use is not tried again while a balancer keeps them away.
+LAPSES_AFTER = 30.0
 # Their messages quote the value at fault, which can be a user's text; and /health needs no key.
 _QUOTING = (ValueError, LookupError, TypeError, AttributeError, AssertionError)
 
@@ -27,8 +30,12 @@ class Attempt:
 
 class Faults:
     def __init__(self) -> None:
-        # The parts whose last attempt failed, and why.
-        self.current: dict[str, str] = {}
+        self._last: dict[str, tuple[str, float]] = {}
+
+    @property
+    def current(self) -> dict[str, str]:
+        """The parts whose last attempt failed, and why."""
+        return {part: cause for part, (cause, at) in self._last.items() if time.monotonic() - at < LAPSES_AFTER}
 
     @contextmanager
     def guard(self, part: str) -> Iterator[Attempt]:
@@ -43,12 +50,12 @@ class Faults:
 
     def report(self, part: str, cause: str, error: Exception | None = None) -> None:
         # An outage is logged once, not once a request.
-        if self.current.get(part) != cause:
+        if self._last.get(part, ("", 0))[0] != cause:
             log.warning("%s failed: %s", part, cause, exc_info=error if log.isEnabledFor(logging.DEBUG) else None)
-        self.current[part] = cause
+        self._last[part] = cause, time.monotonic()
 
     def clear(self, part: str) -> None:
-        if self.current.pop(part, None):
+        if self._last.pop(part, None):
             log.info("%s works again", part)
 
 

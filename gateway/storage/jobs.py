@@ -1,8 +1,9 @@
 """The durable queue. A job is added in the transaction that calls for it, and removed in the one that does it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Any, Literal
 
 from gateway.domain.caller import Owner
@@ -38,13 +39,14 @@ async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: boo
     await tx.run(sql, *owner, message.scope, kind, message.id, int(bulk))
 
 
-async def ready(session: Session, now: datetime, limit: int, local: bool) -> list[Job]:
+async def ready(session: Session, now: datetime, limit: int, local: bool, other_than: Collection[Owner]) -> list[Job]:
     """Oldest first. A job that waits to be tried again holds back its user's others, so that they stay in order."""
     held_back = f"SELECT app, user_id, bulk FROM jobs WHERE attempts > 0 AND run_at > ? AND {_QUEUES[local]}"
     sql = f"""
-        SELECT {_COLUMNS} FROM jobs WHERE run_at <= ? AND {_QUEUES[local]}
+        SELECT {_COLUMNS} FROM jobs WHERE run_at <= ? AND {_QUEUES[local]} {f"AND NOT ({OWNED}) " * len(other_than)}
         AND (app, user_id, bulk) NOT IN ({held_back}) ORDER BY bulk, seq LIMIT ?"""
-    return [_job(row) for row in await session.run(sql, to_column(now), to_column(now), limit)]
+    rows = await session.run(sql, to_column(now), *chain(*other_than), to_column(now), limit)
+    return [_job(row) for row in rows]
 
 
 async def is_next(session: Session, job: Job) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
 from typing import Any, Self
 
@@ -44,24 +44,30 @@ class _Connection:
             yield rows
 
 
-class Postgres(_Connection):
+class Postgres:
     is_shared = True
     serial = "BIGSERIAL PRIMARY KEY"
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 
     def __init__(self, pool: Any) -> None:
-        super().__init__(pool)
+        self._pool = pool
         # Writers wait here, or they would take all of the pool's connections to wait with.
         self._writing = asyncio.Lock()
 
     @classmethod
     async def open(cls, url: str) -> Self:
         try:
-            return cls(await asyncpg.create_pool(url, min_size=1, max_size=_CONNECTIONS, timeout=10, reset=_as_it_is))
+            pool = await asyncpg.create_pool(url, min_size=0, max_size=_CONNECTIONS, timeout=10, reset=_as_it_is)
+            await pool.execute("SELECT 1")
+            return cls(pool)
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             # A URL that cannot be read is quoted in part, and the part can be its password.
             cause = "the URL cannot be read" if isinstance(error, ValueError) else str(error) or "no answer"
             raise GatewayError(f"storage.url: cannot connect to PostgreSQL: {cause}") from None
+
+    async def run(self, sql: str, *args: Any) -> Rows:
+        async with self._acquired() as connection:
+            return await _Connection(connection).run(sql, *args)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:
@@ -92,15 +98,35 @@ class Postgres(_Connection):
 
     async def aclose(self) -> None:
         try:
-            await asyncio.wait_for(self._connection.close(), 10)
+            await asyncio.wait_for(self._pool.close(), 10)
         except TimeoutError:
-            self._connection.terminate()
+            self._pool.terminate()
 
     @asynccontextmanager
     async def _begun(self, **how: Any) -> AsyncIterator[Any]:
-        with _outages():
-            async with self._connection.acquire() as connection, connection.transaction(**how):
+        async with self._acquired() as connection:
+            transaction = connection.transaction(**how)
+            await transaction.start()
+            try:
                 yield connection
+            except Exception:
+                await transaction.rollback()
+                raise
+            await transaction.commit()
+
+    @asynccontextmanager
+    async def _acquired(self) -> AsyncIterator[Any]:
+        with _outages():
+            connection = await self._pool.acquire()
+            try:
+                yield connection
+            except asyncio.CancelledError:
+                # asyncpg would wait for the server to confirm the cancellation, which a frozen one never does.
+                with suppress(asyncpg.InterfaceError):
+                    connection.terminate()
+                raise
+            finally:
+                await self._pool.release(connection)
 
 
 @contextmanager

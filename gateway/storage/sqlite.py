@@ -26,15 +26,16 @@ class _Connection:
     async def run(self, sql: str, *args: Any) -> Rows:
         try:
             return list(await self.connection.execute_fetchall(sql, args))
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith(_OUTAGES):
-                raise
-            raise StoreError(f"SQLite: {error}") from error
+        except sqlite3.DatabaseError as error:
+            raise _translated(error) from None
 
     async def batches(self, sql: str, size: int) -> AsyncIterator[Rows]:
-        async with self.connection.execute(sql) as cursor:
-            while rows := list(await cursor.fetchmany(size)):
-                yield rows
+        try:
+            async with self.connection.execute(sql) as cursor:
+                while rows := list(await cursor.fetchmany(size)):
+                    yield rows
+        except sqlite3.DatabaseError as error:
+            raise _translated(error) from None
 
 
 class Sqlite:
@@ -101,6 +102,11 @@ class Sqlite:
     async def aclose(self) -> None:
         await self._reader.connection.close()
         await self._writer.connection.close()
+
+
+def _translated(error: sqlite3.DatabaseError) -> GatewayError:
+    is_outage = getattr(error, "sqlite_errorname", "").startswith(_OUTAGES)
+    return (StoreError if is_outage else GatewayError)(f"SQLite: {error}")
 
 
 async def _connect(file: Path, mode: str) -> _Connection:

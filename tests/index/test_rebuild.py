@@ -2,9 +2,11 @@
 
 import logging
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from gateway.index import shard
 from tests.support import memory, message
 
 
@@ -37,12 +39,37 @@ def remove_segments(index):
     shutil.rmtree(index / "common/segments")
 
 
+def lose_the_vectors(index):
+    [file] = index.rglob("tq_vectors/status.dat")
+    file.unlink()
+
+
+def lose_some_ids(index):
+    [file] = index.rglob("*.mappings")
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+
+
+def die_while_loading(index):
+    (index / "loading").touch()
+
+
 def replace_with_a_file(index):
     shutil.rmtree(index)
     index.write_text("Not a folder.")
 
 
-@pytest.mark.parametrize("damage", [remove, garble_descriptions, remove_segments, replace_with_a_file])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        remove,
+        garble_descriptions,
+        remove_segments,
+        lose_the_vectors,
+        lose_some_ids,
+        die_while_loading,
+        replace_with_a_file,
+    ],
+)
 def test_a_damaged_index_is_rebuilt(user, damage):
     damage(user.gateway.data_dir / "index")
     user.gateway.start()
@@ -76,3 +103,17 @@ def test_a_database_put_back_to_an_earlier_copy_is_indexed_anew(user, tmp_path):
 
 def test_the_index_holds_no_text_and_no_user_id(user):
     assert {*user.gateway.files_holding("Biscuit"), *user.gateway.files_holding(user.id)} == {"memory.db"}
+
+
+def test_a_start_on_a_full_disk_leaves_the_index_for_later(user, monkeypatch, caplog):
+    usage = shutil.disk_usage(user.gateway.folder)
+
+    def load(path):
+        raise RuntimeError("Failed to flush segment state")
+
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
+        full.setattr(shard.q, "EdgeShard", SimpleNamespace(load=load))
+        assert "MiB free" in user.gateway.start().health()["faults"]["indexing"]
+    assert_all_is_found(user)
+    assert "Rebuilding" not in caplog.text

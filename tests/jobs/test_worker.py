@@ -55,7 +55,7 @@ def test_a_job_that_keeps_failing_is_counted_and_blocks_no_other(start_gateway, 
 
     assert [found["text"] for found in user.memories()] == ["My dog is called Biscuit."]
     assert gateway.admin("GET", "/status").json == {"pending_jobs": 0, "failed_jobs": 1}
-    assert gateway.health()["faults"] == {"failed jobs": "1 gave up, 0 will be tried again: IntegrityError: no"}
+    assert gateway.health()["faults"] == {"failed jobs": "1 gave up, 0 will be tried again: SQLite: no"}
 
 
 def test_a_users_later_turn_waits_for_the_retry_and_other_users_do_not(start_gateway):

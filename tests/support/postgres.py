@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import socket
+import threading
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 import asyncpg
@@ -23,6 +25,41 @@ def fresh_database(database="postgres"):
         yield urlsplit(POSTGRES_URL)._replace(path=f"/{name}").geturl()
     finally:
         asyncio.run(_execute(f"DROP DATABASE {name} WITH (FORCE)"))
+
+
+class Valve:
+    """A relay to the server at `url`. While `open` is cleared, nothing passes and no connection closes."""
+
+    def __init__(self, url):
+        self._listener, self._server, self.open = (
+            socket.create_server(("127.0.0.1", 0)),
+            urlsplit(url),
+            threading.Event(),
+        )
+        account = self._server.netloc.rpartition("@")[0]
+        self.url = self._server._replace(netloc=f"{account}@127.0.0.1:{self._listener.getsockname()[1]}").geturl()
+        self.open.set()
+
+    def __enter__(self):
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.open.set()
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self._listener.accept()[0], socket.create_connection((self._server.hostname, self._server.port))
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._pass, args=pair, daemon=True).start()
+
+    def _pass(self, source, target):
+        with suppress(OSError), source:
+            while (data := source.recv(2**16)) and self.open.wait():
+                target.sendall(data)
+            target.shutdown(socket.SHUT_RDWR)
 
 
 async def _execute(sql):
