@@ -22,6 +22,7 @@ STREAMS = {
     "no closing event": ([ONE, TWO, STOP], "One two."),
     "no finish reason": ([ONE, TWO, DONE], "One two."),
     "CRLF, a byte at a time": (one_by_one((ONE + TWO + DONE).replace(b"\n", b"\r\n")), "One two."),
+    "a byte-order mark": (one_by_one(b"\xef\xbb\xbf" + ONE + TWO + DONE), "One two."),
     "no space after data": ([(ONE + TWO + DONE).replace(b"data: ", b"data:")], "One two."),
     "content as a list": ([event({"content": [{"type": "text", "text": "One "}]}), TWO, DONE], "One two."),
     "two choices": ([ONE, SECOND_CHOICE, TWO, DONE], "One two."),
