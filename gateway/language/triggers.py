@@ -267,7 +267,7 @@ def _by_time(sentence: str, said_at: datetime) -> Trigger | None:
         sentence = head if _DELAY.search(head) or _moment(head, said_at)[0] else _OWN_TIME.sub("", sentence)
     delay = _DELAY.search(sentence)
     at, span = (said_at.astimezone(UTC) + _length(delay.group()), delay.span()) if delay else _moment(sentence, said_at)
-    if at is None or at <= said_at + timedelta(seconds=1):
+    if at is None or at - said_at.astimezone(UTC) <= timedelta(seconds=1):
         return None
     # "After 20 minutes, add the onions" is a recipe.
     then = _THEN.sub("", sentence[span[1] :], 1)
@@ -322,5 +322,11 @@ def _moment(sentence: str, said_at: datetime) -> tuple[datetime | None, tuple[in
     if hours[0] > 23 or minute > 59:
         return None, span
     days = [named.first] if named else [said_at.date(), said_at.date() + timedelta(1)]
-    moments = (datetime.combine(day, time(hour, minute), said_at.tzinfo) for day in days for hour in hours)
-    return next((moment for moment in moments if moment > said_at), None), span
+    shown = [datetime.combine(day, time(hour, minute), said_at.tzinfo) for day in days for hour in hours]
+    return next((moment for at in shown for moment in _instants(at) if moment > said_at), None), span
+
+
+def _instants(shown: datetime) -> tuple[datetime, datetime]:
+    """A clock that goes back shows a time twice. In UTC, since times of one zone compare by what the clock shows."""
+    first = shown.astimezone(UTC)
+    return first, max(first, shown.replace(fold=1).astimezone(UTC))

@@ -231,3 +231,17 @@ def test_two_orders_in_one_message(joint):
         (2, True, False),
         (4, False, True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("said_at", "text", "due"),
+    [
+        # Lisbon's clocks go back from 2:00 to 1:00 at 01:00 UTC.
+        ("2026-10-25T00:50Z", "Remind me at 1:30 am to call Ana.", "2026-10-25T01:30Z"),
+        ("2026-10-25T01:10Z", "Remind me at 1:30 am to call Ana.", "2026-10-25T01:30Z"),
+        ("2026-10-25T01:10Z", "Remind me in 20 minutes to call Ana.", "2026-10-25T01:30Z"),
+    ],
+)
+def test_an_order_given_as_the_clocks_go_back(said_at, text, due):
+    [order], _ = take_orders(text, datetime.fromisoformat(said_at).astimezone(ZoneInfo("Europe/Lisbon")), 1)
+    assert order.trigger.at == datetime.fromisoformat(due)
