@@ -53,4 +53,4 @@ def _is_found(gateway, turn):
 def _matches(user, kind, token):
     found = user.admin("POST", "/search", {"query": token}).json[kind]
     # The neighbours of a match come from SQL, and have no similarity.
-    return any(token in entry["text"] and entry["parts"]["similarity"] for entry in found)
+    return any(token in (entry["text"] or "") and entry["parts"]["similarity"] for entry in found)
