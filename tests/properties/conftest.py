@@ -1,0 +1,1 @@
+from tests.support.fronted import fronted, model  # noqa: F401
