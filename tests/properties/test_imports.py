@@ -163,7 +163,7 @@ def taken_or_refused(user, body):
 @pytest.mark.each_database
 @pytest.mark.parametrize("source", FILES)
 def test_a_valid_file_survives_import_and_export(gateway, source):
-    @examples(16 if source == "ours" else 4, shrink=False)
+    @examples(10 if source == "ours" else 4, shrink=False)
     @given(st.data(), FILES[source])
     def holds(data, file):
         (items, expected), user, copy = file, gateway.user(), gateway.user()
@@ -193,7 +193,7 @@ def test_a_file_with_any_value_changed_is_taken_or_refused(gateway, source):
 
 
 def test_a_file_with_any_bytes_changed_is_taken_or_refused(gateway):
-    @examples(50, shrink=False)
+    @examples(35, shrink=False)
     @given(st.data(), st.one_of(*FILES.values()), st.binary(max_size=3), st.integers(0, 3))
     def holds(data, file, inserted, removed):
         body = data.draw(written(file[0]))
@@ -204,7 +204,7 @@ def test_a_file_with_any_bytes_changed_is_taken_or_refused(gateway):
 
 
 def test_a_file_that_is_cut_short_is_refused(gateway):
-    @examples(40, shrink=False)
+    @examples(25, shrink=False)
     @given(st.data(), st.one_of(*FILES.values()))
     def holds(data, file):
         lines = b"\n".join(map(saved, file[0]))

@@ -65,8 +65,7 @@ class Step:
     def change_scope(self):
         transcript = []
         for scope in reversed(self.scopes):
-            self.scope = scope
-            transcript += self._say("chat", transcript, CONVERSATIONS[0])
+            transcript += self._say("chat", transcript, CONVERSATIONS[0], scope)
 
     def look(self):
         question = self.pick(["What is my dog called?", "What did we talk about today?", "Zq allergic dog live"])
@@ -109,15 +108,16 @@ class Step:
         assert self.actor.export() == []
         self.actor.move_in(self.scopes)
 
-    def _say(self, api, earlier, conversation, **fields):
-        text = self.pick(SAYINGS).format(self.actor.mark(self.scope))
-        reply = self.pick(["Noted.", f"Very well, that goes under {self.actor.mark(self.scope)} for now."])
+    def _say(self, api, earlier, conversation, scope=None, **fields):
+        scope = self.scope if scope is None else scope
+        text = self.pick(SAYINGS).format(self.actor.mark(scope))
+        reply = self.pick(["Noted.", f"Very well, that goes under {self.actor.mark(scope)} for now."])
         headers = {"X-Conversation-Id": conversation, "X-Memory-Mode": self.pick(MODES)}
         headers["X-Agent-Id"] = self.pick([None, "Tony"])
         lead = [system(LONG_PROMPT)] if api != "messages" and conversation == CONVERSATIONS[0] else []
         note(f"    {api} {headers} {fields}, after {len(earlier)} messages: {text!r}")
         said = [*lead, *earlier, human(text)]
-        self.actor.send(api, said, self.scope, headers, self.pick(["header", "url", "body"]), reply, **fields)
+        self.actor.send(api, said, scope, headers, self.pick(["header", "url", "body"]), reply, **fields)
         return [human(text), assistant(reply)]
 
 

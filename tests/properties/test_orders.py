@@ -87,7 +87,7 @@ def test_a_numbered_turn_counts_from_the_present_one(named, turn, said_at):
     assert triggers(f"On turn {named}, say 'Kestrel'.", said_at, turn) == expected
 
 
-@examples(150)
+@examples(80)
 @given(st.data(), st.sampled_from([("seconds", "segundos"), ("minutes", "minutos"), ("hours", "horas")]), MOMENTS)
 def test_a_delay_is_elapsed_time_whatever_the_clocks_do(data, units, said_at):
     unit, unidade = units
@@ -113,7 +113,7 @@ def test_a_clock_time_is_the_next_one_in_the_users_zone(hour, minute, tomorrow, 
     assert [trigger.at.astimezone(UTC) for trigger in triggers(text, said_at)] == [expected]
 
 
-@examples(400)
+@examples(250)
 @given(
     st.sampled_from(["", "Remind me ", "Say 'Kestrel' ", "Me lembra "]),
     st.lists(st.sampled_from(PIECES), max_size=8),

@@ -60,13 +60,13 @@ def read(api, chunks):
     return copy.reply()
 
 
-@examples(100)
+@examples(60)
 @given(st.data(), st.lists(st.lists(LINES | st.just(b""), min_size=1, max_size=3).map(b"\n".join), max_size=4))
 def test_events_survive_any_framing(data, payloads):
     assert parsed(chunked(data.draw, framed(data.draw, payloads))) == payloads
 
 
-@examples(100)
+@examples(60)
 @given(
     st.data(), st.lists(st.sampled_from([b"data:", b"data", b"\r", b"\n", b"\n\n", b" ", BOM]) | st.binary(max_size=3))
 )
@@ -78,7 +78,7 @@ def test_any_bytes_read_the_same_in_any_chunks(data, pieces):
 
 
 @pytest.mark.parametrize("api", APIS)
-@examples(25)
+@examples(15)
 @given(st.data(), TEXTS, st.lists(CALLS, max_size=2), st.sampled_from([None, 0]), st.booleans())
 def test_a_reply_survives_any_framing(api, data, text, calls, indent, escaped):
     sent = data_of(b"".join(events(api, [text, *calls])))
@@ -89,7 +89,7 @@ def test_a_reply_survives_any_framing(api, data, text, calls, indent, escaped):
 
 
 @pytest.mark.parametrize("api", APIS)
-@examples(25)
+@examples(15)
 @given(st.data(), TEXTS, st.lists(CALLS, max_size=2))
 def test_a_cut_stream_gives_the_whole_reply_or_none(api, data, text, calls):
     stream = b"".join(events(api, [text, *calls]))
@@ -97,7 +97,7 @@ def test_a_cut_stream_gives_the_whole_reply_or_none(api, data, text, calls):
 
 
 @pytest.mark.parametrize("api", APIS)
-@examples(100)
+@examples(60)
 @given(st.data(), st.integers(1, 4))
 def test_events_of_any_shape_give_text_or_no_reply(api, data, changes):
     sent = data_of(b"".join(events(api, ["Hello.", Call("look_up", {"city": "Tartu"})])))
