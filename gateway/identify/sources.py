@@ -33,7 +33,7 @@ class Envelope:
         return cls(app, {name.decode("latin-1"): value for name, value in reversed(headers)}, url_user, body)
 
     def header(self, name: str) -> str:
-        return _decoded(self.headers.get(name.lower(), b""), name).strip()
+        return _decoded(self.headers.get(name.lower(), b""), name).strip(" \t")
 
     def id_from(self, source: str) -> str:
         kind, _, name = source.rpartition(":")

@@ -20,8 +20,9 @@ def _counted(lists: tuple[str, ...]) -> dict[str, int]:
     return {word: n for words in lists for n, forms in enumerate(words.split(), 1) for word in forms.split("|")}
 
 
-_TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
-_TENS |= {"vinte": 20, "trinta": 30, "quarenta": 40, "cinquenta": 50, "sessenta": 60, "noventa": 90}
+_TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
+_TENS |= {"vinte": 20, "trinta": 30, "quarenta": 40, "cinquenta": 50, "sessenta": 60}
+_TENS |= {"setenta": 70, "oitenta": 80, "noventa": 90}
 _VALUES = _counted(_CARDINALS) | _TENS | {"a couple of": 2, "a couple": 2, "a few": 3, "an": 1, "a": 1}
 # As in "the past few days".
 _VALUES |= {"couple of": 2, "couple": 2, "few": 3}

@@ -134,8 +134,8 @@ async def _turns_of(session: Session, owner: Owner, memory: Memory | Instruction
     for kind in _LINKS:
         for id in (await links.messages_of(session, owner, [memory.id], kind))[memory.id]:
             if message := await MESSAGES.get(session, owner, id):
-                key = message.conversation, message.turn
-                turns[key] = await messages.of_turn(session, owner, *key)
+                key = message.conversation, message.turn, message.scope
+                turns[key] = await messages.of_its_turn(session, owner, message)
     return list(turns.values())
 
 

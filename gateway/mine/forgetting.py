@@ -83,7 +83,7 @@ async def forget(tx: Session, owner: Owner, asking: Message, doomed: Doomed) -> 
             for source in sources:
                 await links.add(tx, owner, rest, source, "source")
     for message in (asking, *doomed.messages):
-        if turn := await messages.of_turn(tx, owner, message.conversation, message.turn):
+        if turn := await messages.of_its_turn(tx, owner, message):
             await erasure.set_hidden(tx, owner, turn, True)
 
 

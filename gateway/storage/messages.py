@@ -80,8 +80,14 @@ async def human_of(session: Session, owner: Owner, message: Message) -> Message 
     return None
 
 
-async def of_turn(session: Session, owner: Owner, conversation: str, turn: int) -> list[Message]:
-    """Every message with this turn number, on any branch."""
+async def of_its_turn(session: Session, owner: Owner, message: Message) -> list[Message]:
+    """Every message with its turn number and its scope, on any branch."""
+    return [
+        one for one in await _of_turn(session, owner, message.conversation, message.turn) if one.scope == message.scope
+    ]
+
+
+async def _of_turn(session: Session, owner: Owner, conversation: str, turn: int) -> list[Message]:
     found = await MESSAGES.select(session, owner, "AND conversation = ? AND turn = ?", conversation, turn)
     return sorted(found, key=lambda message: message.seq)
 
@@ -98,7 +104,7 @@ async def last_spoke_at(session: Session, owner: Owner, scope: str, other_than: 
 
 async def steps_to(session: Session, owner: Owner, reply: Message) -> list[Message]:
     """The reply's own branch of its turn, from the human message to itself."""
-    known = {message.id: message for message in await of_turn(session, owner, reply.conversation, reply.turn)}
+    known = {message.id: message for message in await _of_turn(session, owner, reply.conversation, reply.turn)}
     steps = [reply]
     while steps[-1].role != "user" and (parent := known.pop(steps[-1].parent or "", None)):
         steps.append(parent)

@@ -155,3 +155,8 @@ def test_a_request_sees_its_scope_and_what_has_none(user):
 def test_a_conversation_shared_by_two_scopes_does_not_leak(user):
     user.say("The villain is the butler.", headers={"X-Memory-Scope": "novel"})
     assert "butler" not in user.say("Who is the villain?", alone=True, headers={"X-Memory-Scope": "work"}).added
+
+
+def test_a_unicode_space_is_part_of_an_id(gateway, user):
+    user.say("I live in Tartu.")
+    assert "Tartu" not in gateway.user(f"{user.id}\u00a0").ask("Where do I live?").added

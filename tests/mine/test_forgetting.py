@@ -153,3 +153,10 @@ def test_an_imported_request_reaches_only_what_came_before_it(user):
     user.say("I have diabetes.")
     user.load([message("Forget that I have diabetes.", created_at=days_ago(30))])
     assert texts(user) == ["I have diabetes."]
+
+
+def test_forgetting_leaves_another_scopes_branch_of_the_turn(user):
+    user.say("Hello.")
+    user.say("The plan is Onyx.", headers={"X-Memory-Scope": "a"})
+    user.say("Forget my dog's name.", again=True, headers={"X-Memory-Scope": "b"})
+    assert {one["scope"] for one in user.export("message") if one["hidden"]} == {"b"}

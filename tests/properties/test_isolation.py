@@ -138,7 +138,7 @@ def held(member):
 
 def outside(scope, records):
     """What a request in this scope may not change. It sees what has no scope, and so may use up such an order."""
-    fields = ("id", "text", "content", "status", "fields")
+    fields = ("id", "text", "content", "status", "fields", "hidden")
     kept = [one for one in records if one["scope"] != scope and (one["type"], one["scope"]) != ("order", "")]
     return [[one.get(name) for name in fields] for one in kept]
 

@@ -23,7 +23,15 @@ MOMENTS = st.builds(
     ZONES,
 )
 ENGLISH = {2: "two", 6: "six", 12: "twelve", 17: "seventeen", 21: "twenty-one", 45: "forty five", 90: "ninety"}
-PORTUGUESE = {2: "duas", 3: "três", 14: "catorze", 16: "dezesseis", 25: "vinte e cinco", 60: "sessenta"}
+PORTUGUESE = {
+    2: "duas",
+    3: "três",
+    14: "catorze",
+    16: "dezesseis",
+    25: "vinte e cinco",
+    60: "sessenta",
+    82: "oitenta e dois",
+}
 # What is to be said may itself look like a time.
 QUOTED = st.sampled_from(["Kestrel", "in 9 turns", "at 5 pm", "every 2 replies", "Stop. Now!", "İstanbul ß 🎉"])
 STYLES = st.sampled_from([str, str.lower, str.upper, lambda text: text.replace(" ", "  "), "Thanks! {}".format])
