@@ -89,7 +89,7 @@ async def _summary(call: Call, owner: Owner, trace: Trace, ratings: dict[str, st
 
 async def _mined(call: Call, owner: Owner, trace: Trace) -> Json:
     human = await MESSAGES.get(call.database, owner, trace.message)
-    turn = await messages.of_turn(call.database, owner, human.conversation, human.turn) if human else []
+    turn = await messages.of_its_turn(call.database, owner, human) if human else []
     # Not another version of the same turn.
     ids = await links.items_from(call.database, owner, [m for m in turn if m.role != "user" or m.id == trace.message])
     orders = await ORDERS.select(call.database, owner, "AND message = ?", trace.message) if human else []

@@ -22,7 +22,16 @@ MOMENTS = st.builds(
     st.integers(-120, 120) | st.integers(-3000, 3000),
     ZONES,
 )
-ENGLISH = {2: "two", 6: "six", 12: "twelve", 17: "seventeen", 21: "twenty-one", 45: "forty five", 90: "ninety"}
+ENGLISH = {
+    2: "two",
+    6: "six",
+    12: "twelve",
+    17: "seventeen",
+    21: "twenty-one",
+    45: "forty five",
+    70: "seventy",
+    90: "ninety",
+}
 PORTUGUESE = {
     2: "duas",
     3: "três",
