@@ -81,7 +81,8 @@ def test_with_the_store_locked_the_reply_goes_out_and_is_recorded_later(user):
 @pytest.mark.parametrize("stream", [False, True])
 def test_with_the_store_gone_requests_are_still_relayed(user, stream):
     gateway = user.gateway
-    gateway.run(gateway.stores.database.aclose())
+    for connection in ("_quick", "_slow", "_writer"):
+        getattr(gateway.stores.database, connection)._sqlite.close()
 
     got = user.say(QUESTION, prompt="Be kind.", stream=stream)
 

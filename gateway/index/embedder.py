@@ -59,6 +59,10 @@ class Embedder:
         return vector / np.float32(np.linalg.norm(vector) or 1)
 
 
+def cache_folder() -> str:
+    return os.environ.get("FASTEMBED_CACHE_PATH") or str(user_cache_path("memory-gateway", appauthor=False) / "models")
+
+
 def _load(settings: Embedding) -> "TextEmbedding":
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
@@ -70,7 +74,7 @@ def _load(settings: Embedding) -> "TextEmbedding":
         TextEmbedding.add_custom_model(
             name, PoolingType.MEAN, True, ModelSource(hf=settings.model), dim=0, model_file=settings.file
         )
-    cache = os.environ.get("FASTEMBED_CACHE_PATH") or str(user_cache_path("memory-gateway", appauthor=False) / "models")
+    cache = cache_folder()
     try:
         return TextEmbedding(name, cache_dir=cache, threads=1)
     except Exception as error:

@@ -109,12 +109,12 @@ class Index:
     async def search(
         self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Mapping[str, float], limit: int
     ) -> Matches:
-        spaces = [digest(*owner, visible, kind) for visible in {"", scope}]
+        group, spaces = digest(owner_key(owner), kind), [digest(*owner, visible, kind) for visible in {"", scope}]
         query = {_term_id(term): weight for term, weight in terms.items()}
 
         def both() -> Matches:
-            near = self._store.nearest(spaces, vector, limit) if vector is not None else []
-            worded = self._store.matching(spaces, query, limit) if query else []
+            near = self._store.nearest(group, spaces, vector, limit) if vector is not None else []
+            worded = self._store.matching(group, spaces, query, limit) if query else []
             passage = {point // (2 * MOST_PASSAGES): point % MOST_PASSAGES for point, _ in reversed(near)}
             return Matches(_by_row(near), _by_row(worded), passage)
 

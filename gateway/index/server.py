@@ -54,10 +54,10 @@ class QdrantServer:
     def delete_groups(self, groups: Collection[str]) -> None:
         self._client.delete(self._name, q.FilterSelector(filter=_one_of("group", groups)))
 
-    def nearest(self, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
+    def nearest(self, group: str, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
         return self._hits(vector.tolist(), DENSE, spaces, limit, None)
 
-    def matching(self, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
+    def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         params = q.SearchParams(idf=q.IdfCorpusParams(corpus=_one_of("space", spaces)))
         return self._hits(_sparse(terms), SPARSE, spaces, limit, params)
 

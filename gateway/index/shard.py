@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import qdrant_edge as q
 
 from gateway.index.vectors import DENSE, SPARSE, STATE_POINT, DamagedIndexError, Hit, Point, Terms, Vector
@@ -19,16 +18,18 @@ _LEAST_FREE = 64 * 2**20
 
 
 class Shard:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_common: bool = False) -> None:
         self.folder = folder
         with _engine():
             self._shard = q.EdgeShard.load(str(folder))
             if not self._shard.retrieve([_FIRST_POINT], False, False):
                 self._shard.close()
                 raise ValueError("its points are missing")
+        # Known only where they are few: a search that may see them all needs no filter.
+        self._spaces = None if is_common else set(self.counts("space", 2**31))
 
     @classmethod
-    def create(cls, folder: Path, dimensions: int) -> Self:
+    def create(cls, folder: Path, dimensions: int, is_common: bool) -> Self:
         folder.mkdir()
         check_room(folder)
         # A quarter of the size of floats and three times as fast to scan, for an error under 0.002 in a similarity.
@@ -42,7 +43,7 @@ class Shard:
             for field in ("group", "space"):
                 shard.update(q.UpdateOperation.create_field_index(field, q.PayloadSchemaType.Keyword))
             shard.close()
-        return cls(folder)
+        return cls(folder, is_common)
 
     def state(self) -> dict[str, Any]:
         with _engine():
@@ -57,6 +58,8 @@ class Shard:
             q.Point(p.id, {DENSE: p.dense.tolist(), SPARSE: _sparse(p.sparse)}, {"group": p.group, "space": p.space})
             for p in points
         ]
+        if self._spaces is not None:
+            self._spaces.update(point.space for point in points)
         self._update(q.UpdateOperation.upsert_points(rows))
 
     def delete(self, ids: Sequence[int]) -> None:
@@ -65,13 +68,12 @@ class Shard:
     def delete_groups(self, groups: Collection[str]) -> None:
         self._update(q.UpdateOperation.delete_points_by_filter(_one_of("group", groups)))
 
-    def nearest(self, spaces: Collection[str] | None, vector: Vector, limit: int) -> list[Hit]:
-        """With no `spaces`, among all points."""
-        within = _one_of("space", spaces) if spaces else None
+    def nearest(self, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
+        within = self._within(spaces)
         return self._hits(q.QueryRequest(limit, query=q.Query.Nearest(vector.tolist(), using=DENSE), filter=within))
 
-    def matching(self, spaces: Collection[str] | None, terms: Terms, limit: int) -> list[Hit]:
-        query, within = q.Query.Nearest(_sparse(terms), using=SPARSE), _one_of("space", spaces) if spaces else None
+    def matching(self, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
+        query, within = q.Query.Nearest(_sparse(terms), using=SPARSE), self._within(spaces)
         params = q.SearchParams(idf=q.IdfParams(within)) if within else None
         return self._hits(q.QueryRequest(limit, query=query, filter=within, params=params))
 
@@ -85,8 +87,8 @@ class Shard:
         """A summary that changes if points or their vectors go missing."""
         with _engine():
             count = self._shard.count(q.CountRequest())
-        scores = [round(score, 3) for _, score in self.nearest(None, np.ones(dimensions, np.float32), 50)]
-        return f"{count} {scores}"
+        hits = self._hits(q.QueryRequest(50, query=q.Query.Nearest([1.0] * dimensions, using=DENSE)))
+        return f"{count} {[round(score, 3) for _, score in hits]}"
 
     def copy_to(self, other: "Shard", group: str | None, start: Any, count: int) -> Any:
         """Some points of a group, or of any. Returns where to go on, or None at the end."""
@@ -104,6 +106,13 @@ class Shard:
     def close(self) -> None:
         with _engine():
             self._shard.close()
+
+    def remove(self) -> None:
+        self.close()
+        shutil.rmtree(self.folder)
+
+    def _within(self, spaces: Collection[str]) -> q.Filter | None:
+        return None if self._spaces is not None and self._spaces.issubset(spaces) else _one_of("space", spaces)
 
     def _update(self, operation: q.UpdateOperation) -> None:
         check_room(self.folder)

@@ -55,9 +55,9 @@ class VectorStore(Protocol):
     def purge(self, groups: Collection[str]) -> None:
         """What was deleted of these must leave the disk too. Saved by the next `set_state`."""
 
-    def nearest(self, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]: ...
+    def nearest(self, group: str, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]: ...
 
-    def matching(self, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
+    def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         """BM25, with each term's rarity counted within `spaces`, so that other users' text has no say."""
 
     def tidy(self) -> bool:

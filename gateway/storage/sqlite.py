@@ -1,41 +1,22 @@
-"""SQLite, through aiosqlite."""
+"""SQLite: one writer, and readers that do not wait for it."""
 
 import asyncio
-import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
 
-import aiosqlite
-
-from gateway.domain.errors import GatewayError, StoreError
+from gateway.domain.errors import GatewayError
 from gateway.storage.database import Rows, Session, Snapshot
+from gateway.storage.sqlite_connection import Connection
 
 # With a write-ahead log, NORMAL keeps every commit through a crash of the process, and spares a sync for each.
-_PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
-# Milliseconds to wait for another program's lock.
-_PATIENCE = 1000
-_OUTAGES = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM"))
-
-
-class _Connection:
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        self.connection = connection
-
-    async def run(self, sql: str, *args: Any) -> Rows:
-        try:
-            return list(await self.connection.execute_fetchall(sql, args))
-        except sqlite3.DatabaseError as error:
-            raise _translated(error) from None
-
-    async def batches(self, sql: str, size: int) -> AsyncIterator[Rows]:
-        try:
-            async with self.connection.execute(sql) as cursor:
-                while rows := list(await cursor.fetchmany(size)):
-                    yield rows
-        except sqlite3.DatabaseError as error:
-            raise _translated(error) from None
+# A checkpoint does sync, so we do them on a thread, and a commit does one only if those have not kept up.
+_TO_WRITE = (
+    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA wal_autocheckpoint=8000"
+)
+_TO_READ = "PRAGMA query_only=ON; SELECT 1 FROM sqlite_master"
+_COMMITS_A_CHECKPOINT = 100
 
 
 class Sqlite:
@@ -43,23 +24,23 @@ class Sqlite:
     serial = "INTEGER PRIMARY KEY AUTOINCREMENT"
     list_tables = "SELECT name FROM sqlite_master"
 
-    def __init__(self, reader: _Connection, writer: _Connection) -> None:
-        self._reader, self._writer = reader, writer
+    def __init__(self, writer: Connection, quick: Connection, slow: Connection) -> None:
+        # One reader stays on the event loop, so that no request's query queues behind a long one.
+        self._writer, self._quick, self._slow = writer, quick, slow
         self._writing = asyncio.Lock()
+        self._commits = 0
+        self._checkpointing: asyncio.Task[None] | None = None
 
     @classmethod
     async def open(cls, file: Path, read_only: bool = False) -> Self:
         # To change no file: rw would fold in a log that a crash left, and ro would leave a new log behind.
         mode = "rwc" if not read_only else "ro" if file.with_name(f"{file.name}-wal").exists() else "rw"
-        reader = await _connect(file, mode)
-        try:
-            return cls(reader, await _connect(file, mode))
-        except BaseException:
-            await reader.connection.close()
-            raise
+        script = _TO_READ if read_only else _TO_WRITE
+        return cls(*[await asyncio.to_thread(Connection, file, mode, script) for _ in range(3)])
 
     async def run(self, sql: str, *args: Any) -> Rows:
-        return await self._reader.run(sql, *args)
+        rows = await self._quick.at_once(sql, *args)
+        return await self._slow.aside(sql, *args) if rows is None else rows
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:
@@ -69,9 +50,11 @@ class Sqlite:
                 yield self._writer
                 await self._writer.run("COMMIT")
             except BaseException:
-                # A cancelled statement still runs on the connection's thread; this queues behind it.
-                await self._writer.connection.rollback()
+                await self._writer.roll_back()
                 raise
+        self._commits += 1
+        if self._commits >= _COMMITS_A_CHECKPOINT and not self._checkpointing:
+            self._commits, self._checkpointing = 0, asyncio.create_task(self._checkpoint())
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Snapshot]:
@@ -80,7 +63,7 @@ class Sqlite:
             try:
                 yield self._writer
             finally:
-                await self._writer.connection.rollback()
+                await self._writer.roll_back()
 
     def lock(self, name: str, wait: bool) -> AbstractAsyncContextManager[bool]:
         """The data dir has one gateway."""
@@ -91,34 +74,20 @@ class Sqlite:
 
     async def scrub(self) -> bool:
         async with self._writing:
+            if self._checkpointing:
+                await asyncio.wait([self._checkpointing])
             # A reader, such as a backup, holds the log for as long as it likes, and writes must not wait for that.
-            await self._writer.run("PRAGMA busy_timeout=50")
-            try:
-                [(blocked, _, _)] = await self._writer.run("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                await self._writer.run(f"PRAGMA busy_timeout={_PATIENCE}")
+            [(blocked, _, _)] = await self._writer.aside("PRAGMA wal_checkpoint(TRUNCATE)", patience=0.05)
         return not blocked
 
     async def aclose(self) -> None:
-        await self._reader.connection.close()
-        await self._writer.connection.close()
-
-
-def _translated(error: sqlite3.DatabaseError) -> GatewayError:
-    is_outage = getattr(error, "sqlite_errorname", "").startswith(_OUTAGES)
-    return (StoreError if is_outage else GatewayError)(f"SQLite: {error}")
-
-
-async def _connect(file: Path, mode: str) -> _Connection:
-    connection = None
-    try:
-        uri = f"{file.absolute().as_uri()}?mode={mode}"
-        connection = await aiosqlite.connect(uri, uri=True, isolation_level=None, timeout=_PATIENCE / 1000)
-        await connection.executescript(
-            "PRAGMA query_only=ON; SELECT 1 FROM sqlite_master" if mode != "rwc" else _PRAGMAS
-        )
-    except sqlite3.Error as error:
-        if connection:
+        if self._checkpointing:
+            await self._checkpointing
+        for connection in (self._quick, self._slow, self._writer):
             await connection.close()
-        raise GatewayError(f"cannot open the database {file}: {error}") from error
-    return _Connection(connection)
+
+    async def _checkpoint(self) -> None:
+        # The next write reports a disk that fails.
+        with suppress(GatewayError):
+            await self._slow.aside("PRAGMA wal_checkpoint(PASSIVE)")
+        self._checkpointing = None

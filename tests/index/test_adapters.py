@@ -1,12 +1,14 @@
 """Both adapters, under the same tests. With no TEST_QDRANT_URL, qdrant-client's local mode is the server."""
 
 import os
+import random
 import uuid
 
 import numpy as np
 import pytest
 from qdrant_client import QdrantClient
 
+from gateway.index import embedded
 from gateway.index.embedded import EmbeddedQdrant
 from gateway.index.server import QdrantServer
 from gateway.index.vectors import Point
@@ -52,18 +54,18 @@ def store(connect):
 
 def test_nearest_is_best_first_and_within_the_spaces(store):
     store.upsert([point(1, (0, 1)), point(2, (0.6, 0.8)), point(3, space="work"), point(4, owner="bo")])
-    assert store.nearest(["ana"], vector(1, 0), 5) == [(2, near(0.6)), (1, near(0))]
-    assert ids(store.nearest(["ana", "work"], vector(1, 0), 2)) == [3, 2]
-    assert store.nearest(["nobody"], vector(1, 0), 5) == []
+    assert store.nearest("ana", ["ana"], vector(1, 0), 5) == [(2, near(0.6)), (1, near(0))]
+    assert ids(store.nearest("ana", ["ana", "work"], vector(1, 0), 2)) == [3, 2]
+    assert store.nearest("ana", ["nobody"], vector(1, 0), 5) == []
 
 
 def test_a_rare_word_counts_for_more_whatever_others_wrote(store):
     store.upsert([point(1, words=[7]), point(2, words=[7]), point(3, words=[8]), point(4, words=[9]), point(5)])
-    before = store.matching(["ana"], {7: 1.0, 8: 1.0}, 5)
+    before = store.matching("ana", ["ana"], {7: 1.0, 8: 1.0}, 5)
     store.upsert([point(id, words=[8], owner="bo") for id in range(10, 30)])
 
     assert (ids(before)[0], sorted(ids(before))) == (3, [1, 2, 3])
-    assert dict(store.matching(["ana"], {7: 1.0, 8: 1.0}, 5)) == pytest.approx(dict(before))
+    assert dict(store.matching("ana", ["ana"], {7: 1.0, 8: 1.0}, 5)) == pytest.approx(dict(before))
 
 
 def test_points_are_replaced_and_deleted(store):
@@ -71,7 +73,7 @@ def test_points_are_replaced_and_deleted(store):
     store.upsert([point(1, (0, 1))])
     store.delete([2, 99])
     store.delete_groups(["bo"])
-    assert store.nearest(["ana", "bo", "work"], vector(0, 1), 5) == [(1, near(1))]
+    assert store.nearest("ana", ["ana", "bo", "work"], vector(0, 1), 5) == [(1, near(1))]
 
 
 def test_a_reset_empties_it_and_takes_another_vector_size(store):
@@ -79,7 +81,7 @@ def test_a_reset_empties_it_and_takes_another_vector_size(store):
     store.set_state({"cursor": 1})
     store.reset(3)
     store.upsert([point(2, (0, 0, 1))])
-    assert (store.state(), store.nearest(["ana"], vector(0, 0, 1), 5)) == ({}, [(2, near(1))])
+    assert (store.state(), store.nearest("ana", ["ana"], vector(0, 0, 1), 5)) == ({}, [(2, near(1))])
 
 
 def test_points_and_state_outlive_the_connection(connect):
@@ -92,5 +94,55 @@ def test_points_and_state_outlive_the_connection(connect):
     store.close()
 
     store = connect()
-    assert (store.state(), ids(store.nearest(["ana"], vector(1, 0), 5))) == ({"stamp": "s", "cursor": 4}, [1])
+    assert (store.state(), ids(store.nearest("ana", ["ana"], vector(1, 0), 5))) == ({"stamp": "s", "cursor": 4}, [1])
+    store.close()
+
+
+def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures_and_restarts(tmp_path, monkeypatch):
+    for name, value in {"_LARGE_GROUP": 12, "_COPIED_AT_ONCE": 5, "_COUNTED_EVERY": 1, "_REST": 0}.items():
+        monkeypatch.setattr(embedded, name, value)
+    chance, held, groups, folders = random.Random(3), {}, ["ana", "bo", "cy"], set()
+    store = EmbeddedQdrant(tmp_path)
+    store.reset(2)
+    for step in range(1, 160):
+        group, roll = chance.choices(groups, [6, 3, 1])[0], chance.random()
+        if roll < 0.85:
+            held[step] = point(step, words=[7], owner=group, space=group + chance.choice(["", "", " at work"]))
+            store.upsert([held[step]])
+        elif roll < 0.95 and (theirs := [id for id in held if held[id].group == group]):
+            store.delete([held.pop(chance.choice(theirs)).id])
+            store.purge([group])
+        elif 0.95 < roll < 0.97:
+            held = {id: one for id, one in held.items() if one.group != group}
+            store.delete_groups([group])
+            store.purge([group])
+        store.set_state({"cursor": step})
+        store.tidy()
+        if roll > 0.97:
+            store.close()
+            store = EmbeddedQdrant(tmp_path)
+        folders |= {folder.name for folder in tmp_path.iterdir()}
+        for spaces in ([group], [group, f"{group} at work"]):
+            expected = {id for id, one in held.items() if one.space in spaces}
+            assert set(ids(store.nearest(group, spaces, vector(1, 0), 300))) == expected
+            assert set(ids(store.matching(group, spaces, {7: 1.0}, 300))) == expected
+    assert {"ana", "bo"} <= folders
+    store.close()
+
+
+def test_a_move_to_its_own_shard_changes_no_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedded, "_LARGE_GROUP", 10)
+    store = EmbeddedQdrant(tmp_path)
+    store.reset(2)
+    store.upsert([point(id, (1, id / 20), words=[id % 3, id % 5 + 3][: id % 4]) for id in range(1, 20)])
+    store.upsert([point(id, words=[1], owner="bo") for id in range(20, 25)])
+
+    def found():
+        worded = dict(store.matching("ana", ["ana"], {1: 1.0, 4: 1.0}, 30))
+        return sorted(worded, key=lambda id: (worded[id], id)), ids(store.nearest("ana", ["ana"], vector(0, 1), 30))
+
+    before = found()
+    while store.tidy():
+        pass
+    assert (tmp_path / "ana").is_dir() and found() == before
     store.close()

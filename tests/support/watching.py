@@ -18,12 +18,17 @@ class Cost:
     longest_wait: float = 0
 
 
+def resident_mib(pid, field="VmRSS"):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def peak_mib(pid):
+    return resident_mib(pid, "VmHWM")
+
+
 @contextmanager
 def watched(gateway):
     proc, cost, done = Path(f"/proc/{gateway.pid}"), Cost(), threading.Event()
-
-    def megabytes(name):
-        return int(re.search(rf"{name}:\s*(\d+)", (proc / "status").read_text())[1]) / 1000
 
     def bystander():
         while not done.wait(0.05):
@@ -33,7 +38,7 @@ def watched(gateway):
 
     # Resets the peak.
     (proc / "clear_refs").write_text("5")
-    before, start, other = megabytes("VmRSS"), time.perf_counter(), threading.Thread(target=bystander)
+    before, start, other = resident_mib(gateway.pid), time.perf_counter(), threading.Thread(target=bystander)
     other.start()
     try:
         yield cost
@@ -41,4 +46,4 @@ def watched(gateway):
         cost.seconds = time.perf_counter() - start
         done.set()
         other.join()
-        cost.megabytes = megabytes("VmHWM") - before
+        cost.megabytes = peak_mib(gateway.pid) - before

@@ -4,8 +4,8 @@ import json
 import random
 from collections import Counter, defaultdict
 
-from tests.benchmarks.soak_provider import owners_named
-from tests.benchmarks.soak_traffic import USERS, user_id
+from tests.benchmarks.soak.provider import owners_named
+from tests.benchmarks.soak.traffic import USERS, user_id
 
 _SEARCHED = 200
 

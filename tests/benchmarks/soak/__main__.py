@@ -13,10 +13,11 @@ from pathlib import Path
 from statistics import median
 
 from gateway import Settings
-from tests.benchmarks.soak_audit import audit_exports, audit_index
-from tests.benchmarks.soak_provider import SoakProvider, Tally
-from tests.benchmarks.soak_traffic import FATES, USERS, Traffic
+from tests.benchmarks.soak.audit import audit_exports, audit_index
+from tests.benchmarks.soak.provider import SoakProvider, Tally
+from tests.benchmarks.soak.traffic import FATES, USERS, Traffic
 from tests.support import PATIENCE, GatewayProcess
+from tests.support.watching import resident_mib
 
 # Seconds that a process serves before it is killed.
 LIFE = (3, 15)
@@ -25,12 +26,6 @@ AT_RISK = 10
 # The embedded index grows with what it holds, so the last quarter may be this much above the one before.
 MOST_GROWTH = 0.05
 MOST_DEGRADED = 0.01
-
-
-class Served(GatewayProcess):
-    def resident_mib(self):
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.partition("VmRSS:")[2].split()[0]) / 1024
 
 
 def kill_repeatedly(gateway, traffic, tally, seconds):
@@ -56,7 +51,7 @@ def watch_memory(gateway, seconds):
     samples = []
     for _ in range(round(seconds)):
         time.sleep(1)
-        samples.append(gateway.resident_mib())
+        samples.append(resident_mib(gateway.pid))
     return samples
 
 
@@ -124,7 +119,7 @@ def main():
     provider = SoakProvider(tally)
     with tempfile.TemporaryDirectory() as folder:
         # The harness would wait longer than the default does, and so hide degraded requests.
-        gateway = Served(provider, Path(folder), recall={"timeout": Settings().recall.timeout})
+        gateway = GatewayProcess(provider, Path(folder), recall={"timeout": Settings().recall.timeout})
         try:
             rows = soak(gateway.start(), provider, tally, 60 * minutes)
         finally:

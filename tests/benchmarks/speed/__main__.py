@@ -1,0 +1,103 @@
+"""The gateway beside the LiteLLM proxy and Mem0, in one run: python -m tests.benchmarks.speed [--work DIR]
+
+Linux only. The first run installs the peers and builds the stores in DIR.
+"""
+
+import argparse
+import json
+import sys
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from statistics import median, quantiles
+
+import uvloop
+from platformdirs import user_cache_path
+
+from gateway import Settings
+from tests.benchmarks.speed import corpus, load, servers, stores
+from tests.benchmarks.speed.load import Talk
+from tests.benchmarks.speed.report import panels, table
+from tests.support.watching import peak_mib
+
+REQUESTS, STREAMING, HELD = 300, 10, 1000
+# Seconds between a reply and the next request of its conversation.
+PAUSE = 0.03
+
+
+def measure(work):
+    usual, long, crowded = stores.built(work)
+    queries, found = corpus.queries(), {}
+    with ExitStack() as stack:
+        provider = stack.enter_context(servers.provider(work))
+        litellm = stack.enter_context(servers.litellm(work, provider))
+        gateway = stack.enter_context(servers.gateway(work, provider, usual))
+        with servers.gateway(work, provider, long) as second, servers.gateway(work, provider, crowded) as third:
+            talks = {"provider": Talk(provider), "litellm": Talk(litellm), "gateway": Talk(gateway)}
+            talks |= {"long": Talk(second), "crowded": Talk(third), "off": Talk(gateway, {"X-Memory": "off"})}
+            talks |= {mode: Talk(gateway, {"X-Memory-Mode": mode}) for mode in ("session_recovery", "agent")}
+            uvloop.run(load.in_turn([Talk(talk.server) for talk in talks.values()], queries, 2 * load.TURNS, PAUSE))
+            uvloop.run(load.in_turn(list(talks.values()), queries, REQUESTS, PAUSE))
+            found["peak"] = {"long": peak_mib(second.pid), "crowded": peak_mib(third.pid)}
+        found["hit rate"] = gateway.admin("GET", "/analytics")["cache"]["hit_rate"]
+        hurried = {f"{name}, no pause": Talk(talks[name].server) for name in ("provider", "litellm", "gateway")}
+        uvloop.run(load.in_turn(list(hurried.values()), queries, REQUESTS, 0))
+
+        streams = {
+            name: Talk(talks[name].server, talks[name].headers) for name in ("provider", "litellm", "off", "gateway")
+        }
+        found["streams"] = {
+            name: uvloop.run(load.streams_a_second(talk, queries, STREAMING, gateway.settle))
+            for name, talk in streams.items()
+        }
+        found["held"] = uvloop.run(load.held_open(Talk(gateway), provider, queries, HELD))
+        gateway.settle()
+        found["peak"] |= {"gateway": peak_mib(gateway.pid), "litellm": peak_mib(litellm.pid)}
+        found["start"] = {"gateway": gateway.seconds_to_start, "litellm": litellm.seconds_to_start}
+
+        talks |= hurried | {"importing": beside_an_import(gateway, queries)}
+        found["mem0"] = median(mem0_times(work, provider, queries))
+    found["median"] = {name: median(talk.times) for name, talk in talks.items()}
+    found["p95"] = {name: quantiles(talk.times, n=20)[-1] for name, talk in talks.items()}
+    found["recall"] = median(talks["gateway"].recall_times)
+    everyone = [*talks.values(), *streams.values()]
+    return found | {name: sum(getattr(talk, name) for talk in everyone) for name in ("remembered", "short", "planted")}
+
+
+def beside_an_import(gateway, queries):
+    lines = "".join(json.dumps(record) + "\n" for record in corpus.history(stores.MESSAGES, 2))
+    gateway.admin("POST", "/import?user=importer", lines.encode())
+    talk = Talk(gateway)
+    uvloop.run(load.in_turn([talk], queries, REQUESTS // 2, PAUSE))
+    assert gateway.admin("GET", "/status")["pending_jobs"] > 100, "the import ended before the requests did"
+    gateway.admin("DELETE", "/users?user=importer")
+    gateway.settle()
+    return talk
+
+
+def mem0_times(work, provider, queries):
+    said = [
+        {"role": one["role"], "content": one["content"]} for one in corpus.history(stores.MESSAGES, 0, planted=True)
+    ]
+    given = {"messages": said, "queries": [query.text for query in islice(queries, 50)]}
+    given |= Settings().embedding.model_dump() | {"provider": f"http://127.0.0.1:{provider.port}/v1"}
+    return servers.peer_script(work, "mem0_search.py", given)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--work", type=Path, default=user_cache_path("memory-gateway") / "benchmark", metavar="DIR")
+    work = parser.parse_args().work.absolute()
+    work.mkdir(parents=True, exist_ok=True)
+    servers.allow_many_connections()
+    servers.install_peers(work)
+    found = measure(work)
+    text, all_met = table(found)
+    print(text)
+    servers.peer_script(work, "chart.py", {"panels": panels(found), "file": str(work / "speed.png")})
+    print(f"The chart is {work / 'speed.png'}")
+    return not all_met
+
+
+if __name__ == "__main__":
+    sys.exit(main())

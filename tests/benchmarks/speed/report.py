@@ -1,0 +1,68 @@
+"""What was measured, against the goals."""
+
+
+def table(found):
+    """In Markdown; and whether every goal is met."""
+    streams, peak, start = found["streams"], found["peak"], found["start"]
+    rows = []
+
+    def row(measure, ours, peers="", goal="", is_met=True):
+        rows.append((measure, ours, peers, goal, ("yes" if is_met else "NO") if goal else ""))
+
+    for measure, how in (("Median latency added", ""), ("The same, with no pause between turns", ", no pause")):
+        ours, theirs = _added(found, f"gateway{how}"), _added(found, f"litellm{how}")
+        row(measure, f"{ours:.1f} ms ({ours / theirs:.2f}x)", f"{theirs:.1f} ms", "at most 0.6x", ours <= 0.6 * theirs)
+    row("The same, with memory off", f"{_added(found, 'off'):.1f} ms")
+    row("The same, while an import is mined", f"{_added(found, 'importing'):.1f} ms")
+    for measure, name, most in (
+        ("Latency added at p95", "gateway", 50),
+        ("The same, in session recovery", "session_recovery", 100),
+        ("The same, in agent mode", "agent", 200),
+    ):
+        ours, theirs = _added(found, name, "p95"), f"{_added(found, 'litellm', 'p95'):.1f} ms" * (name == "gateway")
+        row(measure, f"{ours:.1f} ms", theirs, f"under {most} ms", ours < most)
+    for measure, name, least in (("Streams a second", "gateway", 5), ("The same, with memory off", "off", 25)):
+        times, theirs = streams[name] / streams["litellm"], f"{streams['litellm']:.1f}"
+        row(measure, f"{streams[name]:.0f} ({times:.1f}x)", theirs, f"at least {least}x", times >= least)
+    times = found["mem0"] / found["recall"]
+    ours, theirs = f"{found['recall']:.1f} ms ({times:.0f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
+    row("Recall alone", ours, theirs, "at least 10x", times >= 10)
+    for measure, name in (("Latency added, 100,000 messages", "long"), ("Latency added, 10,000 more users", "crowded")):
+        times = _added(found, name) / _added(found, "gateway")
+        row(measure, f"{_added(found, name):.1f} ms ({times:.2f}x)", "", "at most 2x the first row", times <= 2)
+    row("Cache hit rate", f"{found['hit rate']:.1%}", "", "over 80%", found["hit rate"] > 0.8)
+    row("Start", f"{start['gateway']:.1f} s", f"{start['litellm']:.1f} s", "under 3 s", start["gateway"] < 3)
+    ours, theirs = _mb(peak["gateway"]), _mb(peak["litellm"])
+    row("Peak resident memory", f"{ours:.0f} MB", f"{theirs:.0f} MB", "under 400 MB", ours < 400)
+    row("The same, on the two larger stores", f"{_mb(peak['long']):.0f} and {_mb(peak['crowded']):.0f} MB")
+    row("Open streams held with no error", f"{found['held']:,}", "", "1,000", found["held"] >= 1000)
+    short = f"{found['short']} of {found['remembered']:,}"
+    row("Requests without full recall", short, "", "at most 5%", found["short"] <= 0.05 * found["remembered"])
+
+    lines = [("Measure", "Gateway", "LiteLLM proxy", "Goal", "Met"), ("---",) * 5, *rows]
+    alone = f"The provider alone: {found['median']['provider']:.2f} ms, and {streams['provider']:.0f} streams a second."
+    notes = f"{alone} {found['planted']} requests had a planted answer."
+    return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), "", notes]), all(one[-1] != "NO" for one in rows)
+
+
+def panels(found):
+    def pair(figure):
+        return {"Gateway": figure("gateway"), "LiteLLM proxy": figure("litellm")}
+
+    return {
+        "Median latency added, ms": pair(lambda name: _added(found, name)),
+        "Latency added at p95, ms": pair(lambda name: _added(found, name, "p95")),
+        "Streams a second (more is better)": {"Gateway, memory off": found["streams"]["off"]}
+        | pair(found["streams"].get),
+        "Recall among 10,000 messages, ms": {"Gateway": found["recall"], "Mem0": found["mem0"]},
+        "Start, s": pair(found["start"].get),
+        "Peak resident memory, MB": pair(lambda name: _mb(found["peak"][name])),
+    }
+
+
+def _added(found, name, statistic="median"):
+    return found[statistic][name] - found[statistic]["provider, no pause" if name.endswith("no pause") else "provider"]
+
+
+def _mb(mib):
+    return mib * 2**20 / 10**6
