@@ -67,10 +67,10 @@ class Exchange:
             shown=self.placed.addition.shown,
             created_at=self.asked_at,
             added=self.placed.text,
-            detail=self.detail(),
+            detail=self.detail(everything=False),
         )
 
-    def detail(self) -> dict[str, Any]:
+    def detail(self, everything: bool = True) -> dict[str, Any]:
         """How it was served, with no text of the user's."""
         caller, found, shown = self.caller, self.found or Recollection(0), self.placed.addition.shown
         how = ("named_by", "agent", "scope", "mode", "access", "budget")
@@ -79,8 +79,8 @@ class Exchange:
             if caller
             else {},
             "timings": {stage: round(milliseconds, 2) for stage, milliseconds in self.timings.items()},
-            "memories": explained(found.memories, shown),
-            "quotes": explained(found.quotes, shown),
+            "memories": explained(found.memories, shown, everything),
+            "quotes": explained(found.quotes, shown, everything),
         }
 
     @contextmanager

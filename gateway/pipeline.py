@@ -21,6 +21,7 @@ from gateway.memory.catching_up import catch_up
 from gateway.memory.fingerprints import StoredTurns, call_shape
 from gateway.memory.stores import Stores
 from gateway.recall.gathering import Recall
+from gateway.recall.question import focus
 from gateway.recall.sent import already_sent
 from gateway.recall.tools import run_tool
 from gateway.record.outbox import Outbox
@@ -69,7 +70,10 @@ class Pipeline:
         exchange.follows_unstored = self.outbox.is_behind(caller.owner)
         with self._stage(exchange, "identify"):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
-            exchange.turns = await _turns(prompt, settings)
+            turns = exchange.turns = await _turns(prompt, settings)
+            if caller.access.reads and turns.turns:
+                # Embedding is the longest step, so the stores are read while it runs.
+                self._stores.embedder.start(focus(turns.human(turns.newest).content))
         # Reading takes as long as the request is large; the timeouts are for the stores.
         deadline = asyncio.get_running_loop().time() + settings.recall.timeout
         with self._stage(exchange, "identify"):
@@ -101,6 +105,9 @@ class Pipeline:
     def finish(self, exchange: Exchange) -> None:
         """Count it, log it and trace it, however it ended."""
         caller, added = exchange.caller, exchange.tokens_added
+        # Only now, or mining would come before the reply's end.
+        if exchange.message:
+            self._stores.backlog.wake()
         self._stores.metrics.observe(exchange.status, exchange.timings, added if caller else None)
         fields = {"id": exchange.id, "status": exchange.status, "tokens": added, "added_ms": exchange.added_ms}
         log.info("request", extra={"fields": fields})

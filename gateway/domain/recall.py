@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from gateway.domain.history import Tally
 from gateway.domain.memories import Instruction, Memory
@@ -14,8 +14,8 @@ from gateway.domain.periods import Period
 Item = TypeVar("Item", Memory, Message)
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate(Generic[Item]):
+# Tuples, since a request makes hundreds, and a frozen dataclass takes four times as long to make.
+class Candidate(NamedTuple, Generic[Item]):
     """Something that could be shown, with what the index said of it."""
 
     item: Item
@@ -26,8 +26,7 @@ class Candidate(Generic[Item]):
     passage: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Ranked(Generic[Item]):
+class Ranked(NamedTuple, Generic[Item]):
     item: Item
     score: float
     parts: Mapping[str, float]

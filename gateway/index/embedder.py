@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import OrderedDict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,18 +32,21 @@ class Embedder:
         self._for_requests = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embed")
         self._for_jobs = ThreadPoolExecutor(1, "embed-jobs")
         # A request's text comes back as a message, and again as a memory.
-        self._cache: OrderedDict[str, Vector] = OrderedDict()
+        self._cache: OrderedDict[str, Vector | Future[Vector]] = OrderedDict()
+
+    def start(self, text: str) -> None:
+        """Begin what `embed` is about to be asked for. The model runs beside the event loop."""
+        text = text[:_LONGEST_TEXT]
+        if (key := digest(text)) not in self._cache:
+            self._keep(key, self._for_requests.submit(self._run, text))
 
     async def embed(self, text: str, background: bool = False) -> Vector:
         text = text[:_LONGEST_TEXT]
-        key = digest(text)
-        vector = self._cache.pop(key, None)
-        if vector is None:
-            pool = self._for_jobs if background else self._for_requests
-            vector = await asyncio.get_running_loop().run_in_executor(pool, self._run, text)
-        self._cache[key] = vector
-        if len(self._cache) > _CACHED:
-            self._cache.popitem(last=False)
+        known = self._cache.pop(key := digest(text), None)
+        if known is None:
+            known = (self._for_jobs if background else self._for_requests).submit(self._run, text)
+        vector = await asyncio.wrap_future(known) if isinstance(known, Future) else known
+        self._keep(key, vector)
         return vector
 
     def forget(self) -> None:
@@ -52,6 +55,11 @@ class Embedder:
     def close(self) -> None:
         for pool in (self._for_requests, self._for_jobs):
             pool.shutdown(cancel_futures=True)
+
+    def _keep(self, key: str, vector: Vector | Future[Vector]) -> None:
+        self._cache[key] = vector
+        if len(self._cache) > _CACHED:
+            self._cache.popitem(last=False)
 
     def _run(self, text: str) -> Vector:
         # One text at a time: in a quantised model, a batch's other texts change the result.

@@ -69,7 +69,7 @@ class Index:
         self._settings, self._store_id, self._dimensions = settings, store_id, embedder.dimensions
         words = settings.stop_words
         self._stamp = digest(str(_LAYOUT), store_id, embedder.name, str(embedder.dimensions), words.en, words.pt)
-        # One thread: the embedded engine holds the interpreter lock anyway.
+        # For a server. The embedded engine holds the interpreter lock, so a thread would only add its own delay.
         self._thread = ThreadPoolExecutor(1, "index")
         self._opened: VectorStore | None = None
         # The last change in SQL's log that the index reflects.
@@ -95,16 +95,16 @@ class Index:
         return self._opened
 
     async def open(self, last_change: int) -> None:
-        await self._off_loop(lambda: self._open(last_change))
+        await self._call(lambda: self._open(last_change))
 
     async def read_cursor(self) -> int:
         """Other gateways move a shared index's cursor too."""
         if self.is_shared:
-            await self._off_loop(self._read_state)
+            await self._call(self._read_state)
         return self.cursor
 
     async def empty(self) -> None:
-        await self._off_loop(lambda: self._empty(self._store))
+        await self._call(lambda: self._empty(self._store))
 
     async def search(
         self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Mapping[str, float], limit: int
@@ -118,7 +118,7 @@ class Index:
             passage = {point // (2 * MOST_PASSAGES): point % MOST_PASSAGES for point, _ in reversed(near)}
             return Matches(_by_row(near), _by_row(worded), passage)
 
-        return await self._off_loop(both)
+        return await self._call(both)
 
     async def write(self, entries: Sequence[Entry], progress: Progress | None = None) -> None:
         def apply() -> None:
@@ -136,17 +136,17 @@ class Index:
                 store.set_state({"stamp": self._stamp, "cursor": progress.cursor})
                 self.cursor = progress.cursor
 
-        await self._off_loop(apply)
+        await self._call(apply)
 
     async def tidy(self) -> bool:
-        return await self._off_loop(lambda: self._store.tidy())
+        return await self._call(lambda: self._store.tidy())
 
     async def flush(self) -> None:
-        await self._off_loop(lambda: self._store.flush())
+        await self._call(lambda: self._store.flush())
 
     async def close(self) -> None:
         if self._opened:
-            await self._off_loop(self._opened.close)
+            await self._call(self._opened.close)
         self._thread.shutdown()
 
     def _open(self, last_change: int) -> None:
@@ -194,7 +194,7 @@ class Index:
             return QdrantServer.at(url, self._settings.index.api_key, f"memory_gateway_{self._store_id}")
         return EmbeddedQdrant(self._settings.storage.directory / "index")
 
-    async def _off_loop(self, work: Callable[[], T]) -> T:
+    async def _call(self, work: Callable[[], T]) -> T:
         def watched() -> T:
             try:
                 return work()
@@ -205,7 +205,7 @@ class Index:
                     damaged.close()
                 raise
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, watched)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, watched) if self.is_shared else watched()
 
 
 def _points(entry: Entry) -> list[Point]:

@@ -1,4 +1,4 @@
-"""What embedded Qdrant and a Qdrant server both do. These calls block: `Index` runs them off the event loop."""
+"""What embedded Qdrant and a Qdrant server both do. These calls block."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

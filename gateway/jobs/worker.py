@@ -67,9 +67,9 @@ class Worker:
             done = 0
             with self._stores.faults.guard(part) as attempt:
                 done = await step(lull)
-            if attempt.failed:
-                await asyncio.sleep(_POLL)
-            elif not done:
+            if attempt.failed or done:
+                await asyncio.sleep(_POLL if attempt.failed else 0)
+            else:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_POLL):
                         await woken.wait()

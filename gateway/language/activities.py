@@ -16,6 +16,9 @@ _IRREGULAR_FORMS = """
     built:build drew:draw woke:wake won:win lost:lose sent:send spent:spend caught:catch fed:feed felt:feel
     gave:give li:ler leu:ler"""
 _IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_FORMS.split())
+# What a stem can have that its word lacks: "dying", "die"; "hoping", "hope"; "sensibility", "sensibl".
+_STEMS_OWN_END = re.compile(r"(?<=.)(?:ie|(?<=b)le?|[eiy])$")
+_PORTUGUESE_ENDINGS = ("ar", "er", "ir", "a", "i", "o", "u", "as", "is", "os", "us")
 _NOT_DONE = phrases(
     r"not|never|\w+n't|didnt|couldnt|havent|no (?:run|gym|workout|time)|skip(?:ped)?|missed|cancell?ed|instead of"
     r"|will|\w+'ll|going to|gonna|want(?:ed)? to|wanna|plan(?:ning|ned)? (?:to|on|a)"
@@ -57,6 +60,13 @@ class Activity:
         has = forms(text)
         return all(group & has for group in self.groups)
 
+    @property
+    def beginnings(self) -> set[str]:
+        """Folded text that holds the activity has a word that begins with one of these."""
+        group = min(self.groups, key=len, default=frozenset({""}))
+        irregular = {word for word in _IRREGULAR if group & forms(word)} | ({"work"} if "workout" in group else set())
+        return {_STEMS_OWN_END.sub("", form.rstrip("-")) for form in group} | irregular
+
 
 def forms(text: str) -> frozenset[str]:
     words = re.findall(r"\w+", re.sub(r"\bwork(?:ed|ing|s)?[ -]out\b", "workout", aligned(text)))
@@ -67,7 +77,7 @@ def _forms_of(word: str) -> tuple[str, ...]:
     # Marked, so that the Portuguese stem of one word never meets the English stem of another.
     return (
         (stem(word), f"{portuguese_stem(word)}-")
-        if re.search(r"(?:[aei]r|ei|[aiou]s?|ndo)$", word) and len(word) > 3
+        if word.endswith(_PORTUGUESE_ENDINGS) and len(word) > 3
         else (stem(word),)
     )
 

@@ -8,6 +8,7 @@ from gateway.language.dating import undated
 from gateway.language.endings import REJECTED, Ending, ending
 from gateway.language.keywords import stem
 from gateway.language.numbers import in_digits
+from gateway.language.remembering import remembered
 from gateway.language.slots import OCCUPATION, Slot, is_so, slot_of
 from gateway.language.text import aligned, phrases
 
@@ -110,14 +111,20 @@ class Claim:
 
 
 def claims(text: str) -> list[Claim]:
+    return list(_claims(text))
+
+
+@remembered
+def _claims(text: str) -> tuple[Claim, ...]:
     note = text[len(undated(text)) :]
-    return [_claim(fact, note) for part in conjuncts(undated(text)) for fact in _facts(part)]
+    return tuple(_claim(fact, note) for part in conjuncts(undated(text)) for fact in _facts(part))
 
 
 def as_sentence(claim: Claim) -> str:
     return claim.text[0].upper() + claim.text[1:].rstrip(".") + "."
 
 
+@remembered
 def meaningful(text: str) -> tuple[str, ...]:
     return tuple(stem(in_digits(word)) for word in re.findall(r"\w+", _spelled_out(text)) if word not in _FILLER)
 

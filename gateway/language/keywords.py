@@ -6,6 +6,7 @@ from typing import Literal
 
 from py_rust_stemmers import SnowballStemmer
 
+from gateway.language.remembering import remembered
 from gateway.language.text import CJK, folded, phrases, tokens
 from gateway.settings.schema import StopWords
 
@@ -21,34 +22,38 @@ _IN_ENGLISH = phrases(
     "the|an|and|of|to|in|on|at|for|with|is|are|was|i|i'm|my|we|you|it|this|that|what|who|where|when|how|did|have"
 )
 _LONGEST_WORD, _SAMPLED = 40, 400
+_ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
 
 Language = Literal["en", "pt", "cjk"]
 
 
 def terms(text: str, stop_words: StopWords) -> list[str]:
     """Stems without accents; for scripts written without spaces, characters and their pairs."""
-    english, portuguese = _stop_lists(stop_words)
-    words: list[str] = []
-    found: list[str] = []
-    for match in _WORD.finditer(folded(text)):
+    english, portuguese = _stop_lists(stop_words.en, stop_words.pt)
+    plain, found = folded(text), list[str]()
+    words = _ASCII_WORD.findall(plain) if plain.isascii() else []
+    for match in () if plain.isascii() else _WORD.finditer(plain):
         word = match.group()
         if match.lastgroup:
             found += [*word, *(word[at : at + 2] for at in range(len(word) - 1))]
         else:
             words.append(word[:_LONGEST_WORD])
-    in_portuguese = sum(word in portuguese for word in words) > sum(word in english for word in words)
+    in_portuguese = sum(map(portuguese.__contains__, words)) > sum(map(english.__contains__, words))
+    if not in_portuguese:
+        return found + list(_ENGLISH.stem_words([word for word in words if word not in english]))
     for word in words:
-        if word not in (portuguese if in_portuguese else english):
+        if word not in portuguese:
             # The English stem is always there, so a name matches whichever language surrounds it.
             found.append(_ENGLISH.stem_word(word))
-            if in_portuguese and (stem := _PORTUGUESE.stem_word(word)) != found[-1]:
+            if (stem := _PORTUGUESE.stem_word(word)) != found[-1]:
                 found.append(stem)
             # Without its accent, the stemmer no longer knows this plural.
-            if in_portuguese and word.endswith(("oes", "aes")):
+            if word.endswith(("oes", "aes")):
                 found.append(f"{word[:-3]}ao")
     return found
 
 
+@remembered
 def language(text: str) -> Language:
     """A guess from its script and its small words. English where nothing says otherwise."""
     text = text[:_SAMPLED]
@@ -60,8 +65,8 @@ def language(text: str) -> Language:
 
 
 @lru_cache(maxsize=4)
-def _stop_lists(stop_words: StopWords) -> tuple[frozenset[str], frozenset[str]]:
-    return frozenset(folded(stop_words.en).split()), frozenset(folded(stop_words.pt).split())
+def _stop_lists(english: str, portuguese: str) -> tuple[frozenset[str], frozenset[str]]:
+    return frozenset(folded(english).split()), frozenset(folded(portuguese).split())
 
 
 def stem(word: str) -> str:

@@ -27,6 +27,13 @@ _WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})(?:[- ]feira)?"
 _UNIT = r"(?P<unit>days?|dias?|weeks?|semanas?|fortnights?|quinzenas?|months?|mes|meses|years?|anos?)"
 _COUNT = rf"(?P<count>{NUMBER})"
 _WEEKEND = "(?:weekend|fi(?:m|nal) de semana)"
+# Every form holds one of these words, or a figure. Most texts have none, and are spared the forms.
+_CUE_WORDS = """
+    day days dia dias week weeks weekend semana semanas fortnight fortnights quinzena quinzenas month months mes meses
+    year years ano anos anteontem yesterday ontem tomorrow tmrw amanha today tonight morning afternoon evening hoje hj
+    manha tarde noite last past ultimas 0 1 2 3 4 5 6 7 8 9"""
+_CUES = {*_MONTHS, *WEEKDAYS, *_CUE_WORDS.split()}
+_LETTERS = re.compile(r"[a-z]+|\d")
 _SINCE = re.compile(r"(?:since|desde)(?: the| [oa])? $")
 _UNTIL = re.compile(r",? ?(?:to|until|till|through|and|-|–|a|ate|e) (?:the )?")
 
@@ -34,7 +41,7 @@ _UNTIL = re.compile(r",? ?(?:to|until|till|through|and|-|–|a|ate|e) (?:the )?"
 def periods(text: str, today: date, ahead: bool = False) -> list[Period]:
     """In the order of the text. `ahead` reads a bare "on Friday" or "in June" as the coming one."""
     plain, found = aligned(text), list[Period]()
-    for pattern, read in _FORMS:
+    for pattern, read in () if _CUES.isdisjoint(_LETTERS.findall(plain)) else _FORMS:
         for match in pattern.finditer(plain):
             if not any(match.start() < known.span[1] and known.span[0] < match.end() for known in found):
                 with suppress(ValueError, OverflowError):

@@ -12,7 +12,7 @@ from gateway.language.activities import Activity, is_statement, tells_of_doing
 from gateway.language.dating import relative_periods
 from gateway.language.ownwords import own_sentences
 from gateway.language.sentences import sentences
-from gateway.language.text import one_line
+from gateway.language.text import aligned, one_line
 from gateway.storage import history
 from gateway.storage.database import Session
 from gateway.storage.history import Said
@@ -35,8 +35,11 @@ async def tally(
     start, end = period.bounds(zone)
     earlier = Period(period.first - timedelta(min(period.days, 3660)), period.first - timedelta(1))
     conversations, messages = await history.counts(session, owner, scope, start, end, leaving_out)
-    said = await history.said(session, owner, scope, earlier.bounds(zone)[0], end + _TOLD_WITHIN, leaving_out)
-    found = await asyncio.to_thread(_occasions, said, activity, zone)
+    beginnings = activity.beginnings if activity else set()
+    said = await history.said(
+        session, owner, scope, earlier.bounds(zone)[0], end + _TOLD_WITHIN, leaving_out, beginnings
+    )
+    found = await asyncio.to_thread(_occasions, said, activity, beginnings, zone)
     within = tuple(one for one in found if period.first <= one.day <= period.last)
     runs = list(_runs(sorted({one.day for one in within})))
     return Tally(
@@ -51,11 +54,11 @@ async def tally(
     )
 
 
-def _occasions(said: Sequence[Said], activity: Activity | None, zone: tzinfo) -> list[Occasion]:
-    # Of an edited message only the last version counts, and the same words on the same day count once.
-    latest = {(one.conversation, one.turn): one for one in said}
+def _occasions(said: Sequence[Said], activity: Activity | None, beginnings: set[str], zone: tzinfo) -> list[Occasion]:
+    # The same words on the same day count once.
     found: dict[tuple[date, str], Occasion] = {}
-    for one in latest.values():
+    sieve = re.compile(rf"\b(?:{'|'.join(map(re.escape, beginnings))})" if activity else "")
+    for one in (one for one in said if sieve.search(aligned(one.content))):
         for day, text in _told(one.content[:_READ], one.at.astimezone(zone).date(), activity):
             found.setdefault((day, text), Occasion(day, text, one.id, len(one.content) <= _LONGEST_ENTRY))
     return sorted(found.values(), key=lambda occasion: occasion.day)

@@ -55,4 +55,5 @@ class Backlog:
     async def wait_for(self, owner: Owner) -> None:
         """Until what this user just said is mined."""
         for done in list(self._unmined.get(owner, {}).values()):
+            self.jobs_added.set()
             await done.wait()

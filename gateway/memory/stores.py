@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from gateway.domain.errors import GatewayError
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index
+from gateway.language.remembering import forget_readings
 from gateway.memory.aftermath import Aftermath
 from gateway.memory.backlog import Backlog
 from gateway.memory.faults import Faults
@@ -61,7 +62,7 @@ async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
         with faults.guard("indexing"):
             await indexer.open()
         profiles, tracing = Profiles(database), Tracing(database)
-        aftermath = Aftermath(database, profiles.forget, embedder.forget)
+        aftermath = Aftermath(database, profiles.forget, embedder.forget, forget_readings)
         await aftermath.notice()
         yield Stores(database, index, embedder, indexer, profiles, Backlog(), faults, tracing, Metrics(), aftermath)
 

@@ -65,7 +65,7 @@ def read_reply(steps: Sequence[Message], added: str, tools: Tools) -> list[Findi
     if any(kind == "ignored" for kind, _ in calls):
         return found
     searched = {word for kind, result in calls if kind == "searching" for word in meaningful(result)}
-    shown, knowledge = [set(meaningful(line)) for line in added.splitlines()], []
+    shown, knowledge = added.splitlines(), []
     asked = set(meaningful(steps[0].content[:_READ]))
     for sentence in _prose(steps[-1].content):
         plain = aligned(sentence)
@@ -119,9 +119,9 @@ def _knowledge(sentence: str, plain: str, searched: set[str]) -> str | None:
     return None if verdict.of["instruction"] + verdict.of["request"] > 0.5 else _capitalised(text)
 
 
-def _is_echo(text: str, shown: Sequence[set[str]]) -> bool:
+def _is_echo(text: str, shown: Sequence[str]) -> bool:
     words = set(meaningful(text))
-    return any(len(words & line) >= 0.6 * len(words) for line in shown)
+    return any(len(words.intersection(meaningful(line))) >= 0.6 * len(words) for line in shown)
 
 
 def _capitalised(text: str) -> str:

@@ -5,8 +5,11 @@ from typing import Any
 
 from gateway.domain.recall import Item, Ranked
 
+# Of what a request did not show, a trace keeps this many.
+_BEST = 20
 
-def explained(ranked: Sequence[Ranked[Item]], shown: Collection[str]) -> list[dict[str, Any]]:
+
+def explained(ranked: Sequence[Ranked[Item]], shown: Collection[str], everything: bool = True) -> list[dict[str, Any]]:
     return [
         {
             "id": entry.item.id,
@@ -16,5 +19,6 @@ def explained(ranked: Sequence[Ranked[Item]], shown: Collection[str]) -> list[di
             "reason": entry.reason,
             "shown": entry.item.id in shown,
         }
-        for entry in ranked
+        for at, entry in enumerate(ranked)
+        if at < _BEST or entry.item.id in shown or everything
     ]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar, get_args
 
@@ -134,4 +134,4 @@ class Recall:
     def _within(self, periods: Sequence[Period], entry: Ranked[Item], at: datetime) -> Ranked[Item]:
         day = at.astimezone(self.caller.timezone).date()
         inside = not periods or entry.reason != ON_TOPIC or any(one.first <= day <= one.last for one in periods)
-        return entry if inside else replace(entry, kept=False, reason="outside the period")
+        return entry if inside else entry._replace(kept=False, reason="outside the period")

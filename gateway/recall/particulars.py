@@ -1,6 +1,5 @@
 """Facts that a request calls for without sharing a word with them: "near me" needs "I live in Tartu"."""
 
-from dataclasses import replace
 from typing import get_args
 
 from gateway.domain.caller import Caller
@@ -47,5 +46,5 @@ async def with_particulars(session: Session, caller: Caller, question: Question,
     known = {one.item.id: one for one in found.memories}
     for memory in wanted:
         one = known.get(memory.id, Candidate(memory))
-        known[memory.id] = replace(one, similarity=max(one.similarity, floor + _CLOSENESS * (1 - floor)))
+        known[memory.id] = one._replace(similarity=max(one.similarity, floor + _CLOSENESS * (1 - floor)))
     return Found(list(known.values()), found.messages)

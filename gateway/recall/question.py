@@ -97,7 +97,7 @@ def asks_for_format(text: str) -> bool:
 
 def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date, stop_words: StopWords) -> Question:
     """`said` holds the user's last few messages, the newest last. `speakers` gives the role of each known name."""
-    text = _focus(said[-1]) if said else ""
+    text = focus(said[-1]) if said else ""
     plain = aligned(text)
     named = {name: found for name in speakers if (found := _naming(name, text, stop_words))}
     unnamed = text
@@ -128,7 +128,7 @@ def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date,
     )
 
 
-def _focus(text: str) -> str:
+def focus(text: str) -> str:
     """Of a long message, the request at its end or its start, and not what was pasted between."""
     if len(text) <= _WHOLE:
         return text
@@ -167,6 +167,6 @@ def _is_follow_up(plain: str, own_terms: Sequence[str]) -> bool:
 
 def _context(said: Sequence[str], stop_words: StopWords) -> str:
     """The nearest earlier message that has a subject of its own."""
-    earlier = [_focus(text) for text in reversed(said[:-1])]
+    earlier = [focus(text) for text in reversed(said[:-1])]
     standing = (text for text in earlier if not _is_follow_up(aligned(text), terms(text, stop_words)))
     return next(standing, earlier[0] if earlier else "")

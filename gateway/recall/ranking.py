@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from gateway.domain.memories import Category, Memory
@@ -11,6 +11,7 @@ from gateway.domain.messages import Message
 from gateway.domain.recall import ALWAYS, ON_TOPIC, Candidate, Question, Ranked
 from gateway.language.dating import undated
 from gateway.language.keywords import terms
+from gateway.language.remembering import remembered
 from gateway.language.text import folded
 from gateway.recall.relevance import Gate
 from gateway.recall.signals import WEIGHTS, signals
@@ -22,6 +23,7 @@ _HALF_USED = 3
 _SHORT = 160
 _IDLE = frozenset({"a", "an", "the", "really", "very", "just", "am", "m", "lot", "o", "um", "uma", "muito", "eu"})
 
+_WORD = re.compile(r"\w+")
 _BRITISH = re.compile(r"(?<=\w{3})our")
 
 
@@ -49,7 +51,8 @@ def rank(
     gate = Gate(found.memories, found.messages, rivals, question, settings)
     memories = _rank_memories(found.memories, gate, recipe, settings.ranking, now, categories)
     outdated = {_words(undated(one.item.text)) for one in found.memories if one.item.status_at(now) != "active"}
-    outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
+    if outdated:
+        outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
     return memories, _rank_messages(found.messages, gate, question, outdated, settings, zone)
 
 
@@ -61,10 +64,11 @@ def _rank_memories(
     now: datetime,
     categories: Collection[Category],
 ) -> list[Ranked[Memory]]:
-    total, ranked = sum(weight for _, weight in settings.weights), []
+    weights, ranked = dict(settings.weights), []
+    total = sum(weights.values())
     for one in candidates:
         memory, parts = one.item, _factors(one.item, settings, now)
-        importance = sum(weight * parts[name] for name, weight in settings.weights) / total
+        importance = sum([weight * parts[name] for name, weight in weights.items()]) / total
         relevance, reason = gate.memory(one)
         score = settings.relevance * relevance + (1 - settings.relevance) * importance
         if memory.status_at(now) != "active":
@@ -83,13 +87,13 @@ def _rank_memories(
     ranked.sort(key=lambda entry: (-entry.score, -entry.item.seq))
     seen, shown = set[tuple[str, ...]](), Counter[str]()
     for at, entry in enumerate(ranked):
-        category, words = entry.item.category, _words(entry.item.text)
-        eligible = entry.kept or entry.reason in gate.REASONS
-        if eligible and words in seen:
-            ranked[at] = replace(entry, reason="duplicate", kept=False)
-        elif eligible and not entry.kept and shown[category] < recipe.always.get(category, 0):
-            ranked[at] = replace(entry, reason=ALWAYS, kept=True)
-        if ranked[at].kept:
+        category = entry.item.category
+        if not (entry.kept or (entry.reason in gate.REASONS and shown[category] < recipe.always.get(category, 0))):
+            continue
+        if (words := _words(entry.item.text)) in seen:
+            ranked[at] = entry._replace(reason="duplicate", kept=False)
+        else:
+            ranked[at] = entry if entry.kept else entry._replace(reason=ALWAYS, kept=True)
             seen.add(words)
             shown[category] += 1
     return ranked
@@ -111,19 +115,17 @@ def _rank_messages(
         if (one.item.conversation, one.item.turn) in ordering and not question.looks_back:
             reason = "an instruction or order"
         elif reason == ON_TOPIC and len(one.item.content) <= _SHORT:
-            if _words(one.item.content) in outdated and not question.wants_history:
+            if outdated and _words(one.item.content) in outdated and not question.wants_history:
                 reason = "no longer true"
             elif _says_nothing(one.item, question, settings):
                 reason = "says nothing new"
-        score = sum(parts.values())
-        ranked.append(
-            Ranked(one.item, score, parts | {"similarity": one.similarity}, reason, reason == ON_TOPIC, one.passage)
-        )
+        score, parts["similarity"] = sum(parts.values()), one.similarity
+        ranked.append(Ranked(one.item, score, parts, reason, reason == ON_TOPIC, one.passage))
     ranked.sort(key=lambda entry: (-entry.score, -entry.item.seq))
     seen = set()
     for at, entry in enumerate(ranked):
         if entry.kept and (words := _words(entry.item.content[:2000])) in seen:
-            ranked[at] = replace(entry, reason="duplicate", kept=False)
+            ranked[at] = entry._replace(reason="duplicate", kept=False)
         elif entry.kept:
             seen.add(words)
     return ranked
@@ -144,9 +146,12 @@ def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, floa
     }
 
 
+@remembered
 def _words(text: str) -> tuple[str, ...]:
     """What near-duplicates share. One word more can turn the sense, so only idle ones are left out."""
-    return tuple(_BRITISH.sub("or", word) for word in re.findall(r"\w+", folded(text)) if word not in _IDLE)
+    plain = folded(text)
+    words = [word for word in _WORD.findall(plain) if word not in _IDLE]
+    return tuple([_BRITISH.sub("or", word) for word in words] if "our" in plain else words)
 
 
 def _says_nothing(message: Message, question: Question, settings: Settings) -> bool:

@@ -70,11 +70,16 @@ class Gate:
             [_UNDER_FLOOR * self._floor, *(one.similarity for one in memories if one.item.category in LOOSE)]
         )
         # A message that is only a memory's words shares that memory's fate.
-        self._verdicts = {_bare(one.item.text): self.memory(one)[1] for one in memories if one.item.id in rivals}
+        self._verdicts = {
+            _bare(one.item.text): self.memory(one)[1] for one in memories if self._wants_one and one.item.id in rivals
+        }
         self._told = {
             (one.item.conversation, one.item.turn)
             for one in messages
-            if one.item.role == "user" and not one.item.name and _bare(one.item.content) in self._verdicts
+            if self._verdicts
+            and one.item.role == "user"
+            and not one.item.name
+            and _bare(one.item.content) in self._verdicts
         }
         self._prompted = {
             (one.item.conversation, one.item.turn)
@@ -89,6 +94,8 @@ class Gate:
     def memory(self, one: Candidate[Memory]) -> tuple[float, str]:
         """Its relevance from 0 to 1, beside the best; and the verdict."""
         close = self._memories[one.item.id]
+        if not close and not one.similarity and self._floor:
+            return 0, OFF_TOPIC
         relevance = min(1, close / max(self._best_memory, _ANSWERS))
         loose = one.item.category in LOOSE or bool(_ABSTAINS.match(aligned(one.item.text)))
         loose |= self._advises and one.item.category == "goal"

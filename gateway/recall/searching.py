@@ -1,7 +1,6 @@
 """Fetching the candidates for a question."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -65,7 +64,7 @@ async def search(stores: Stores, caller: Caller, question: Question, vector: Vec
     def discounted(one: Candidate[Item], text: str, share: float = 1) -> Candidate[Item]:
         if not one.similarity or language(text) != spoken:
             return one
-        return replace(one, similarity=max(0.01, (one.similarity - share * unearned) / (1 - share * unearned)))
+        return one._replace(similarity=max(0.01, (one.similarity - share * unearned) / (1 - share * unearned)))
 
     return Found(
         # Where the model can hardly tell, a taste or a limit is better shown than missed.

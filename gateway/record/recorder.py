@@ -61,7 +61,6 @@ async def record(stores: Stores, outcome: Outcome, settings: Settings) -> str:
         for message in recorder.added:
             if message.role == "user":
                 stores.backlog.expect(owner, message.id)
-    stores.backlog.wake()
     return recorder.human
 
 

@@ -1,5 +1,7 @@
 """Queries that count or scan a stretch of a user's past."""
 
+import re
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,14 +10,19 @@ from gateway.storage.database import Session
 from gateway.storage.table import IN_SCOPE, OWNED, to_column, to_time
 
 _WITHIN = f"created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0 AND content <> '' AND id <> ?"
+_MAYBE_ACCENTED = re.compile("[aeioucnsz]|[^ -~]")
+# With more, to read every message is quicker.
+_MOST_WORDS = 6
 
 
 class Said(NamedTuple):
     id: str
-    conversation: str
-    turn: int
-    at: datetime
+    microseconds: int
     content: str
+
+    @property
+    def at(self) -> datetime:
+        return to_time(self.microseconds)
 
 
 async def counts(
@@ -30,14 +37,24 @@ async def counts(
 
 
 async def said(
-    session: Session, owner: Owner, scope: str, start: datetime, end: datetime, leaving_out: str
+    session: Session, owner: Owner, scope: str, start: datetime, end: datetime, leaving_out: str, words: Collection[str]
 ) -> list[Said]:
-    """The user's own messages, oldest first, apart from their orders."""
+    """The user's own messages, oldest first, apart from their orders; of an edited one, the last version.
+
+    It may leave out those that hold none of the folded `words`.
+    """
+    likes = [f"%{_MAYBE_ACCENTED.sub('_', word)}%" for word in words] if len(words) <= _MOST_WORDS else []
+    wanted = f"role || '' = 'user' AND {_WITHIN} AND kind <> 'order'"
     sql = f"""
-        SELECT id, conversation, turn, created_at, substr(content, 1, 3000) FROM messages
-        WHERE {OWNED} AND role = 'user' AND {_WITHIN} AND kind <> 'order' ORDER BY created_at"""
-    rows = await session.run(sql, *owner, to_column(start), to_column(end), scope, leaving_out)
-    return [Said(id, conversation, turn, to_time(at), content) for id, conversation, turn, at, content in rows]
+        SELECT id, created_at, substr(content, 1, 3000) FROM messages m WHERE {OWNED} AND role = 'user' AND {wanted}
+        AND ({" OR ".join(["lower(content) LIKE ?"] * len(likes)) or "1 = 1"}) AND NOT EXISTS (
+            SELECT 1 FROM messages WHERE app = m.app AND user_id = m.user_id AND conversation = m.conversation
+            AND turn = m.turn AND (created_at + 0, seq + 0) > (m.created_at, m.seq)
+            AND {wanted.replace("_at ", "_at + 0 ")})
+        ORDER BY created_at"""
+    # The idle operations keep SQLite on the index of turns.
+    within = (to_column(start), to_column(end), scope, leaving_out)
+    return list(map(Said._make, await session.run(sql, *owner, *within, *likes, *within)))
 
 
 async def first_spoke_at(session: Session, owner: Owner, scope: str) -> datetime | None:

@@ -32,7 +32,9 @@ async def tied_to_deleted(session: Session, owner: Owner, messages: Collection[s
     sql = f"""
         SELECT 1 FROM links l CROSS JOIN memories m
         WHERE l.app = ? AND l.user_id = ? AND l.message IN ({marks(messages)})
-        AND m.app = l.app AND m.user_id = l.user_id AND m.id = l.item AND m.status || '' = 'deleted' LIMIT 1"""
+        AND m.app = l.app AND m.user_id = l.user_id AND m.id = l.item AND m.status || '' = 'deleted'
+        AND l.kind <> '' LIMIT 1"""
+    # Asking for the kind keeps SQLite off an index that covers the rest, and that it would scan.
     return bool(await session.run(sql, *owner, *messages))
 
 

@@ -99,6 +99,8 @@ MIGRATIONS = (
     CREATE INDEX changes_by_owner ON changes (app, user_id)
     """,
     """
+    CREATE INDEX messages_counted ON messages (app, user_id, role, created_at, scope, conversation, id, hidden)
+        WHERE hidden = 0 AND content <> '';
     CREATE INDEX jobs_in_trouble ON jobs (run_at) WHERE attempts > 0;
     CREATE INDEX changes_that_erase ON changes (seq) WHERE app = ''
     """,

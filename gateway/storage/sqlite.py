@@ -1,6 +1,7 @@
 """SQLite: one writer, and readers that do not wait for it."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from gateway.domain.errors import GatewayError
 from gateway.storage.database import Rows, Session, Snapshot
-from gateway.storage.sqlite_connection import Connection
+from gateway.storage.sqlite_connection import ON_THE_LOOP, Connection
 
 # With a write-ahead log, NORMAL keeps every commit through a crash of the process, and spares a sync for each.
 # A checkpoint does sync, so we do them on a thread, and a commit does one only if those have not kept up.
@@ -16,7 +17,7 @@ _TO_WRITE = (
     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA wal_autocheckpoint=8000"
 )
 _TO_READ = "PRAGMA query_only=ON; SELECT 1 FROM sqlite_master"
-_COMMITS_A_CHECKPOINT = 100
+_COMMITS_A_CHECKPOINT, _MOST_SLOW = 100, 200
 
 
 class Sqlite:
@@ -28,7 +29,7 @@ class Sqlite:
         # One reader stays on the event loop, so that no request's query queues behind a long one.
         self._writer, self._quick, self._slow = writer, quick, slow
         self._writing = asyncio.Lock()
-        self._commits = 0
+        self._commits, self._were_slow = 0, set[str]()
         self._checkpointing: asyncio.Task[None] | None = None
 
     @classmethod
@@ -39,8 +40,15 @@ class Sqlite:
         return cls(*[await asyncio.to_thread(Connection, file, mode, script) for _ in range(3)])
 
     async def run(self, sql: str, *args: Any) -> Rows:
-        rows = await self._quick.at_once(sql, *args)
-        return await self._slow.aside(sql, *args) if rows is None else rows
+        if sql not in self._were_slow and (rows := await self._quick.at_once(sql, *args)) is not None:
+            return rows
+        start = time.monotonic()
+        rows = await self._slow.aside(sql, *args)
+        if time.monotonic() - start > ON_THE_LOOP and len(self._were_slow) < _MOST_SLOW:
+            self._were_slow.add(sql)
+        else:
+            self._were_slow.discard(sql)
+        return rows
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:

@@ -18,7 +18,7 @@ from gateway.storage.database import Rows
 T = TypeVar("T")
 _OUTAGES = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM"))
 # Seconds: for a query on the loop, before it starts again on the thread; and for another program's lock.
-_ON_THE_LOOP, _PATIENCE = 0.003, 1.0
+ON_THE_LOOP, _PATIENCE = 0.003, 1.0
 _LOOK_EVERY_STEPS = 2000
 _READS = re.compile(r"\s*(?:SELECT|WITH)\b")
 # To interrupt a write would undo its transaction, so only those of a few rows run on the loop.
@@ -53,12 +53,12 @@ class Connection:
         if time.monotonic() > self._yield_at:
             # A long run of quick statements must let other requests in.
             await asyncio.sleep(0)
-            self._yield_at = time.monotonic() + _ON_THE_LOOP
+            self._yield_at = time.monotonic() + ON_THE_LOOP
         reads = _READS.match(sql)
         if (self._last_aside and not self._last_aside.done()) or not (reads or _BRIEF_WRITE.match(sql)):
             return None
         if reads:
-            deadline = time.monotonic() + _ON_THE_LOOP
+            deadline = time.monotonic() + ON_THE_LOOP
             self._sqlite.set_progress_handler(lambda: time.monotonic() > deadline, _LOOK_EVERY_STEPS)
         try:
             return self._sqlite.execute(sql, args).fetchall()

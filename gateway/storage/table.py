@@ -43,7 +43,7 @@ def to_column(value: Any) -> Any:
 
 
 def to_time(microseconds: int) -> datetime:
-    return _EPOCH + _MICROSECOND * microseconds
+    return _EPOCH + timedelta(0, 0, microseconds)
 
 
 _READERS: dict[Any, Callable[[Any], Any]] = {
@@ -64,15 +64,19 @@ class Table(Generic[Row]):
         self.name = name
         self._row: type[Row] = row
         self._fields = list(types)
-        self._readers = [(field, _READERS[kind]) for field, kind in types.items() if kind in _READERS]
+        self._readers = [(at, _READERS[kind]) for at, kind in enumerate(types.values()) if kind in _READERS]
+        self._setters = [getattr(row, field).__set__ for field in self._fields]
         self.columns = ", ".join(self._fields)
 
     def read(self, columns: Sequence[Any]) -> Row:
-        values = dict(zip(self._fields, columns, strict=False))
-        for field, reader in self._readers:
-            if values[field] is not None:
-                values[field] = reader(values[field])
-        return self._row(**values)
+        """A search reads a hundred rows, and a frozen dataclass's own constructor takes three times as long."""
+        values, row = list(columns), object.__new__(self._row)
+        for at, reader in self._readers:
+            if values[at] is not None:
+                values[at] = reader(values[at])
+        for setter, value in zip(self._setters, values, strict=False):
+            setter(row, value)
+        return row
 
     async def select(self, session: Session, owner: Owner, rest: str, *args: Any) -> list[Row]:
         """The owner's rows; `rest` is what follows the owner in the WHERE clause."""

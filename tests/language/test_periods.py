@@ -1,9 +1,13 @@
 """The days that words name."""
 
+import re
 from datetime import date
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from gateway.language import periods as reading
 from gateway.language.dating import dated, undated
 from gateway.language.periods import periods
 
@@ -63,3 +67,16 @@ def test_no_period(text):
 def test_a_relative_date_is_pinned_and_can_be_taken_off():
     pinned = dated("I moved yesterday.", TODAY)
     assert (pinned, undated(pinned)) == ("I moved yesterday. [yesterday: 2026-03-10]", "I moved yesterday.")
+
+
+@pytest.mark.parametrize("form", [pattern for pattern, _ in reading._FORMS], ids=lambda form: form.pattern[12:40])
+def test_no_form_is_hidden_by_the_look_for_cues(form):
+    # Its context is left out, since the generator cannot look behind.
+    bare = re.sub(r"\(\?<[=!][^()]*\)", "", form.pattern).removesuffix(r"(?![\w'])")
+
+    @settings(max_examples=20, derandomize=True, deadline=None, database=None)
+    @given(st.from_regex(re.compile(re.sub(r"\(\?= .*?\$\)", "", bare), re.ASCII), fullmatch=True))
+    def holds(text):
+        assert reading._CUES.intersection(reading._LETTERS.findall(text))
+
+    holds()

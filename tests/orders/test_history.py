@@ -6,6 +6,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from gateway.language.activities import Activity, forms
+from gateway.language.text import aligned
+from gateway.settings.files import SHIPPED
 from tests.support import days_ago, message
 
 HISTORY = "HISTORY DATA"
@@ -204,3 +207,14 @@ def test_a_series_arrives_whole_and_in_order(user, edits, question):
     # What holds now is a memory, which is not quoted again.
     shown = seen.section("EARLIER CONVERSATIONS") + seen.section("USER CONTEXT")
     assert re.findall("|".join(map(re.escape, edits)), shown) == edits
+
+
+def test_a_word_always_begins_with_one_of_its_activitys_beginnings():
+    words = {
+        word
+        for file in (SHIPPED.parent / "gateway/mine/training/data").glob("*.tsv")
+        for word in re.findall(r"\w+", aligned(file.read_text("utf-8")))
+    }
+    for word in [*sorted(words)[::7], "dying", "skies", "sensibility", "swum"]:
+        for form in forms(word):
+            assert word.startswith(tuple(Activity("", (frozenset({form}),)).beginnings)), (word, form)

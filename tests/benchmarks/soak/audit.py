@@ -52,5 +52,8 @@ def _is_found(gateway, turn):
 
 def _matches(user, kind, token):
     found = user.admin("POST", "/search", {"query": token}).json[kind]
-    # The neighbours of a match come from SQL, and have no similarity.
-    return any(token in (entry["text"] or "") and entry["parts"]["similarity"] for entry in found)
+    # The neighbours of a match come from SQL, and have no score from the index.
+    return any(
+        token in (entry["text"] or "") and any(map(entry["parts"].get, ("similarity", "keywords", "keyword")))
+        for entry in found
+    )

@@ -20,9 +20,9 @@ from tests.benchmarks.speed.load import Talk
 from tests.benchmarks.speed.report import panels, table
 from tests.support.watching import peak_mib
 
-REQUESTS, STREAMING, HELD = 300, 10, 1000
-# Seconds between a reply and the next request of its conversation.
-PAUSE = 0.03
+REQUESTS, STREAMING, HELD = 240, 10, 1000
+# Seconds between a reply and the next request of its conversation: enough for either to end its background work.
+PAUSE = 0.06
 
 
 def measure(work):

@@ -68,7 +68,10 @@ def provider(work):
 
 def litellm(work, upstream):
     model = {"model": "openai/instant", "api_base": f"http://127.0.0.1:{upstream.port}/v1", "api_key": "none"}
-    (work / "litellm.yaml").write_text(json.dumps({"model_list": [{"model_name": "instant", "litellm_params": model}]}))
+    # With no key to check, like the gateway.
+    keyless = {"dangerously_permit_weak_or_unset_master_key": True}
+    config = {"model_list": [{"model_name": "instant", "litellm_params": model}], "general_settings": keyless}
+    (work / "litellm.yaml").write_text(json.dumps(config))
     command = [work / "peers/bin/litellm", "--config", work / "litellm.yaml"]
     return _running(work / "litellm.log", [*command, "--host", "127.0.0.1", "--port"], "/health/liveliness")
 
