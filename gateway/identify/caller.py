@@ -9,7 +9,6 @@ from gateway.domain.exchange import Prompt
 from gateway.identify.rules import effects_for
 from gateway.identify.sources import Envelope
 from gateway.settings import Settings
-from gateway.settings.schema import Persona
 
 
 def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller | MemoryStatus:
@@ -30,8 +29,9 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
     if access is Access.OFF:
         return MemoryStatus.SKIPPED
     budget = effects.budget if budget is None else budget
-    persona = settings.personas.get(agent, Persona())
-    recall = settings.recall.model_copy(update=persona.model_dump(exclude={"guidelines"}, exclude_none=True))
+    persona, recall = settings.personas.get(agent), settings.recall
+    if persona:
+        recall = recall.model_copy(update=persona.model_dump(exclude={"guidelines"}, exclude_none=True))
     return Caller(
         owner=Owner(envelope.app, user),
         named_by=named_by,
@@ -43,7 +43,7 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         budget=recall.budget if budget is None else min(budget, recall.max_budget),
         history_budget=recall.history_budget if budget is None else 0,
         recent_messages=recall.recent_messages,
-        guidelines=(*persona.guidelines, *settings.wording.guidelines),
+        guidelines=(*(persona.guidelines if persona else ()), *settings.wording.guidelines),
         placement=effects.placement or settings.prompt.placement,
         timezone=timezone or settings.identity.timezone,
     )

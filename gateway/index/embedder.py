@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # The tokeniser reads all that it is given before it cuts, and the model's time grows faster than the length.
 _LONGEST_TEXT = 1000
 _CACHED = 2048
+Purpose = Literal["request", "mining", "index"]
 
 
 class Embedder:
@@ -28,9 +29,12 @@ class Embedder:
         self.name = f"{settings.model} {settings.file}"
         self._model = _load(settings)
         self.dimensions = len(self._run("probe"))
-        # Requests never queue behind an import's embeddings.
-        self._for_requests = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embed")
-        self._for_jobs = ThreadPoolExecutor(1, "embed-jobs")
+        # A request waits for its user's mining, and neither may queue behind the index's long texts.
+        self._pools = {
+            "request": ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embed"),
+            "mining": ThreadPoolExecutor(1, "embed-mining"),
+            "index": ThreadPoolExecutor(1, "embed-index"),
+        }
         # A request's text comes back as a message, and again as a memory.
         self._cache: OrderedDict[str, Vector | Future[Vector]] = OrderedDict()
 
@@ -38,13 +42,13 @@ class Embedder:
         """Begin what `embed` is about to be asked for. The model runs beside the event loop."""
         text = text[:_LONGEST_TEXT]
         if (key := digest(text)) not in self._cache:
-            self._keep(key, self._for_requests.submit(self._run, text))
+            self._keep(key, self._pools["request"].submit(self._run, text))
 
-    async def embed(self, text: str, background: bool = False) -> Vector:
+    async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
         text = text[:_LONGEST_TEXT]
         known = self._cache.pop(key := digest(text), None)
         if known is None:
-            known = (self._for_jobs if background else self._for_requests).submit(self._run, text)
+            known = self._pools[purpose].submit(self._run, text)
         vector = await asyncio.wrap_future(known) if isinstance(known, Future) else known
         self._keep(key, vector)
         return vector
@@ -53,7 +57,7 @@ class Embedder:
         self._cache.clear()
 
     def close(self) -> None:
-        for pool in (self._for_requests, self._for_jobs):
+        for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
 
     def _keep(self, key: str, vector: Vector | Future[Vector]) -> None:
@@ -72,6 +76,8 @@ def cache_folder() -> str:
 
 
 def _load(settings: Embedding) -> "TextEmbedding":
+    # For one text, handing it to the tokeniser's threads takes longer than the work.
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.index.embedded import EmbeddedQdrant
 from gateway.index.embedder import Embedder
-from gateway.index.vectors import DamagedIndexError, Hit, Point, Terms, Vector, VectorStore
+from gateway.index.vectors import DamagedIndexError, Point, Terms, Vector, VectorStore
 from gateway.language.passages import MOST_PASSAGES
 from gateway.language.text import digest
 from gateway.settings import Settings
@@ -41,14 +41,11 @@ class Entry:
     terms: Sequence[str] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Matches:
-    """Scores by row number, best first."""
+class Near(NamedTuple):
+    """A row's nearest passage."""
 
-    similarity: dict[int, float]
-    keyword: dict[int, float]
-    # Each row's nearest passage.
-    passage: dict[int, int]
+    similarity: float
+    passage: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,19 +103,21 @@ class Index:
     async def empty(self) -> None:
         await self._call(lambda: self._empty(self._store))
 
-    async def search(
-        self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, terms: Mapping[str, float], limit: int
-    ) -> Matches:
-        group, spaces = digest(owner_key(owner), kind), [digest(*owner, visible, kind) for visible in {"", scope}]
-        query = {_term_id(term): weight for term, weight in terms.items()}
+    async def nearest(self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, limit: int) -> dict[int, Near]:
+        """By row number."""
+        if vector is None:
+            return {}
+        hits = await self._call(lambda: self._store.nearest(*_visible(owner, scope, kind), vector, limit))
+        return {point // (2 * MOST_PASSAGES): Near(score, point % MOST_PASSAGES) for point, score in reversed(hits)}
 
-        def both() -> Matches:
-            near = self._store.nearest(group, spaces, vector, limit) if vector is not None else []
-            worded = self._store.matching(group, spaces, query, limit) if query else []
-            passage = {point // (2 * MOST_PASSAGES): point % MOST_PASSAGES for point, _ in reversed(near)}
-            return Matches(_by_row(near), _by_row(worded), passage)
-
-        return await self._call(both)
+    async def matching(
+        self, owner: Owner, scope: str, kind: Kind, terms: Mapping[str, float], limit: int
+    ) -> dict[int, float]:
+        """Keyword scores by row number."""
+        if not (query := {_term_id(term): weight for term, weight in terms.items()}):
+            return {}
+        hits = await self._call(lambda: self._store.matching(*_visible(owner, scope, kind), query, limit))
+        return {point // (2 * MOST_PASSAGES): score for point, score in hits}
 
     async def write(self, entries: Sequence[Entry], progress: Progress | None = None) -> None:
         def apply() -> None:
@@ -224,11 +223,9 @@ def _point_id(entry: Entry, part: int) -> int:
     return (entry.seq * 2 + (entry.kind == "memory")) * MOST_PASSAGES + part
 
 
-def _by_row(hits: list[Hit]) -> dict[int, float]:
-    best: dict[int, float] = {}
-    for point, score in hits:
-        best.setdefault(point // (2 * MOST_PASSAGES), score)
-    return best
+def _visible(owner: Owner, scope: str, kind: Kind) -> tuple[str, list[str]]:
+    """The group, and the spaces in it."""
+    return digest(owner_key(owner), kind), [digest(*owner, visible, kind) for visible in {"", scope}]
 
 
 def _term_id(term: str) -> int:

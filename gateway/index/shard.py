@@ -33,7 +33,10 @@ class Shard:
         folder.mkdir()
         check_room(folder)
         # A quarter of the size of floats and three times as fast to scan, for an error under 0.002 in a similarity.
-        dense = q.EdgeVectorParams(dimensions, q.Distance.Dot, datatype=q.VectorStorageDatatype.Turbo8)
+        # Cold still uses the page cache, and spares each shard 32 MiB of empty pages.
+        dense = q.EdgeVectorParams(
+            dimensions, q.Distance.Dot, datatype=q.VectorStorageDatatype.Turbo8, memory=q.Memory.Cold
+        )
         sparse = q.EdgeSparseVectorParams(modifier=q.Modifier.Idf)
         with _engine():
             shard = q.EdgeShard.create(

@@ -8,7 +8,7 @@ from gateway.domain.caller import Owner
 
 # Past this, a job is stuck, and no request should wait for it.
 _LONGEST_WAIT = 5.0
-_LONGEST_COURTESY = 0.03
+_LONGEST_COURTESY = 0.2
 
 
 class Backlog:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
 from gateway.domain.caller import Owner
-from gateway.index.embedder import Embedder
+from gateway.index.embedder import Embedder, Purpose
 from gateway.index.index import Entry, Index, Progress
 from gateway.language.dating import undated
 from gateway.language.keywords import terms
@@ -45,7 +45,9 @@ class Indexer:
             for change in batch:
                 if change.kind == "message" or change.kind == "memory":
                     await give_way()
-                    entries[change.kind, change.subject] = await self._entry(change.owner, change.kind, change.subject)
+                    entries[change.kind, change.subject] = await self._entry(
+                        change.owner, change.kind, change.subject, "index"
+                    )
             # An erasure takes its user's earlier changes out of the log, so the entries here came after it.
             erased = [change.owner.user for change in batch if change.kind == "erasure"]
             purged = [change.owner.user for change in batch if change.kind in ("erasure", "part erased")]
@@ -59,7 +61,7 @@ class Indexer:
         """Index these rows now, ahead of the log, for the user's very next request."""
         # Held from reading a row to writing it, so that a later deletion cannot be overtaken.
         async with self._writing():
-            await self._index.write([await self._entry(owner, kind, seq) for kind, seq in rows])
+            await self._index.write([await self._entry(owner, kind, seq, "mining") for kind, seq in rows])
 
     @asynccontextmanager
     async def _writing(self) -> AsyncIterator[None]:
@@ -69,7 +71,7 @@ class Indexer:
     def _among_gateways(self, name: str, wait: bool) -> AbstractAsyncContextManager[bool]:
         return self._database.lock(name, wait) if self._index.is_shared else nullcontext(True)
 
-    async def _entry(self, owner: Owner, kind: changes.Kind, seq: int) -> Entry:
+    async def _entry(self, owner: Owner, kind: changes.Kind, seq: int, purpose: Purpose) -> Entry:
         if kind == "memory":
             memories = await MEMORIES.by_seq(self._database, owner, [seq])
             found = [(memory.scope, memory.text) for memory in memories if memory.status != "deleted"]
@@ -83,5 +85,5 @@ class Indexer:
         passages = (
             [undated(text)] if kind == "memory" else [text[start:end].strip() for start, end in passage_spans(text)]
         )
-        vectors = [await self._embedder.embed(passage, background=True) for passage in passages]
+        vectors = [await self._embedder.embed(passage, purpose) for passage in passages]
         return Entry(owner, scope, kind, seq, vectors, terms(text, self._stop_words))

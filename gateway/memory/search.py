@@ -1,5 +1,6 @@
 """The index's matches, as rows. SQL has the last word on what exists and who may see it."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
-from gateway.index.index import Matches
+from gateway.index.index import Near
 from gateway.index.vectors import Vector
 from gateway.memory.stores import Stores
 from gateway.storage import messages
@@ -19,16 +20,21 @@ _LONGEST_CHAIN = 8
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    # None if the embedder failed: keywords still work.
-    vector: Vector | None
+    # None if the embedder failed: keywords still work. While it is on its way, they are searched first.
+    vector: Vector | asyncio.Future[Vector | None] | None
     terms: Mapping[str, float]
+
+    async def embedded(self) -> Vector | None:
+        return await asyncio.shield(self.vector) if isinstance(self.vector, asyncio.Future) else self.vector
 
 
 async def find_memories(stores: Stores, owner: Owner, scope: str, query: Query, limit: int) -> list[Candidate[Memory]]:
     """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
-    matches = await stores.index.search(owner, scope, "memory", query.vector, query.terms, limit)
-    rows = await MEMORIES.by_seq(stores.database, owner, matches.similarity.keys() | matches.keyword.keys())
-    found = {row.id: _candidate(row, matches) for row in rows}
+    worded = await stores.index.matching(owner, scope, "memory", query.terms, limit)
+    rows = await MEMORIES.by_seq(stores.database, owner, worded)
+    near = await stores.index.nearest(owner, scope, "memory", await query.embedded(), limit)
+    rows += await MEMORIES.by_seq(stores.database, owner, near.keys() - worded.keys())
+    found = {row.id: _candidate(row, near, worded) for row in rows}
     passed_on = list(found.values())
     for _ in range(_LONGEST_CHAIN):
         replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
@@ -43,14 +49,15 @@ async def find_memories(stores: Stores, owner: Owner, scope: str, query: Query, 
 
 
 async def find_messages(
-    stores: Stores, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0
+    stores: Stores, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
 ) -> list[Candidate[Message]]:
     """The best `limit` matches; the very best of them come with the messages around them."""
-    matches = await stores.index.search(owner, scope, "message", query.vector, query.terms, limit * 4 // 3)
-    dense, worded = standings(matches.similarity), standings(matches.keyword, from_zero=True)
-    best = sorted(dense.keys() | worded.keys(), key=lambda seq: -dense.get(seq, 0) - worded.get(seq, 0))[:limit]
-    rows = await messages.around(stores.database, owner, scope, best[:with_neighbours], best) if best else []
-    return [_candidate(row, matches) for row in rows]
+    worded = await stores.index.matching(owner, scope, "message", query.terms, limit * 4 // 3)
+    near = await stores.index.nearest(owner, scope, "message", await query.embedded(), limit * 4 // 3)
+    dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
+    best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
+    rows = await messages.around(stores.database, owner, scope, best[:with_neighbours], turns_around, best)
+    return [_candidate(row, near, worded) for row in rows]
 
 
 def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int, float]:
@@ -61,6 +68,6 @@ def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int,
     return {seq: (score - least) / ((best - least) or 1) for seq, score in scores.items()}
 
 
-def _candidate(row: Item, matches: Matches) -> Candidate[Item]:
-    seq = row.seq
-    return Candidate(row, matches.similarity.get(seq, 0.0), matches.keyword.get(seq, 0.0), matches.passage.get(seq, 0))
+def _candidate(row: Item, near: Mapping[int, Near], worded: Mapping[int, float]) -> Candidate[Item]:
+    similarity, passage = near.get(row.seq, (0.0, 0))
+    return Candidate(row, similarity, worded.get(row.seq, 0.0), passage)

@@ -119,9 +119,7 @@ async def _on_topic(stores: Stores, owner: Owner, asking: Message, topic: str, s
     words = _words(topic)
     if not words:
         return Doomed()
-    query = Query(
-        await stores.embedder.embed(topic, background=True), dict.fromkeys(terms(topic, settings.stop_words), 1.0)
-    )
+    query = Query(await stores.embedder.embed(topic, "mining"), dict.fromkeys(terms(topic, settings.stop_words), 1.0))
     near = await find_memories(stores, owner, asking.scope, query, 30)
     related = await memories.related(stores.database, owner, asking.scope, topic)
     known = {memory.id: memory for memory in (*related, *(candidate.item for candidate in near))}.values()

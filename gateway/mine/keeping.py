@@ -32,13 +32,13 @@ async def likenesses(stores: Stores, owner: Owner, message: Message, finding: Fi
         return await _no_homes(stores, owner, message, finding)
     if not any(claim.switched for claim in new):
         return {}
-    vector = await stores.embedder.embed(finding.text, background=True)
+    vector = await stores.embedder.embed(finding.text, "mining")
     related = await memories.related(stores.database, owner, message.scope, finding.text)
     with stores.faults.guard("index"):
-        near = await stores.index.search(owner, message.scope, "memory", vector, {}, 6)
-        related = await MEMORIES.by_seq(stores.database, owner, near.similarity) + related
+        near = await stores.index.nearest(owner, message.scope, "memory", vector, 6)
+        related = await MEMORIES.by_seq(stores.database, owner, near) + related
     active = [memory for memory in related if memory.status == "active" and memory.scope == message.scope]
-    return {m.id: float(vector @ await stores.embedder.embed(m.text, background=True)) for m in active[:_COMPARED]}
+    return {m.id: float(vector @ await stores.embedder.embed(m.text, "mining")) for m in active[:_COMPARED]}
 
 
 async def _no_homes(stores: Stores, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
@@ -54,7 +54,7 @@ async def _moves_to_a_tool(stores: Stores, text: str) -> bool:
     for claim in claims(text):
         if claim.destination:
             texts = (f"We moved to {claim.destination}.", _A_TOWN, _A_TOOL)
-            move, town, tool = [await stores.embedder.embed(one, background=True) for one in texts]
+            move, town, tool = [await stores.embedder.embed(one, "mining") for one in texts]
             return float(move @ tool - move @ town) > _TOOL_MARGIN
     return False
 

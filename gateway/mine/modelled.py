@@ -90,7 +90,7 @@ async def _extracted(
     for piece in pieces:
         near = []
         with stores.faults.guard("index"):
-            query = Query(await stores.embedder.embed(piece, background=True), {})
+            query = Query(await stores.embedder.embed(piece, "mining"), {})
             near = await find_memories(stores, job.owner, message.scope, query, _KNOWN)
         close = [one.item for one in near if one.similarity > _NEAR]
         known = [memory for memory in close if memory.scope == message.scope and memory.status == "active"]

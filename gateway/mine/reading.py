@@ -194,4 +194,4 @@ async def _judge(clause: Clause, embedder: Embedder) -> Verdict:
     by_words = classifier.judge(clause.plain)
     if embedder.name != classifier.embedder or by_words.worth_keeping + by_words.of["instruction"] < _HOPELESS:
         return by_words
-    return classifier.judge(clause.plain, await embedder.embed(clause.text, background=True))
+    return classifier.judge(clause.plain, await embedder.embed(clause.text, "mining"))

@@ -53,17 +53,10 @@ class Recall:
         # The early steps leave time for the later ones.
         early = deadline - settings.recall.timeout / 3
         profile = await self._attempt("store", self._profile(), early) or Profile()
-        # The store is read while the model embeds.
-        thread = asyncio.ensure_future(self._attempt("store", self._thread(profile), early))
+        await self._attempt("store", self._thread(profile), early)
         question = self._question(profile)
-        if question.follows_up and not question.context:
-            await thread
-            question = self._question(profile)
-        vector, _ = await asyncio.gather(
-            self._attempt("embedder", embed_question(stores.embedder, question), early), thread
-        )
-
-        searching = search(stores, caller, question, vector, settings.recall.memories)
+        embedding = asyncio.ensure_future(self._attempt("embedder", embed_question(stores.embedder, question), early))
+        searching = search(stores, caller, question, embedding, settings.recall.memories)
         hits = await self._attempt("index", searching, deadline) or Found([], [])
         completing = with_particulars(stores.database, caller, question, hits, settings.embedding.floor)
         hits = await self._attempt("store", completing, deadline) or hits
@@ -82,7 +75,7 @@ class Recall:
         found.instructions = [row for row in known if not row.context_hints]
         if hinted := [row for row in known if row.context_hints]:
             text = self.said[-1] if self.said else ""
-            matching = applying(hinted, text, question, vector, stores.embedder, settings)
+            matching = applying(hinted, text, question, await embedding, stores.embedder, settings)
             found.instructions += await self._attempt("embedder", matching, deadline) or []
         await self._attempt("store", self._on_request(question, hits), deadline)
 

@@ -1,5 +1,6 @@
 """Fetching the candidates for a question."""
 
+import asyncio
 import re
 
 import numpy as np
@@ -54,11 +55,24 @@ async def embed_question(embedder: Embedder, question: Question) -> Vector | Non
     return mixed / np.float32(np.linalg.norm(mixed))
 
 
-async def search(stores: Stores, caller: Caller, question: Question, vector: Vector | None, places: int) -> Found:
+async def search(
+    stores: Stores,
+    caller: Caller,
+    question: Question,
+    vector: Vector | asyncio.Future[Vector | None] | None,
+    places: int,
+) -> Found:
     """`places` is how many memories can be shown."""
-    found = await _search(stores, caller, question, vector, places)
+    weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
+    query = Query(vector, weights)
+    found = Found(
+        *await asyncio.gather(
+            find_memories(stores, caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places)),
+            _messages(stores, caller, question, query),
+        )
+    )
     spoken = language(f"{question.text} {question.context}")
-    if not (unearned := await kinship(stores.embedder, vector, spoken)):
+    if not (unearned := await kinship(stores.embedder, await query.embedded(), spoken)):
         return found
 
     def discounted(one: Candidate[Item], text: str, share: float = 1) -> Candidate[Item]:
@@ -88,17 +102,15 @@ def _context_weight(question: Question) -> float:
     return _CONTEXT / 2 if _OWN.search(question.text) else _CONTEXT
 
 
-async def _search(stores: Stores, caller: Caller, question: Question, vector: Vector | None, places: int) -> Found:
+async def _messages(stores: Stores, caller: Caller, question: Question, query: Query) -> list[Candidate[Message]]:
     owner, scope = caller.owner, caller.scope
-    query = Query(
-        vector, dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
-    )
-    memories = await find_memories(stores, owner, scope, query, _MEMORIES + min(200, 2 * places))
     if not question.looks_back:
         # Only close matches will be quoted, with their replies.
-        return Found(memories, await find_messages(stores, owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3))
+        return await find_messages(stores, owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3)
     scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
-    matches = await find_messages(stores, owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale)
+    matches = await find_messages(
+        stores, owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1
+    )
     dated: dict[str, Candidate[Message]] = {}
     for period in question.periods[:2]:
         if period.days <= _SHORT_PERIOD:
@@ -106,4 +118,4 @@ async def _search(stores: Stores, caller: Caller, question: Question, vector: Ve
             said = await messages.between(stores.database, owner, scope, start, end, _OF_A_DAY)
             said = said or await messages.between(stores.database, owner, scope, end, end + TOLD_WITHIN, _OF_A_DAY)
             dated |= {message.id: Candidate(message) for message in said}
-    return Found(memories, list((dated | {one.item.id: one for one in matches}).values()))
+    return list((dated | {one.item.id: one for one in matches}).values())

@@ -27,7 +27,7 @@ def memory_note(memory: Memory, now: datetime) -> str:
 
 def speaker(message: Message, wording: Wording) -> str:
     # It starts a line.
-    name = inert(message.speaker[:40]).translate(str.maketrans("[]<:", "()‹ ")).strip()
+    name = message.speaker and inert(message.speaker[:40]).translate(str.maketrans("[]<:", "()‹ ")).strip()
     return name or (wording.user if message.role == "user" else wording.assistant)
 
 

@@ -11,6 +11,9 @@ from gateway.rewrite.draft import Draft
 from gateway.rewrite.held import Held
 from gateway.rewrite.lines import memory_note, opening
 
+# Tokens.
+_SHORTEST_NOTE = 10
+
 
 class MemoryLines:
     def __init__(self, draft: Draft, ranked: Sequence[Ranked[Memory]]) -> None:
@@ -46,17 +49,15 @@ class MemoryLines:
 
     def _add(self, order: int, memory: Memory, on_topic: bool) -> bool:
         draft = self._draft
-        if draft.held.has_text(undated(memory.text)):
+        is_unprompted = not on_topic and memory.source == "extracted_from_chat"
+        left = self._recipe.always_budget - self.unprompted_spent
+        if (is_unprompted and tokens(memory.text) + _SHORTEST_NOTE > left) or draft.held.has_text(undated(memory.text)):
             return False
         note = memory_note(memory, draft.now)
         text = opening(memory.text, draft.block.room(Section.USER) - tokens(f"-  {note}"))
         line = f"- {text} {note}"
-        cost = 0 if on_topic or memory.source != "extracted_from_chat" else tokens(line)
-        if (
-            not text
-            or cost > self._recipe.always_budget - self.unprompted_spent
-            or not draft.block.add(Section.USER, line, order)
-        ):
+        cost = tokens(line) if is_unprompted else 0
+        if not text or cost > left or not draft.block.add(Section.USER, line, order):
             return False
         self.shown[memory], draft.shown[memory.id] = order, text
         self.unprompted_spent += cost

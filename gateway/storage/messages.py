@@ -127,12 +127,13 @@ async def speakers(session: Session, owner: Owner) -> dict[str, str]:
 
 
 async def around(
-    session: Session, owner: Owner, scope: str, centres: Collection[int], others: Collection[int]
+    session: Session, owner: Owner, scope: str, centres: Collection[int], turns: int, others: Collection[int]
 ) -> list[Message]:
-    """The messages with these numbers, and those within a turn of the `centres`."""
+    """The messages with these numbers, and those within so many `turns` of the `centres`."""
     near = f"""
         SELECT n.seq FROM messages c CROSS JOIN messages n WHERE c.seq IN ({marks(centres)}) AND n.app = c.app
-        AND n.user_id = c.user_id AND n.conversation = c.conversation AND n.turn BETWEEN c.turn - 1 AND c.turn + 1
+        AND n.user_id = c.user_id AND n.conversation = c.conversation
+        AND n.turn BETWEEN c.turn - {turns} AND c.turn + {turns}
         AND n.role || '' <> 'tool' AND n.content <> '' LIMIT {_MOST_NEIGHBOURS}"""
     seqs = f"SELECT seq FROM ({near}) AS near UNION SELECT seq FROM messages WHERE seq IN ({marks(others)})"
     sql = f"""

@@ -17,6 +17,7 @@ _TO_WRITE = (
     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA wal_autocheckpoint=8000"
 )
 _TO_READ = "PRAGMA query_only=ON; SELECT 1 FROM sqlite_master"
+_CACHE_KIB = 16_000
 _COMMITS_A_CHECKPOINT, _MOST_SLOW = 100, 200
 
 
@@ -37,10 +38,14 @@ class Sqlite:
         # To change no file: rw would fold in a log that a crash left, and ro would leave a new log behind.
         mode = "rwc" if not read_only else "ro" if file.with_name(f"{file.name}-wal").exists() else "rw"
         script = _TO_READ if read_only else _TO_WRITE
-        return cls(*[await asyncio.to_thread(Connection, file, mode, script) for _ in range(3)])
+        scripts = (f"{script}; PRAGMA cache_size=-{_CACHE_KIB}", script, script)
+        return cls(*[await asyncio.to_thread(Connection, file, mode, one) for one in scripts])
 
     async def run(self, sql: str, *args: Any) -> Rows:
-        if sql not in self._were_slow and (rows := await self._quick.at_once(sql, *args)) is not None:
+        await self._writer.let_others_in()
+        # A reader's cache is emptied by each commit, and the writer's is not.
+        quick = self._quick if self._writing.locked() else self._writer
+        if sql not in self._were_slow and (rows := quick.at_once(sql, *args)) is not None:
             return rows
         start = time.monotonic()
         rows = await self._slow.aside(sql, *args)

@@ -45,15 +45,18 @@ class Connection:
         self._yield_at = 0.0
 
     async def run(self, sql: str, *args: Any) -> Rows:
-        rows = await self.at_once(sql, *args)
+        await self.let_others_in()
+        rows = self.at_once(sql, *args)
         return await self.aside(sql, *args) if rows is None else rows
 
-    async def at_once(self, sql: str, *args: Any) -> Rows | None:
-        """None if it has to go `aside`."""
+    async def let_others_in(self) -> None:
+        """A long run of quick statements would keep every other request waiting."""
         if time.monotonic() > self._yield_at:
-            # A long run of quick statements must let other requests in.
             await asyncio.sleep(0)
             self._yield_at = time.monotonic() + ON_THE_LOOP
+
+    def at_once(self, sql: str, *args: Any) -> Rows | None:
+        """None if it has to go `aside`."""
         reads = _READS.match(sql)
         if (self._last_aside and not self._last_aside.done()) or not (reads or _BRIEF_WRITE.match(sql)):
             return None

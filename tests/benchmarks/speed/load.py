@@ -72,8 +72,8 @@ async def in_turn(talks, queries, requests, pause):
                 await asyncio.sleep(0.05)
 
 
-async def streams_a_second(talk, queries, seconds, finish=lambda: None):
-    """The clock stops after `finish`, so that work put off counts too."""
+async def streams_a_second(talk, queries, seconds, finish):
+    """As the clients see it; and with the time for `finish` too, so that work put off counts."""
     start = time.perf_counter()
 
     async def client(session):
@@ -85,8 +85,9 @@ async def streams_a_second(talk, queries, seconds, finish=lambda: None):
 
     async with _session() as session:
         done = sum(await asyncio.gather(*(client(session) for _ in range(AT_ONCE))))
+    seen = done / (time.perf_counter() - start)
     finish()
-    return done / (time.perf_counter() - start)
+    return seen, done / (time.perf_counter() - start)
 
 
 async def held_open(talk, provider, queries, streams):

@@ -2,8 +2,8 @@
 
 import asyncio
 import json
+import random
 import sys
-import zlib
 
 import httptools
 import uvloop
@@ -11,28 +11,9 @@ import uvloop
 from tests.support.provider import DONE, completion, event
 
 CHUNKS = 100
-_WORDS = [
-    "The",
-    "short",
-    "answer",
-    "is",
-    "that",
-    "it",
-    "depends",
-    "on",
-    "what",
-    "you",
-    "need,",
-    "so",
-    "here",
-    "are",
-    "a",
-    "few",
-    "things",
-    "to",
-    "weigh",
-    "first.",
-]
+_TEXT = "the short answer is that it depends on what you need so here are a few things to weigh before you choose."
+_WORDS = _TEXT.split()
+_BRIEF, _CHANCE = 25, random.Random(0)
 _STREAM = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 _WHOLE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%s"
 
@@ -41,7 +22,7 @@ def _chunk(data):
     return b"%x\r\n%s\r\n" % (len(data), data)
 
 
-_MIDDLE = [_chunk(event({"content": f" {_WORDS[at % len(_WORDS)]}"})) for at in range(CHUNKS - 2)]
+_CHUNKS = {word: _chunk(event({"content": f" {word}"})) for word in _WORDS}
 _END = _chunk(event(finish="stop")) + _chunk(DONE) + _chunk(b"")
 
 
@@ -63,22 +44,23 @@ class Connection(asyncio.Protocol):
         body, self._body = self._body, b""
         if not body:
             while self.held:
-                self.held.pop().write(b"".join(_MIDDLE) + _END)
+                self.held.pop().write(_CHUNKS["the"] * (CHUNKS - 2) + _END)
             self._transport.write(_WHOLE % (2, b"{}"))
             return
         request = json.loads(body)
         wanted = request.get("stop") or ""
-        # Each reply is new, so that no cache has its vector.
-        opening = f"{'Found' if wanted in json.dumps(request['messages']) else 'Missed'} {zlib.crc32(body)}."
+        opening = "Found" if wanted in json.dumps(request["messages"]) else "Missed"
+        # Each reply is new, so that no cache has its vectors.
+        words = _CHANCE.choices(_WORDS, k=CHUNKS - 2)
         if not request.get("stream"):
-            reply = completion({"role": "assistant", "content": " ".join([opening, *_WORDS])})
+            reply = completion({"role": "assistant", "content": " ".join([opening, *words[:_BRIEF]])})
             self._transport.write(_WHOLE % (len(reply), reply))
             return
         self._transport.write(_STREAM + _chunk(event({"role": "assistant", "content": opening})))
         if wanted == "hold":
             self.held.append(self._transport)
             return
-        for chunk in (*_MIDDLE, _END):
+        for chunk in (*map(_CHUNKS.get, words), _END):
             self._transport.write(chunk)
 
 

@@ -3,7 +3,7 @@
 
 def table(found):
     """In Markdown; and whether every goal is met."""
-    streams, peak, start = found["streams"], found["peak"], found["start"]
+    streams, peak, start = _streams(found), found["peak"], found["start"]
     rows = []
 
     def row(measure, ours, peers="", goal="", is_met=True):
@@ -24,6 +24,7 @@ def table(found):
     for measure, name, least in (("Streams a second", "gateway", 5), ("The same, with memory off", "off", 25)):
         times, theirs = streams[name] / streams["litellm"], f"{streams['litellm']:.1f}"
         row(measure, f"{streams[name]:.0f} ({times:.1f}x)", theirs, f"at least {least}x", times >= least)
+    row("The same, with memory on, until all is indexed", f"{found['streams']['gateway'][1]:.0f}")
     times = found["mem0"] / found["recall"]
     ours, theirs = f"{found['recall']:.1f} ms ({times:.0f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
     row("Recall alone", ours, theirs, "at least 10x", times >= 10)
@@ -52,8 +53,8 @@ def panels(found):
     return {
         "Median latency added, ms": pair(lambda name: _added(found, name)),
         "Latency added at p95, ms": pair(lambda name: _added(found, name, "p95")),
-        "Streams a second (more is better)": {"Gateway, memory off": found["streams"]["off"]}
-        | pair(found["streams"].get),
+        "Streams a second (more is better)": {"Gateway, memory off": _streams(found)["off"]}
+        | pair(_streams(found).get),
         "Recall among 10,000 messages, ms": {"Gateway": found["recall"], "Mem0": found["mem0"]},
         "Start, s": pair(found["start"].get),
         "Peak resident memory, MB": pair(lambda name: _mb(found["peak"][name])),
@@ -62,6 +63,10 @@ def panels(found):
 
 def _added(found, name, statistic="median"):
     return found[statistic][name] - found[statistic]["provider, no pause" if name.endswith("no pause") else "provider"]
+
+
+def _streams(found):
+    return {name: seen for name, (seen, _) in found["streams"].items()}
 
 
 def _mb(mib):
