@@ -55,6 +55,8 @@ def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
 
 def test_without_the_index_instructions_still_come(user, broken, monkeypatch):
     with monkeypatch.context() as patch:
+        # As with a server. The embedded engine holds the interpreter lock, and nothing could outwait it.
+        patch.setattr(type(user.gateway.stores.index), "is_shared", True)
         patch.setattr(user.gateway.stores.index._store, "nearest", broken)
         got = user.say(QUESTION)
     broken.mend()

@@ -1,7 +1,9 @@
 """Run the gateway."""
 
+import gc
 import logging
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -14,6 +16,7 @@ from gateway.settings import Settings
 from gateway.upstream.routes import OPENAI_URL
 
 log = logging.getLogger(__name__)
+_OPEN_FILES = 65_536
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     settings = settings_from(args)
     start_logging(settings.log)
+    _allow_many_connections()
     run_loop(_serve(settings))
     return 0
 
@@ -41,4 +45,16 @@ async def _serve(settings: Settings) -> None:
             path = "/v1" if settings.identity.default_user else "/u/{user}/v1"
             provider = urlsplit(settings.upstream.url or OPENAI_URL).netloc.rpartition("@")[2]
             log.info("Ready. Set a client's base URL to %s%s; requests go on to %s", address(listener), path, provider)
+            # What the start made lives for good, and each full collection would stall a request to look through it.
+            gc.freeze()
             await server
+
+
+def _allow_many_connections() -> None:
+    """A stream takes two sockets, and the usual limit of 1,024 open files is only a soft one."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < _OPEN_FILES:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < _OPEN_FILES else _OPEN_FILES, hard))

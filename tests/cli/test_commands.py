@@ -1,5 +1,7 @@
+import resource
 import signal
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -92,3 +94,14 @@ def test_a_signal_lets_the_open_request_finish_and_be_recorded(start_process, nu
     assert (gateway.wait(), "Traceback" in gateway.log) == (0, False)
     assert gateway.files_holding("Late but whole.") == ["memory.db"]
     assert gateway.admin_key not in gateway.log
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_serve_lifts_the_soft_limit_on_open_files(start_process):
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, before[1]))
+    try:
+        gateway = start_process()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    assert resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE)[0] == min(before[1], 65_536)
