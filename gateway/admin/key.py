@@ -9,13 +9,18 @@ from gateway.domain.errors import GatewayError
 from gateway.settings import Settings
 
 log = logging.getLogger(__name__)
+KEY_FILE = "admin.key"
+
+
+def key_from_environment() -> str:
+    return os.environ.get("MEMORY_GATEWAY_ADMIN_KEY", "").strip()
 
 
 def admin_key(data_dir: Path) -> str:
     """From the environment, else from the data dir, where the first start makes one."""
-    if key := os.environ.get("MEMORY_GATEWAY_ADMIN_KEY", "").strip():
+    if key := key_from_environment():
         return key
-    file = data_dir / "admin.key"
+    file = data_dir / KEY_FILE
     try:
         if not file.exists() or not file.read_text().strip():
             file.touch(mode=0o600)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from gateway.cli.options import settings_from
+from gateway.cli.options import add_config_flag, settings_from
 from gateway.domain.errors import GatewayError
 from gateway.evaluation.sets import Sample, read_set
 from gateway.settings import Settings
@@ -14,7 +14,7 @@ from gateway.settings import Settings
 def add_set_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="LoCoMo's JSON, or JSON Lines of records and questions")
     parser.add_argument("--budget", metavar="N", type=int, help="tokens in all (default: the configured budgets)")
-    parser.add_argument("--config", metavar="PATH", help="a YAML file, or a folder that `init` wrote")
+    add_config_flag(parser)
 
 
 def set_from(args: Namespace) -> tuple[Sequence[Sample], Settings]:

@@ -1,12 +1,13 @@
 """Reaching the gateway that holds a data dir, through its admin API."""
 
 import json
-import os
 from collections.abc import AsyncGenerator, AsyncIterator
 from urllib.parse import urlencode
 
 from filelock import FileLock, Timeout
 
+from gateway.admin.key import KEY_FILE, key_from_environment
+from gateway.admin.openapi import PREFIX
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError, RequestError
 from gateway.settings import Settings
@@ -41,7 +42,7 @@ async def call_admin(
     sent, query = body or b"", urlencode(owner._asdict() if owner else {})
     client = UpstreamClient()
     try:
-        async with client.call(method, f"http://{address}/memory/v1", path, query, headers, sent, _PATIENCE) as answer:
+        async with client.call(method, f"http://{address}{PREFIX}", path, query, headers, sent, _PATIENCE) as answer:
             if answer.status != 200:
                 raise _refusal(address, answer.status, b"".join([chunk async for chunk in answer.chunks]))
             async for chunk in answer.chunks:
@@ -58,9 +59,9 @@ async def call_admin(
 
 
 def _key(settings: Settings) -> str:
-    file = settings.storage.directory / "admin.key"
+    file = settings.storage.directory / KEY_FILE
     try:
-        return os.environ.get("MEMORY_GATEWAY_ADMIN_KEY", "").strip() or file.read_text().strip()
+        return key_from_environment() or file.read_text().strip()
     except OSError as error:
         raise GatewayError(
             f"{file.parent} is in use, and {file.name} cannot be read: {error.strerror}. Set MEMORY_GATEWAY_ADMIN_KEY."
