@@ -6,7 +6,7 @@ from typing import Any
 from gateway.dialects import content
 from gateway.dialects.base import Api
 from gateway.dialects.document import Document
-from gateway.dialects.fields import objects_at, text_at, value_at
+from gateway.dialects.fields import object_at, objects_at, text_at, value_at
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Insertions, Prompt, Role, ToolCall, Utterance
 
@@ -18,7 +18,7 @@ class Chat:
 
     def read_prompt(self, body: dict[str, Any]) -> Prompt:
         messages = content.checked_messages(body)
-        kind, metadata = text_at(body, "response_format", "type"), body.get("metadata")
+        kind = text_at(body, "response_format", "type")
         reasoned = any(message.get(key) for message in messages if message["role"] == "assistant" for key in _REASONING)
         return Prompt(
             model=text_at(body, "model"),
@@ -27,7 +27,7 @@ class Chat:
             ),
             tools=tuple(text_at(tool, text_at(tool, "type"), "name") for tool in objects_at(body, "tools")),
             schema=text_at(body, "response_format", "json_schema", "name") or ("" if kind == "text" else kind),
-            metadata=metadata if isinstance(metadata, dict) else {},
+            metadata=object_at(body, "metadata"),
             tool_tokens=content.tool_tokens(body),
             reply_tokens=content.whole_number(body, "max_completion_tokens", "max_tokens"),
             binds_prefix=reasoned or content.is_marked([body, *messages]),

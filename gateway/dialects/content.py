@@ -89,7 +89,7 @@ def tool_tokens(body: Mapping[str, Any]) -> float:
 
 
 def decoded(data: bytes) -> Any:
-    """An event's data; None if it is not JSON."""
+    """None if it is not JSON."""
     try:
         return json.loads(data)
     except (ValueError, RecursionError):

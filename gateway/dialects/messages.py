@@ -7,7 +7,7 @@ from typing import Any
 from gateway.dialects import content
 from gateway.dialects.base import Api
 from gateway.dialects.document import Document
-from gateway.dialects.fields import objects_at, text_at, value_at
+from gateway.dialects.fields import object_at, objects_at, text_at, value_at
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Insertions, Prompt, ToolCall, Utterance
 
@@ -26,7 +26,7 @@ class Messages:
     api: Api = "messages"
 
     def read_prompt(self, body: dict[str, Any]) -> Prompt:
-        messages, metadata = content.checked_messages(body), body.get("metadata")
+        messages = content.checked_messages(body)
         content.check_content(body.get("system"), "system")
         system = [Utterance("system", content.texts(body, "system"))] if body.get("system") else []
         blocks = (block for message in messages for block in objects_at(message, "content"))
@@ -37,7 +37,7 @@ class Messages:
             messages=(*system, *(said for at, message in enumerate(messages) for said in _utterances(message, at))),
             tools=tuple(text_at(tool, "name") for tool in objects_at(body, "tools")),
             schema=text_at(body, "output_config", "format", "type") or text_at(body, "output_format", "type"),
-            metadata=metadata if isinstance(metadata, dict) else {},
+            metadata=object_at(body, "metadata"),
             tool_tokens=content.tool_tokens(body),
             reply_tokens=content.whole_number(body, "max_tokens"),
             # With thinking on, this reply's own blocks will be bound to what is sent now.

@@ -8,19 +8,20 @@ from typing import Any
 from gateway.dialects import content
 from gateway.dialects.base import Api
 from gateway.dialects.document import Document
-from gateway.dialects.fields import objects_at, text_at, value_at
+from gateway.dialects.fields import object_at, objects_at, text_at, value_at
 from gateway.domain.errors import RequestError
 from gateway.domain.exchange import Insertions, Prompt, ToolCall, Utterance
 
 _CALLS = ("function_call", "custom_tool_call")
-_ENDS = ("response.completed", "response.incomplete", "response.failed", "error")
+_ENDS_WITH_A_REPLY = ("response.completed", "response.incomplete")
+_ENDS = (*_ENDS_WITH_A_REPLY, "response.failed", "error")
 
 
 class Responses:
     api: Api = "responses"
 
     def read_prompt(self, body: dict[str, Any]) -> Prompt:
-        items, metadata = _items(body), body.get("metadata")
+        items = _items(body)
         system = [Utterance("system", content.texts(body, "instructions"))] if body.get("instructions") else []
         kind, previous = text_at(body, "text", "format", "type"), text_at(body, "previous_response_id")
         return Prompt(
@@ -28,7 +29,7 @@ class Responses:
             messages=(*system, *_utterances(items)),
             tools=tuple(text_at(tool, "name") or text_at(tool, "type") for tool in objects_at(body, "tools")),
             schema=text_at(body, "text", "format", "name") or ("" if kind == "text" else kind),
-            metadata=metadata if isinstance(metadata, dict) else {},
+            metadata=object_at(body, "metadata"),
             tool_tokens=content.tool_tokens(body),
             reply_tokens=content.whole_number(body, "max_output_tokens"),
             binds_prefix=any(item.get("type") == "reasoning" for item in items) or content.is_marked(items),
@@ -85,7 +86,7 @@ class ResponsesStream:
         kind = text_at(event, "type")
         if kind == "response.output_item.done":
             self._items.append(event.get("item"))
-        elif kind in _ENDS[:2] and isinstance(response := event.get("response"), dict):
+        elif kind in _ENDS_WITH_A_REPLY and isinstance(response := event.get("response"), dict):
             # Some providers leave the output out of the closing event.
             self._response = {**response, "output": response.get("output") or self._items}
         self.closed |= kind in _ENDS

@@ -17,8 +17,10 @@ from gateway.storage.messages import MESSAGES
 
 # How far back in a transcript to look for a reply that the gateway delivered.
 _REPLIES_TRIED = 50
-# How long after a message a guardrail's, a router's or a sub-agent's call about it may come.
+# How long after a message a guardrail's or a router's call about it may come.
 _SIDE_CALL_WINDOW = timedelta(minutes=5)
+# How long after a tool call the sub-agent that it starts may call.
+_SUB_AGENT_WINDOW = timedelta(hours=1)
 
 
 async def locate(session: Session, caller: Caller, turns: StoredTurns, shape: str, now: datetime) -> Place:
@@ -51,7 +53,7 @@ async def is_tool_input(session: Session, caller: Caller, turns: StoredTurns, no
     text = clipped(turns.human(0).content, TOOL_TEXT_LENGTH)
     for reply in await messages.latest(session, caller.owner, "assistant", 4):
         passed = any(text in _string_arguments(call.arguments) for call in reply.tool_calls)
-        if passed and now - reply.created_at < 12 * _SIDE_CALL_WINDOW:
+        if passed and now - reply.created_at < _SUB_AGENT_WINDOW:
             return not await messages.children(session, caller.owner, reply.id)
     return False
 
