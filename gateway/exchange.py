@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gateway.domain.caller import Caller, MemoryStatus
-from gateway.domain.exchange import Prompt
+from gateway.domain.exchange import Prompt, Sent
 from gateway.domain.messages import Place
 from gateway.domain.recall import Recollection
 from gateway.domain.traces import Trace
@@ -25,6 +25,7 @@ from gateway.settings import Settings
 class Exchange:
     settings: Settings
     prompt: Prompt
+    is_large: bool
     status: MemoryStatus = MemoryStatus.SKIPPED
     id: str = field(default_factory=lambda: new_id("req"))
     asked_at: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -35,7 +36,9 @@ class Exchange:
     is_stored: bool = False
     turns: StoredTurns | None = None
     place: Place | None = None
-    found: Recollection | None = None
+    found: Recollection = field(default_factory=lambda: Recollection(0))
+    # What earlier turns added, in an append-only conversation.
+    sent: Sent | None = None
     placed: Placed = field(default_factory=Placed)
     # Tokens of the model's window that all additions together may take.
     room: float = float("inf")
@@ -72,7 +75,7 @@ class Exchange:
 
     def detail(self, everything: bool = True) -> dict[str, Any]:
         """How it was served, with no text of the user's."""
-        caller, found, shown = self.caller, self.found or Recollection(0), self.placed.addition.shown
+        caller, found, shown = self.caller, self.found, self.placed.addition.shown
         how = ("named_by", "agent", "scope", "mode", "access", "budget")
         return {
             "identified": {name: getattr(caller, name) for name in how} | {"turn": self.place and self.place.turn}

@@ -56,34 +56,29 @@ class Pipeline:
         dry: bool = False,
     ) -> Exchange:
         """Raises only for a bad request. Changes nothing; and a `dry` exchange will not be recorded either."""
-        exchange = Exchange(settings, prompt)
-        with exchange.timed("identify"):
-            caller = await aside(is_large(prompt.messages), lambda: identify(envelope, prompt, settings))
-        if isinstance(caller, MemoryStatus):
-            exchange.status = caller
+        exchange = Exchange(settings, prompt, is_large(prompt.messages), erasure_noted=self._stores.aftermath.latest)
+        if not (caller := await self._identify(exchange, envelope, dry)):
             return exchange
-        exchange.caller, exchange.is_stored = caller, caller.access.writes and not dry
-        exchange.status = MemoryStatus.INJECTED if caller.access.reads else MemoryStatus.SKIPPED
-        if exchange.is_stored and self.outbox.is_stalled:
-            exchange.status = MemoryStatus.DEGRADED
-        exchange.erasure_noted = self._stores.aftermath.latest
-        exchange.follows_unstored = self.outbox.is_behind(caller.owner)
-        with self._stage(exchange, "identify"):
-            self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
-            turns = exchange.turns = await _turns(prompt, settings)
-            if caller.access.reads and turns.turns:
-                # Embedding is the longest step, so the stores are read while it runs.
-                self._stores.embedder.start(focus(turns.human(turns.newest).content))
-        # Reading takes as long as the request is large; the timeouts are for the stores.
+        # From here, since reading takes as long as the request is large, and the timeout is for the stores.
         deadline = asyncio.get_running_loop().time() + settings.recall.timeout
         with self._stage(exchange, "identify"):
             async with asyncio.timeout(settings.recall.timeout / 2):
-                if self._stores.database.is_shared:
-                    await self._stores.aftermath.notice()
-                    exchange.erasure_noted = self._stores.aftermath.latest
+                exchange.erasure_noted = await self._stores.aftermath.up_to_date()
                 await self._locate(exchange, caller)
-        if caller.access.reads:
-            await self._enrich(exchange, caller, provider, deadline)
+        if not caller.access.reads:
+            return exchange
+        layout = await aside(exchange.is_large, partial(_layout, exchange, caller, provider))
+        exchange.room = layout.room
+        with self._stage(exchange, "recall"):
+            await catch_up(self._stores, caller.owner, settings)
+            await self._replay(exchange, caller, layout, deadline)
+        if exchange.sent and exchange.sent.own:
+            return exchange
+        with self._stage(exchange, "recall"):
+            await self._recall(exchange, caller, layout, deadline)
+        with self._stage(exchange, "rewrite"):
+            place = partial(place_block, exchange.found, exchange.sent, layout, caller, settings, exchange.asked_at)
+            exchange.placed = await aside(exchange.is_large, place)
         return exchange
 
     async def run_tool(self, exchange: Exchange, call: ToolCall) -> str:
@@ -119,6 +114,25 @@ class Pipeline:
         with self._stores.faults.guard("traces"):
             await self._stores.tracing.flush()
 
+    async def _identify(self, exchange: Exchange, envelope: Envelope, dry: bool) -> Caller | None:
+        prompt, settings = exchange.prompt, exchange.settings
+        with exchange.timed("identify"):
+            caller = await aside(exchange.is_large, lambda: identify(envelope, prompt, settings))
+        if isinstance(caller, MemoryStatus):
+            exchange.status = caller
+            return None
+        exchange.caller, exchange.is_stored = caller, caller.access.writes and not dry
+        exchange.status = MemoryStatus.INJECTED if caller.access.reads else MemoryStatus.SKIPPED
+        if exchange.is_stored and self.outbox.is_stalled:
+            exchange.status, exchange.follows_unstored = MemoryStatus.DEGRADED, self.outbox.is_behind(caller.owner)
+        with self._stage(exchange, "identify"):
+            self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
+            turns = exchange.turns = await _turns(prompt, settings)
+            if caller.access.reads and turns.turns:
+                # Embedding is the longest step, so the stores are read while it runs.
+                self._stores.embedder.start(focus(turns.human(turns.newest).content))
+        return caller
+
     async def _locate(self, exchange: Exchange, caller: Caller) -> None:
         database, settings, now = self._stores.database, exchange.settings, exchange.asked_at
         turns = exchange.turns = exchange.turns or await _turns(exchange.prompt, settings)
@@ -133,36 +147,26 @@ class Pipeline:
         else:
             exchange.is_stored = False
 
-    async def _enrich(self, exchange: Exchange, caller: Caller, provider: Provider | None, deadline: float) -> None:
-        prompt, settings, now, place = exchange.prompt, exchange.settings, exchange.asked_at, exchange.place
-        turns, large = exchange.turns or StoredTurns((), settings), is_large(prompt.messages)
-        size = await aside(large, lambda: prompt_tokens(prompt))
-        room, seen = await aside(large, lambda: fitted(prompt, size, _window(prompt, size, provider, settings)))
-        exchange.room = room
-        layout, sent = Layout(prompt, turns.turns, seen, room, is_append_only(caller, prompt, size)), None
-        found = exchange.found = Recollection(place.turn if place else max(1, len(turns.turns)), bool(prompt.schema))
+    async def _replay(self, exchange: Exchange, caller: Caller, layout: Layout, deadline: float) -> None:
+        """Whatever fails after this, what was sent before is sent again."""
+        place, turns, provider_keeps = exchange.place, exchange.turns, exchange.prompt.provider_keeps
+        if layout.append_only and place and turns:
+            async with asyncio.timeout_at(deadline):
+                sent = await already_sent(
+                    self._stores.database, caller, place, turns, provider_keeps, exchange.asked_at
+                )
+            if sent and still_fits(sent, layout, exchange.settings):
+                exchange.sent, exchange.placed = sent, replay(sent, layout)
 
-        with self._stage(exchange, "recall"):
-            await catch_up(self._stores, caller.owner, settings.recall.timeout / 4)
-            if layout.append_only and place:
-                async with asyncio.timeout_at(deadline):
-                    sent = await already_sent(self._stores.database, caller, place, turns, prompt.provider_keeps, now)
-                sent = sent if sent and still_fits(sent, layout, settings) else None
-        if sent:
-            # Whatever fails from here on, what was sent before is sent again.
-            exchange.placed = replay(sent, layout)
-            if sent.own:
-                return
-
-        with self._stage(exchange, "recall"):
-            said = [turns.human(at).content for at in range(len(turns.turns))[-_TURNS_READ:]]
-            turns_seen = sum(message.role == "user" for message in seen)
-            recall = Recall(self._stores, settings, caller, said, place, now, found, turns_seen)
-            await recall.run(deadline)
-            if recall.degraded:
-                exchange.status = MemoryStatus.DEGRADED
-        with self._stage(exchange, "rewrite"):
-            exchange.placed = await aside(large, lambda: place_block(found, sent, layout, caller, settings, now))
+    async def _recall(self, exchange: Exchange, caller: Caller, layout: Layout, deadline: float) -> None:
+        settings, place, count = exchange.settings, exchange.place, len(layout.turns)
+        found = exchange.found = Recollection(place.turn if place else max(1, count), bool(exchange.prompt.schema))
+        said = [exchange.turns.human(at).content for at in range(count)[-_TURNS_READ:]] if exchange.turns else []
+        turns_seen = sum(message.role == "user" for message in layout.seen)
+        recall = Recall(self._stores, settings, caller, said, place, exchange.asked_at, found, turns_seen)
+        await recall.run(deadline)
+        if recall.degraded:
+            exchange.status = MemoryStatus.DEGRADED
 
     async def _record(self, exchange: Exchange, caller: Caller, reply: Utterance | None, answered_at: datetime) -> None:
         with self._stores.backlog.serving():
@@ -198,6 +202,14 @@ async def _turns(prompt: Prompt, settings: Settings) -> StoredTurns:
         return StoredTurns(read_turns(prompt.messages, settings.wrappers), settings)
 
     return await asyncio.to_thread(lambda: read().read_ahead()) if is_large(prompt.messages) else read()
+
+
+def _layout(exchange: Exchange, caller: Caller, provider: Provider | None) -> Layout:
+    prompt, size = exchange.prompt, prompt_tokens(exchange.prompt)
+    room, seen = fitted(prompt, size, _window(prompt, size, provider, exchange.settings))
+    return Layout(
+        prompt, exchange.turns.turns if exchange.turns else (), seen, room, is_append_only(caller, prompt, size)
+    )
 
 
 def _window(prompt: Prompt, size: float, provider: Provider | None, settings: Settings) -> Window | None:

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.requests import Request
 
-from gateway.dialects.bodies import inflated, read_body
+from gateway.dialects.bodies import read_body
 from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
 from gateway.language.text import all_storable
-from gateway.memory.aside import LARGE, aside
+from gateway.memory.aside import LARGE, aside, read_document
 from gateway.memory.ids import app_named, checked_id
 from gateway.memory.records import explained
 from gateway.memory.stores import Stores
@@ -126,8 +126,7 @@ class Call:
 
     async def document(self) -> Document:
         body = await read_body(self.request.headers, self.request.stream())
-        encoding = self.request.headers.get("content-encoding", "")
-        return await aside(bool(encoding) or len(body) > LARGE, lambda: Document(inflated(body, encoding)))
+        return await read_document(body, self.request.headers.get("content-encoding", ""))
 
     async def body(self, model: type[Model]) -> Model:
         document = await self.document()

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Literal, get_args
 
-from pydantic import Field
-
 from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
 from gateway.domain.memories import InstructionCategory
@@ -12,7 +10,7 @@ from gateway.domain.orders import OrderStatus
 from gateway.memory import erasure
 from gateway.memory.exporting import with_links
 from gateway.memory.fingerprints import stored_text
-from gateway.memory.records import Statement
+from gateway.memory.records import Priority, Statement
 from gateway.storage import additions, instructions
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
@@ -21,7 +19,7 @@ from gateway.storage.orders import ORDERS
 class InstructionPatch(Body):
     text: Statement | None = None
     category: InstructionCategory | None = None
-    priority: int | None = Field(default=None, ge=-(10**6), le=10**6)
+    priority: Priority | None = None
     context_hints: tuple[str, ...] | None = None
     enabled: bool | None = None
     status: Literal["active", "deleted"] | None = None

@@ -16,7 +16,7 @@ from gateway.identify.caller import identify
 from gateway.identify.sources import Envelope
 from gateway.language.activities import activity_named
 from gateway.language.text import folded
-from gateway.memory.activity import tally
+from gateway.memory.activity import MOST_DAYS, tally
 from gateway.memory.catching_up import catch_up
 from gateway.memory.figures import as_figures
 from gateway.recall.explaining import explained
@@ -37,7 +37,7 @@ async def search(call: Call) -> Json:
     asked = await call.body(Search)
     ranking = call.checked(Ranking, merged(call.settings.ranking.model_dump(), asked.ranking))
     settings = call.settings.model_copy(update={"ranking": ranking})
-    await catch_up(call.stores, call.owner, settings.recall.timeout / 4)
+    await catch_up(call.stores, call.owner, settings)
     memories, quotes = await look_up(
         call.stores, _caller(call), asked.query, asked.limit, settings, call.now, asked.categories
     )
@@ -49,7 +49,7 @@ async def search(call: Call) -> Json:
 async def activity(call: Call) -> Json:
     caller, words = _caller(call), folded(call.text("category")).split()
     today = call.now.astimezone(caller.timezone).date()
-    period = Period(today - timedelta(call.number("days", 7, 3660) - 1), today)
+    period = Period(today - timedelta(call.number("days", 7, MOST_DAYS) - 1), today)
     kind = activity_named(words, call.settings.activities) if words else None
     return as_figures(await tally(call.database, caller.owner, caller.scope, period, kind, caller.timezone))
 

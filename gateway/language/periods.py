@@ -18,7 +18,7 @@ _MONTH_NAMES = """january|jan|janeiro february|feb|fevereiro march|marco april|a
 _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES.split(), 1) for name in names.split("|")}
 _DAY_NAMES = "monday|segunda tuesday|terca wednesday|quarta thursday|quinta friday|sexta saturday|sabado sunday|domingo"
 WEEKDAYS = {name: n for n, names in enumerate(_DAY_NAMES.split()) for name in names.split("|")}
-_UNIT_DAYS = {"da": 1, "di": 1, "we": 7, "se": 7, "fo": 14, "qu": 15, "mo": 30, "me": 30, "ye": 365, "an": 365}
+UNIT_DAYS = {"da": 1, "di": 1, "we": 7, "se": 7, "fo": 14, "qu": 15, "mo": 30, "me": 30, "ye": 365, "an": 365}
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|o)?"
@@ -76,7 +76,7 @@ def _day(day: date) -> Period:
 
 
 def _unit_days(match: re.Match[str]) -> int:
-    return _UNIT_DAYS[match["unit"][:2]]
+    return UNIT_DAYS[match["unit"][:2]]
 
 
 def _on_calendar(unit_days: int, today: date, steps: int) -> Period:

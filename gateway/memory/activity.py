@@ -18,7 +18,8 @@ from gateway.storage.database import Session
 from gateway.storage.history import Said
 
 # "I ran on Monday" may be said some days later.
-_TOLD_WITHIN = timedelta(days=14)
+_LOGGED_WITHIN = timedelta(days=14)
+MOST_DAYS = 3660
 _READ, _LONGEST_ENTRY = 3000, 300
 
 
@@ -33,11 +34,11 @@ async def tally(
 ) -> Tally:
     """`leaving_out` is the id of the message that asks."""
     start, end = period.bounds(zone)
-    earlier = Period(period.first - timedelta(min(period.days, 3660)), period.first - timedelta(1))
+    earlier = Period(period.first - timedelta(min(period.days, MOST_DAYS)), period.first - timedelta(1))
     conversations, messages = await history.counts(session, owner, scope, start, end, leaving_out)
     beginnings = activity.beginnings if activity else set()
     said = await history.said(
-        session, owner, scope, earlier.bounds(zone)[0], end + _TOLD_WITHIN, leaving_out, beginnings
+        session, owner, scope, earlier.bounds(zone)[0], end + _LOGGED_WITHIN, leaving_out, beginnings
     )
     found = await asyncio.to_thread(_occasions, said, activity, beginnings, zone)
     within = tuple(one for one in found if period.first <= one.day <= period.last)

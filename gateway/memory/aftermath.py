@@ -19,6 +19,12 @@ class Aftermath:
     def is_pending(self) -> bool:
         return self._scrubbed < self.latest
 
+    async def up_to_date(self) -> int:
+        """`latest`, with other gateways' erasures too."""
+        if self._database.is_shared:
+            await self.notice()
+        return self.latest
+
     async def notice(self) -> None:
         if (latest := await changes.last_erasure(self._database)) > self.latest:
             self.latest = latest

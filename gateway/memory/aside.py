@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from gateway.dialects.bodies import inflated
+from gateway.dialects.document import Document
 from gateway.domain.exchange import Utterance
 
 T = TypeVar("T")
@@ -14,6 +16,10 @@ _MANY = 500
 
 async def aside(large: bool, work: Callable[[], T]) -> T:
     return await asyncio.to_thread(work) if large else work()
+
+
+async def read_document(body: bytes, encoding: str) -> Document:
+    return await aside(bool(encoding) or len(body) > LARGE, lambda: Document(inflated(body, encoding)))
 
 
 def is_large(messages: Sequence[Utterance]) -> bool:

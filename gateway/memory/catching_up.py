@@ -5,15 +5,16 @@ from contextlib import suppress
 
 from gateway.domain.caller import Owner
 from gateway.memory.stores import Stores
+from gateway.settings import Settings
 from gateway.storage import changes, jobs
 
 _LOOK_EVERY = 0.01
 _MOST_ROWS = 8
 
 
-async def catch_up(stores: Stores, owner: Owner, seconds: float) -> None:
+async def catch_up(stores: Stores, owner: Owner, settings: Settings) -> None:
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(settings.recall.timeout / 4):
             await (
                 _through_the_database(stores, owner) if stores.database.is_shared else stores.backlog.wait_for(owner)
             )

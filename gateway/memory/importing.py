@@ -64,8 +64,7 @@ async def import_records(
 ) -> dict[str, int]:
     importer = Importer(owner, settings, now)
     tally: Counter[bool] = Counter()
-    await stores.aftermath.notice()
-    noted = stores.aftermath.latest
+    noted = await stores.aftermath.up_to_date()
     # On a thread, since one batch can mean parsing a long conversation.
     while batch := await asyncio.to_thread(lambda: list(islice(records, _BATCH))):
         async with stores.database.transaction() as tx:

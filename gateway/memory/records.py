@@ -48,6 +48,7 @@ Id = Annotated[Label, Field(min_length=1)]
 # Of a memory or an instruction, which recall reads whole.
 Statement = Annotated[str, Field(max_length=50_000), AfterValidator(_not_blank)]
 Text = Annotated[Statement, Field(validation_alias=AliasChoices("text", "content"))]
+Priority = Annotated[int, Field(ge=-(10**6), le=10**6)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 2)]
 
 
@@ -121,7 +122,7 @@ class MemoryRecord(Record):
 class InstructionRecord(Record):
     text: Text
     category: InstructionCategory = "communication"
-    priority: int = Field(default=5, ge=-(10**6), le=10**6)
+    priority: Priority = 5
     conversation: Label = ""
     used_at: Time | None = None
     context_hints: tuple[str, ...] = ()

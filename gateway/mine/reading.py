@@ -39,6 +39,11 @@ _ARITHMETIC = phrases(
 _CORRECTION = re.compile(r"[,;] (?:but |mas )?(?=(?:i|i'?m|my|eu|agora|moro|meu|minha)\b)")
 _OF_THE_MATERIAL = re.compile(r"\b(?:the|a) (?:given|provided) \w|^here(?:'s| is| are) |^(?:i\.e|e\.g)\b")
 _ADVICE = phrases("should|can|could|need|recommend|devo|posso|preciso")
+# The classifier takes so few words for a search term.
+_BRIEF_TASK = re.compile(
+    r"(?:explain|describe|define|summari[sz]e|compare|outline|expli(?:que|ca)|descrev[ae]|defin[ae]|resum[ae])"
+    r"(?: \S+){1,3}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,9 +137,9 @@ def _cut(sentence: OwnSentence) -> list[Clause]:
 
 
 def _is_task(one: _Judged) -> bool:
-    return (one.verdict.of["request"] > 0.5 or one.clause.plain.endswith("?")) and not directive(
-        one.clause, one.verdict, False
-    )
+    plain = one.clause.plain
+    asks = one.verdict.of["request"] > 0.5 or plain.endswith("?") or _BRIEF_TASK.fullmatch(plain)
+    return bool(asks) and not directive(one.clause, one.verdict, False)
 
 
 def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:

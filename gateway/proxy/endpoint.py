@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from gateway.dialects.base import Dialect
-from gateway.dialects.bodies import inflated, read_body
+from gateway.dialects.bodies import read_body
 from gateway.dialects.chat_rounds import ChatRounds
 from gateway.dialects.content import decoded
 from gateway.dialects.document import Document
@@ -23,12 +23,12 @@ from gateway.domain.errors import RequestError
 from gateway.exchange import Exchange
 from gateway.identify.sources import Envelope
 from gateway.language.text import tokens
-from gateway.memory.aside import LARGE, aside
+from gateway.memory.aside import LARGE, aside, read_document
 from gateway.pipeline import Pipeline
 from gateway.proxy.access import calling_app, without_keys
 from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
-from gateway.proxy.second_pass import second_pass
+from gateway.proxy.second_pass import Ask, second_pass
 from gateway.proxy.target import Target, read_target
 from gateway.recall.tools import TOOLS
 from gateway.settings import Settings
@@ -86,8 +86,7 @@ class _Call:
 
     async def _chat(self, app: str, target: Target, dialect: Dialect, body: bytes) -> None:
         request, settings = self._request, self._settings
-        encoding = request.headers.get("content-encoding", "")
-        document = await aside(bool(encoding) or len(body) > LARGE, lambda: Document(inflated(body, encoding)))
+        document = await read_document(body, request.headers.get("content-encoding", ""))
         large = len(document.body) > LARGE
         prompt = await aside(large, lambda: dialect.read_prompt(document.value))
         provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
@@ -106,15 +105,7 @@ class _Call:
             headers = toward_provider(self._headers, exchange.caller is not None, body_changed=not unchanged)
             return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
 
-        call: AbstractAsyncContextManager[Answer]
-        added = exchange.placed.insertions
-        room = exchange.room - sum(map(tokens, (added.system, *added.after.values()))) - _TOOL_TOKENS
-        if room > 0 and self._offers_tools(exchange, dialect, document):
-            rounds, run_tool = ChatRounds(json.loads(edited), TOOLS), partial(self._pipeline.run_tool, exchange)
-            streamed = bool(document.value.get("stream"))
-            call = second_pass(rounds, settings.second_pass.rounds, room, streamed, ask, run_tool)
-        else:
-            call = ask(edited)
+        call = self._with_our_tools(exchange, dialect, document, ask) or ask(edited)
         async with AsyncExitStack() as stack:
             with exchange.timed("upstream"):
                 answer = await stack.enter_async_context(call)
@@ -146,14 +137,18 @@ class _Call:
             self._request.method, provider.url or "", target.path, target.query, headers, body, timeout
         )
 
-    def _offers_tools(self, exchange: Exchange, dialect: Dialect, document: Document) -> bool:
-        wanted = (
-            self._settings.second_pass.rounds
-            and dialect.api == "chat"
-            and exchange.caller
-            and exchange.caller.access.reads
-        )
-        return bool(wanted) and ChatRounds.can_run(document.value, [tool["name"] for tool in TOOLS])
+    def _with_our_tools(
+        self, exchange: Exchange, dialect: Dialect, document: Document, ask: Ask
+    ) -> AbstractAsyncContextManager[Answer] | None:
+        """The second pass, where it is on and can run."""
+        limit, added = self._settings.second_pass.rounds, exchange.placed.insertions
+        if not (limit and dialect.api == "chat" and exchange.caller and exchange.caller.access.reads):
+            return None
+        room = exchange.room - sum(map(tokens, (added.system, *added.after.values()))) - _TOOL_TOKENS
+        if room <= 0 or not ChatRounds.can_run(document.value, [tool["name"] for tool in TOOLS]):
+            return None
+        rounds, run_tool = ChatRounds(json.loads(document.edited()), TOOLS), partial(self._pipeline.run_tool, exchange)
+        return second_pass(rounds, limit, room, bool(document.value.get("stream")), ask, run_tool)
 
 
 async def _unless_hung_up(receive: Receive, work: Coroutine[Any, Any, None]) -> None:

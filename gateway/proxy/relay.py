@@ -3,7 +3,6 @@
 from starlette.types import Send
 
 from gateway.dialects.base import Dialect
-from gateway.domain.errors import RequestError
 from gateway.exchange import Exchange
 from gateway.pipeline import Pipeline
 from gateway.proxy.copy import ReplyCopy
@@ -46,7 +45,7 @@ async def pass_on_and_record(
                 await _more(send, chunk)
     except ReplyCutError as error:
         if not answer.is_stream:
-            raise RequestError(f"The provider's reply broke off: {error}.", 502, "upstream_failed") from None
+            raise error.for_client() from None
         raise
     finally:
         # Also when either side hung up: the provider did accept the human's message.

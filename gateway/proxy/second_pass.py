@@ -14,6 +14,7 @@ from gateway.domain.exchange import ToolCall
 from gateway.language.text import tokens
 from gateway.upstream.answer import Answer, ReplyCutError, in_hand
 
+Ask = Callable[[bytes], AbstractAsyncContextManager[Answer]]
 _OF_THE_BODY = (b"content-length", b"content-type", b"content-encoding")
 _MOST_CALLS = 8
 
@@ -24,7 +25,7 @@ async def second_pass(
     limit: int,
     room: float,
     streamed: bool,
-    ask: Callable[[bytes], AbstractAsyncContextManager[Answer]],
+    ask: Ask,
     run_tool: Callable[[ToolCall], Awaitable[str]],
 ) -> AsyncIterator[Answer]:
     """`room` is the tokens of the model's window that the calls and their results may take."""
@@ -34,7 +35,7 @@ async def second_pass(
             try:
                 body = b"".join([chunk async for chunk in answer.chunks])
             except ReplyCutError as error:
-                raise RequestError(f"The provider's reply broke off: {error}.", 502, "upstream_failed") from None
+                raise error.for_client() from None
         reply: Any = None
         # A reply that we cannot read is the client's to judge.
         with suppress(RequestError):

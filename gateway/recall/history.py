@@ -10,7 +10,7 @@ from gateway.domain.history import Tally
 from gateway.domain.periods import Period
 from gateway.language.activities import Activity, activity_named, forms
 from gateway.language.ownwords import MASK, masked
-from gateway.language.periods import periods
+from gateway.language.periods import UNIT_DAYS, periods
 from gateway.language.sentences import sentence_spans
 from gateway.language.text import phrases
 from gateway.memory.activity import tally
@@ -72,7 +72,7 @@ _NOT_A_RECORD = phrases(
     r"|between)|did it take|devo"
     r"|posso|preciso"
 )
-_DAYS = {"da": 1, "di": 1, "we": 7, "se": 7, "mo": 30, "me": 30, "ye": 365, "an": 365}
+
 # Words of the question itself, which name no activity.
 _FRAME_WORDS = """
     how many much often times time days day row streak consecutive longest current go went gone going do done doing
@@ -117,7 +117,7 @@ async def count(session: Session, caller: Caller, asked: PastQuestion, now: date
 def _read(plain: str, today: date, settings: Settings) -> PastQuestion | None:
     named = [replace(period, last=min(period.last, today)) for period in periods(plain, today) if period.first <= today]
     if mine := _MY_PERIOD.search(plain):
-        days = _DAYS[(mine["unit"] or mine["ly"] or mine["al"])[:2]]
+        days = UNIT_DAYS[(mine["unit"] or mine["ly"] or mine["al"])[:2]]
         return PastQuestion(_readings(named or [Period(today - timedelta(days - 1), today)], today), None)
     if (
         named

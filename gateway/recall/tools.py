@@ -11,13 +11,13 @@ from gateway.domain.exchange import ToolCall
 from gateway.domain.periods import Period
 from gateway.language.activities import activity_named
 from gateway.language.text import clipped, folded, storable
-from gateway.memory.activity import tally
+from gateway.memory.activity import MOST_DAYS, tally
 from gateway.memory.figures import as_figures
 from gateway.memory.stores import Stores
 from gateway.recall.lookup import look_up
 from gateway.settings import Settings
 
-_RESULTS, _LONGEST_QUOTE, _MOST_DAYS = 8, 700, 3660
+_RESULTS, _LONGEST_QUOTE = 8, 700
 TOOLS: list[dict[str, Any]] = [
     {
         "name": "memory_search",
@@ -55,7 +55,7 @@ async def run_tool(stores: Stores, caller: Caller, call: ToolCall, settings: Set
         }
     elif call.name == "activity_statistics" and type(days) is int and days > 0:
         today, words = now.astimezone(caller.timezone).date(), folded(storable(text_at(arguments, "activity"))).split()
-        period = Period(today - timedelta(min(days, _MOST_DAYS) - 1), today)
+        period = Period(today - timedelta(min(days, MOST_DAYS) - 1), today)
         activity = activity_named(words, settings.activities) if words else None
         result = as_figures(await tally(stores.database, caller.owner, caller.scope, period, activity, caller.timezone))
     return json.dumps(result, ensure_ascii=False)

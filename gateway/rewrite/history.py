@@ -47,7 +47,7 @@ def _figures(tally: Tally) -> str:
     if not tally.activity:
         if not found:
             return f"{counted} No data for this period."
-        return f"{counted} The user wrote on {len(days)} days. {_trend(found, tally.before, 'messages')}"
+        return f"{counted} The user's words tell of {len(days)} days. {_trend(found, tally.before, 'messages')}"
     name = inert(tally.activity)
     if not found:
         return f'{counted} No data on "{name}": 0 times in this period. {_trend(0, tally.before, "times")}'.rstrip()

@@ -17,7 +17,7 @@ from gateway.rewrite.lines import excerpt, opening, speaker
 from gateway.rewrite.memories import MemoryLines
 
 # Tokens. A message up to this length is quoted whole or not at all, and only the best matches at greater length.
-_USUAL_QUOTE = 175
+_WHOLE_TOKENS = 175
 # Characters. In a longer message, even a question may tell something.
 _BRIEF = 160
 # Shares of the budget.
@@ -56,7 +56,7 @@ class Quotes:
     def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines) -> None:
         draft = self._draft
         wanted = [entry for entry in ranked if entry.kept and draft.is_new(entry.item)]
-        needed = sum(min(len(entry.item.content) / 4, _USUAL_QUOTE) for entry in wanted)
+        needed = sum(min(len(entry.item.content) / 4, _WHOLE_TOKENS) for entry in wanted)
         # When not all will fit, a memory gives way to the quote that holds it, and is not paid for twice.
         crowded, said = needed > draft.block.room(Section.EARLIER), Held(draft.shown.values())
         if crowded:
@@ -69,9 +69,9 @@ class Quotes:
             if within and _is_covered(message, said, to_the_letter=crowded or len(message.content) > _BRIEF):
                 continue
             room = self._room(message) + crowded * sum(tokens(draft.shown[memory.id]) for memory in within)
-            if room < _USUAL_QUOTE and room * 4 < len(message.content) and at:
+            if room < _WHOLE_TOKENS and room * 4 < len(message.content) and at:
                 continue
-            longest = max(_USUAL_QUOTE, draft.share(_FOR_THE_BEST) if at < 3 else 0)
+            longest = max(_WHOLE_TOKENS, draft.share(_FOR_THE_BEST) if at < 3 else 0)
             if (at < 3 or message.role == "user") and is_numbered(message.content):
                 longest = max(longest, draft.share(_FOR_A_LIST))
             if text := excerpt(message.content, entry.passage, min(room, longest)):

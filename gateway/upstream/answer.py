@@ -4,11 +4,16 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from gateway.domain.errors import RequestError
+
 Headers = Sequence[tuple[bytes, bytes]]
 
 
 class ReplyCutError(Exception):
     """The provider's response broke off before its end."""
+
+    def for_client(self) -> RequestError:
+        return RequestError(f"The provider's reply broke off: {self}.", 502, "upstream_failed")
 
 
 @dataclass(frozen=True, slots=True)

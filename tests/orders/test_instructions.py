@@ -167,3 +167,9 @@ def test_the_operators_come_first_and_cannot_be_taken_back(user):
 def test_learning_can_be_turned_off(start_gateway):
     user = start_gateway(instructions={"learn": False}).user()
     assert in_force(user, "Always reply in Italian.", "When I say 'ping', reply 'pong'.") == ""
+
+
+@pytest.mark.parametrize("task", ["Explain DNS.", "Define entropy.", "Summarise Hamlet.", "Explique a inflação."])
+def test_a_rule_beside_a_very_short_task_is_for_that_task(user, task):
+    user.say(f"{task} Don't use bullet points.")
+    assert user.instructions() == []
