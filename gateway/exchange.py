@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from gateway.domain.caller import Caller, MemoryStatus
 from gateway.domain.exchange import Prompt, Sent
 from gateway.domain.messages import Place
@@ -16,7 +18,7 @@ from gateway.language.secrets import redact
 from gateway.language.text import storable, tokens
 from gateway.memory.fingerprints import StoredTurns
 from gateway.memory.ids import new_id
-from gateway.recall.explaining import explained
+from gateway.recall.explaining import best, explained
 from gateway.rewrite.placement import Placed
 from gateway.settings import Settings
 
@@ -48,6 +50,7 @@ class Exchange:
     erasure_noted: int = 0
     # An earlier turn of the user's was still waiting for the database, so `place` may be wrong.
     follows_unstored: bool = False
+    _candidates: bytes = b"{}"
 
     @property
     def tokens_added(self) -> int:
@@ -56,6 +59,15 @@ class Exchange:
     @property
     def added_ms(self) -> float:
         return round(sum(ms for stage, ms in self.timings.items() if stage != "upstream"), 2)
+
+    def condense(self) -> None:
+        """Keep of the candidates only what the trace needs: a stream can stay open for minutes."""
+        found, shown = self.found, self.placed.addition.shown
+        if not (found.memories or found.quotes):
+            return
+        memories, quotes = explained(best(found.memories, shown), shown), explained(best(found.quotes, shown), shown)
+        self._candidates = to_json({"memories": memories, "quotes": quotes})
+        self.found = Recollection(found.turn)
 
     def trace(self, caller: Caller) -> Trace:
         return Trace(
@@ -70,20 +82,20 @@ class Exchange:
             shown=self.placed.addition.shown,
             created_at=self.asked_at,
             added=self.placed.text,
-            detail=self.detail(everything=False),
+            detail=to_json(self.detail()).decode(),
         )
 
-    def detail(self, everything: bool = True) -> dict[str, Any]:
+    def detail(self) -> dict[str, Any]:
         """How it was served, with no text of the user's."""
-        caller, found, shown = self.caller, self.found, self.placed.addition.shown
+        found, shown = self.found, self.placed.addition.shown
         how = ("named_by", "agent", "scope", "mode", "access", "budget")
+        identified = {name: getattr(self.caller, name) for name in how} if self.caller else {}
         return {
-            "identified": {name: getattr(caller, name) for name in how} | {"turn": self.place and self.place.turn}
-            if caller
-            else {},
+            "identified": identified and identified | {"turn": self.place and self.place.turn},
             "timings": {stage: round(milliseconds, 2) for stage, milliseconds in self.timings.items()},
-            "memories": explained(found.memories, shown, everything),
-            "quotes": explained(found.quotes, shown, everything),
+            "memories": explained(found.memories, shown),
+            "quotes": explained(found.quotes, shown),
+            **from_json(self._candidates),
         }
 
     @contextmanager

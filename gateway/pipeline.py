@@ -107,6 +107,7 @@ class Pipeline:
         fields = {"id": exchange.id, "status": exchange.status, "tokens": added, "added_ms": exchange.added_ms}
         log.info("request", extra={"fields": fields})
         if caller and exchange.settings.traces.count:
+            exchange.condense()
             self._stores.tracing.add(caller.owner, exchange.trace(caller), exchange.erasure_noted)
 
     async def close(self) -> None:

@@ -1,5 +1,6 @@
 """/requests: why the model was shown what it was, and what came of it."""
 
+import json
 from typing import Any
 
 from gateway.admin.call import Body, Call, Json
@@ -35,7 +36,7 @@ async def list_requests(call: Call) -> Json:
 async def get_request(call: Call) -> Json:
     owner, trace = await _find(call, call.path_id)
     summary = await _summary(call, owner, trace, await traces.ratings(call.database, [trace.id]))
-    detail = await with_texts(call, owner, trace.detail)
+    detail = await with_texts(call, owner, json.loads(trace.detail))
     return summary | detail | {"added": trace.added, "mined": await _mined(call, owner, trace)}
 
 

@@ -70,14 +70,19 @@ class ChatStream:
         self._begun |= bool(choice)
         self._failed |= _failed(event, choice)
         self._finished |= bool(choice.get("finish_reason"))
-        self._text += _texts(choice.get("delta"))
+        delta = choice.get("delta")
+        # Nearly every event is a piece of text and no more.
+        if isinstance(delta, dict) and len(delta) == 1 and isinstance(piece := delta.get("content"), str):
+            self._text.append(piece)
+            return
+        self._text += _texts(delta)
         for call in objects_at(choice, "delta", "tool_calls"):
             # Some providers send whole calls, with no index.
             name, arguments = self._calls.setdefault(str(call.get("index", len(self._calls))), ([], []))
-            piece = _tool_call(call)
-            if [piece.name] != name[:1]:
-                name.append(piece.name)
-            arguments.append(piece.arguments)
+            part = _tool_call(call)
+            if [part.name] != name[:1]:
+                name.append(part.name)
+            arguments.append(part.arguments)
 
     def reply(self) -> Utterance | None:
         if self._failed or not self._begun or not (self.closed or self._finished):
@@ -87,7 +92,11 @@ class ChatStream:
 
 
 def first_choice(body: Any) -> dict[str, Any]:
-    return next((choice for choice in objects_at(body, "choices") if not choice.get("index")), {})
+    choices = value_at(body, "choices")
+    for choice in choices if isinstance(choices, list) else ():
+        if isinstance(choice, dict) and not choice.get("index"):
+            return choice
+    return {}
 
 
 def _utterance(message: dict[str, Any], role: Role, position: int | None) -> Utterance:

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json
 
 from gateway.dialects.document import Document, Path
 from gateway.dialects.fields import objects_at, text_at, value_at
@@ -90,6 +93,9 @@ def tool_tokens(body: Mapping[str, Any]) -> float:
 
 def decoded(data: bytes) -> Any:
     """None if it is not JSON."""
+    with suppress(ValueError):
+        return from_json(data)
+    # Slower, but it takes half a surrogate pair and a byte-order mark.
     try:
         return json.loads(data)
     except (ValueError, RecursionError):

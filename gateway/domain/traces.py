@@ -1,8 +1,7 @@
 """What is kept of how one request was served."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,4 +21,5 @@ class Trace:
     shown: tuple[str, ...] = ()
     created_at: datetime
     added: str = ""
-    detail: dict[str, Any] = field(default_factory=dict)
+    # JSON.
+    detail: str = "{}"

@@ -27,12 +27,20 @@ _WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})(?:[- ]feira)?"
 _UNIT = r"(?P<unit>days?|dias?|weeks?|semanas?|fortnights?|quinzenas?|months?|mes|meses|years?|anos?)"
 _COUNT = rf"(?P<count>{NUMBER})"
 _WEEKEND = "(?:weekend|fi(?:m|nal) de semana)"
-# Every form holds one of these words, or a figure. Most texts have none, and are spared the forms.
-_CUE_WORDS = """
-    day days dia dias week weeks weekend semana semanas fortnight fortnights quinzena quinzenas month months mes meses
-    year years ano anos anteontem yesterday ontem tomorrow tmrw amanha today tonight morning afternoon evening hoje hj
-    manha tarde noite last past ultimas 0 1 2 3 4 5 6 7 8 9"""
-_CUES = {*_MONTHS, *WEEKDAYS, *_CUE_WORDS.split()}
+_UNIT_WORDS = (
+    "day days dia dias week weeks semana semanas fortnight fortnights quinzena quinzenas month months mes meses"
+)
+_OTHER_WORDS = """
+    day dias days weekend semana anteontem yesterday ontem tomorrow tmrw amanha today tonight morning afternoon evening
+    hoje hj manha tarde noite last past ultimas"""
+# A form is tried only on a text with one of its cues.
+_CUES = {
+    "year": set("0123456789"),
+    "month": set(_MONTHS),
+    "unit": {*_UNIT_WORDS.split(), "year", "years", "ano", "anos"},
+    "weekday": set(WEEKDAYS),
+    "": set(_OTHER_WORDS.split()),
+}
 _LETTERS = re.compile(r"[a-z]+|\d")
 _SINCE = re.compile(r"(?:since|desde)(?: the| [oa])? $")
 _UNTIL = re.compile(r",? ?(?:to|until|till|through|and|-|–|a|ate|e) (?:the )?")
@@ -41,8 +49,10 @@ _UNTIL = re.compile(r",? ?(?:to|until|till|through|and|-|–|a|ate|e) (?:the )?"
 def periods(text: str, today: date, ahead: bool = False) -> list[Period]:
     """In the order of the text. `ahead` reads a bare "on Friday" or "in June" as the coming one."""
     plain, found = aligned(text), list[Period]()
-    for pattern, read in () if _CUES.isdisjoint(_LETTERS.findall(plain)) else _FORMS:
-        for match in pattern.finditer(plain):
+    words = set(_LETTERS.findall(plain))
+    cued = {kind for kind, cues in _CUES.items() if not cues.isdisjoint(words)}
+    for pattern, read, kind in _FORMS if cued else ():
+        for match in pattern.finditer(plain) if kind in cued else ():
             if not any(match.start() < known.span[1] and known.span[0] < match.end() for known in found):
                 with suppress(ValueError, OverflowError):
                     found.append(replace(read(match, today, ahead), span=match.span()))
@@ -142,14 +152,19 @@ def _weekday(direction: int) -> Callable[[re.Match[str], date, bool], Period]:
     return read
 
 
+def _kind(pattern: str) -> str:
+    groups = {"month": _MONTH, "unit": _UNIT, "weekday": _WEEKDAY, "year": _YEAR}
+    return next((kind for kind, group in groups.items() if group in pattern), "")
+
+
 def _after(words: str) -> str:
     return "(?:" + "|".join(rf"(?<=\b{word} )" for word in words.split()) + ")"
 
 
 _THIS = r"(?:this|(?:[nd]?es[st][ae]))"
 # An earlier form wins where two overlap.
-_FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], Period]]] = [
-    (phrases(pattern), read)
+_FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], Period], str]] = [
+    (phrases(pattern), read, _kind(pattern))
     for pattern, read in [
         (rf"{_YEAR}[-/](?P<month>0[1-9]|1[0-2])[-/](?P<day>\d\d)", _dated),
         (rf"{_DAY} (?:of |de )?{_MONTH}(?:,? ?(?:de |of )?{_YEAR})?", _dated),

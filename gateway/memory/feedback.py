@@ -1,5 +1,6 @@
 """A verdict on a reply or on a memory, and how it moves that memory's rank."""
 
+import json
 from typing import Literal
 
 from gateway.domain.caller import Owner
@@ -40,5 +41,5 @@ async def _behind(session: Session, owner: Owner, trace: Trace) -> list[Memory]:
     """Those that the reply drew on; or else those that were shown for its topic."""
     shown = await MEMORIES.by_id(session, owner, trace.shown)
     uses = await links.messages_of(session, owner, [memory.id for memory in shown], "use")
-    on_topic = {entry["id"] for entry in trace.detail.get("memories", ()) if entry["reason"] == ON_TOPIC}
+    on_topic = {entry["id"] for entry in json.loads(trace.detail).get("memories", ()) if entry["reason"] == ON_TOPIC}
     return [one for one in shown if trace.message in uses[one.id]] or [one for one in shown if one.id in on_topic]

@@ -28,9 +28,11 @@ class Query:
         return await asyncio.shield(self.vector) if isinstance(self.vector, asyncio.Future) else self.vector
 
 
-async def find_memories(stores: Stores, owner: Owner, scope: str, query: Query, limit: int) -> list[Candidate[Memory]]:
+async def find_memories(
+    stores: Stores, owner: Owner, scope: str, query: Query, limit: int, by_keyword: int | None = None
+) -> list[Candidate[Memory]]:
     """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
-    worded = await stores.index.matching(owner, scope, "memory", query.terms, limit)
+    worded = await stores.index.matching(owner, scope, "memory", query.terms, by_keyword or limit)
     rows = await MEMORIES.by_seq(stores.database, owner, worded)
     near = await stores.index.nearest(owner, scope, "memory", await query.embedded(), limit)
     rows += await MEMORIES.by_seq(stores.database, owner, near.keys() - worded.keys())

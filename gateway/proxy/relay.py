@@ -33,6 +33,7 @@ async def pass_on_and_record(
     try:
         if answer.is_stream:
             await _start(answer, send, exchange)
+            exchange.condense()
         with exchange.timed("upstream"):
             async for chunk in answer.chunks:
                 copy.feed(chunk)

@@ -19,7 +19,7 @@ from gateway.recall import continuity, history, series
 from gateway.recall.instructions import applying
 from gateway.recall.particulars import with_particulars
 from gateway.recall.question import asks_for_format, read_question
-from gateway.recall.ranking import Found, rank
+from gateway.recall.ranking import Found, foremost, rank
 from gateway.recall.searching import embed_question, search
 from gateway.settings import Settings
 from gateway.settings.schema import Recipe
@@ -54,15 +54,16 @@ class Recall:
         early = deadline - settings.recall.timeout / 3
         profile = await self._attempt("store", self._profile(), early) or Profile()
         await self._attempt("store", self._thread(profile), early)
-        question = self._question(profile)
+        question, leading = (
+            self._question(profile),
+            foremost(profile.memories, self._recipe, settings.ranking, self.now),
+        )
         embedding = asyncio.ensure_future(self._attempt("embedder", embed_question(stores.embedder, question), early))
         searching = search(stores, caller, question, embedding, settings.recall.memories)
         hits = await self._attempt("index", searching, deadline) or Found([], [])
         completing = with_particulars(stores.database, caller, question, hits, settings.embedding.floor)
         hits = await self._attempt("store", completing, deadline) or hits
-        memories = {memory.id: Candidate(memory) for memory in profile.memories} | {
-            one.item.id: one for one in hits.memories
-        }
+        memories = {one.item.id: one for one in (*map(Candidate, leading), *hits.memories)}
         candidates = Found(list(memories.values()), hits.messages)
         found.memories, found.quotes = rank(candidates, question, self._recipe, settings, self.now, caller.timezone)
 

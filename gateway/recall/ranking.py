@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
@@ -20,6 +20,8 @@ from gateway.settings.schema import Ranking, Recipe
 
 # The number of uses at which usage is a half. It is bounded, so that a favourite cannot bury the rest.
 _HALF_USED = 3
+# In case some turn out to be duplicates, or to have expired.
+_SPARE = 3
 _SHORT = 160
 _IDLE = frozenset({"a", "an", "the", "really", "very", "just", "am", "m", "lot", "o", "um", "uma", "muito", "eu"})
 
@@ -56,6 +58,18 @@ def rank(
     return memories, _rank_messages(found.messages, gate, question, outdated, settings, zone)
 
 
+def foremost(memories: Sequence[Memory], recipe: Recipe, settings: Ranking, now: datetime) -> list[Memory]:
+    """Those with a chance of being shown when they are off topic."""
+    if not settings.relevance:
+        return list(memories)
+    weights, counts, kept = dict(settings.weights), Counter[str](), []
+    for memory in sorted(memories, key=lambda one: (-_importance(_factors(one, settings, now), weights), -one.seq)):
+        counts[memory.category] += 1
+        if counts[memory.category] <= recipe.always.get(memory.category, 0) + _SPARE:
+            kept.append(memory)
+    return kept
+
+
 def _rank_memories(
     candidates: Sequence[Candidate[Memory]],
     gate: Gate,
@@ -65,10 +79,9 @@ def _rank_memories(
     categories: Collection[Category],
 ) -> list[Ranked[Memory]]:
     weights, ranked = dict(settings.weights), []
-    total = sum(weights.values())
     for one in candidates:
         memory, parts = one.item, _factors(one.item, settings, now)
-        importance = sum([weight * parts[name] for name, weight in weights.items()]) / total
+        importance = _importance(parts, weights)
         relevance, reason = gate.memory(one)
         score = settings.relevance * relevance + (1 - settings.relevance) * importance
         if memory.status_at(now) != "active":
@@ -133,6 +146,10 @@ def _rank_messages(
 
 def _is_left_out(memory: Memory, recipe: Recipe, categories: Collection[Category]) -> bool:
     return memory.category not in categories if categories else memory.category in recipe.leaves_out
+
+
+def _importance(factors: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return sum([weight * factors[name] for name, weight in weights.items()]) / sum(weights.values())
 
 
 def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, float]:

@@ -23,6 +23,8 @@ _CONTEXT = 0.8
 # Half as much where it names a subject of its own: "Is it time to feed my cat?"
 _OWN = re.compile(r"\bmy \w", re.IGNORECASE)
 _MEMORIES, _MESSAGES, _WITH_NEIGHBOURS, _OF_A_DAY = 12, 45, 15, 60
+# Only the best few matches by keyword alone can count as on topic.
+_BY_KEYWORD = 10
 # Up to this, a period is short enough for its messages to count whatever their words.
 _SHORT_PERIOD = 7
 # The sizes above fill this many tokens.
@@ -67,7 +69,7 @@ async def search(
     query = Query(vector, weights)
     found = Found(
         *await asyncio.gather(
-            find_memories(stores, caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places)),
+            find_memories(stores, caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
             _messages(stores, caller, question, query),
         )
     )

@@ -36,7 +36,7 @@ class Outbox:
 
     async def put(self, owner: Owner, write: Callable[[], Awaitable[None]], seconds: float) -> bool:
         """Whether it was stored within `seconds`. Neither that limit nor a client that leaves makes it give up."""
-        if len(self._waiting) >= _MOST_WAITING:
+        if len(self._late) >= _MOST_WAITING:
             self._faults.report("backlog", f"{_MOST_WAITING} turns wait for the database, and newer ones are dropped")
             return False
         task = self._newest[owner] = asyncio.create_task(self._write(write, self._newest.get(owner)))

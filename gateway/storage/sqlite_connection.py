@@ -57,8 +57,9 @@ class Connection:
 
     def at_once(self, sql: str, *args: Any) -> Rows | None:
         """None if it has to go `aside`."""
-        reads = _READS.match(sql)
-        if (self._last_aside and not self._last_aside.done()) or not (reads or _BRIEF_WRITE.match(sql)):
+        if self._last_aside and self._last_aside.done():
+            self._last_aside = None
+        if self._last_aside or not ((reads := _READS.match(sql)) or _BRIEF_WRITE.match(sql)):
             return None
         if reads:
             deadline = time.monotonic() + ON_THE_LOOP

@@ -69,14 +69,16 @@ def test_a_relative_date_is_pinned_and_can_be_taken_off():
     assert (pinned, undated(pinned)) == ("I moved yesterday. [yesterday: 2026-03-10]", "I moved yesterday.")
 
 
-@pytest.mark.parametrize("form", [pattern for pattern, _ in reading._FORMS], ids=lambda form: form.pattern[12:40])
-def test_no_form_is_hidden_by_the_look_for_cues(form):
+@pytest.mark.parametrize(
+    "form, kind", [(pattern, kind) for pattern, _, kind in reading._FORMS], ids=range(len(reading._FORMS))
+)
+def test_no_form_is_hidden_by_the_look_for_cues(form, kind):
     # Its context is left out, since the generator cannot look behind.
     bare = re.sub(r"\(\?<[=!][^()]*\)", "", form.pattern).removesuffix(r"(?![\w'])")
 
     @settings(max_examples=20, derandomize=True, deadline=None, database=None)
     @given(st.from_regex(re.compile(re.sub(r"\(\?= .*?\$\)", "", bare), re.ASCII), fullmatch=True))
     def holds(text):
-        assert reading._CUES.intersection(reading._LETTERS.findall(text))
+        assert reading._CUES[kind].intersection(reading._LETTERS.findall(text))
 
     holds()
