@@ -30,7 +30,9 @@ def create_app(settings: Settings | None = None) -> Starlette:
     middleware = [Middleware(BrowserGuard, settings)]
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
-    routes = [*console_routes(), *admin_routes(), Route("/{path:path}", Proxy())]
+    # Routes are tried in order, and chat requests should not wait for the others to be ruled out.
+    chat = [Route(f"/{first}/{{path:path}}", Proxy()) for first in ("v1", "u")]
+    routes = [*chat, *console_routes(), *admin_routes(), Route("/{path:path}", Proxy())]
     app = Starlette(routes=routes, middleware=middleware, lifespan=_lifespan)
     app.state.live = LiveSettings(settings)
     return app

@@ -50,9 +50,10 @@ def measure(work):
             name: uvloop.run(load.streams_a_second(talk, queries, STREAMING, gateway.settle))
             for name, talk in streams.items()
         }
+        found["peak"] |= {"gateway": peak_mib(gateway.pid), "litellm": peak_mib(litellm.pid)}
         found["held"] = uvloop.run(load.held_open(Talk(gateway), provider, queries, HELD))
         gateway.settle()
-        found["peak"] |= {"gateway": peak_mib(gateway.pid), "litellm": peak_mib(litellm.pid)}
+        found["peak"]["held"] = peak_mib(gateway.pid)
         found["start"] = {"gateway": gateway.seconds_to_start, "litellm": litellm.seconds_to_start}
 
         talks |= hurried | {"importing": beside_an_import(gateway, queries)}

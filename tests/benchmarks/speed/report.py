@@ -26,7 +26,7 @@ def table(found):
         row(measure, f"{streams[name]:.0f} ({times:.1f}x)", theirs, f"at least {least}x", times >= least)
     row("The same, with memory on, until all is indexed", f"{found['streams']['gateway'][1]:.0f}")
     times = found["mem0"] / found["recall"]
-    ours, theirs = f"{found['recall']:.1f} ms ({times:.0f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
+    ours, theirs = f"{found['recall']:.1f} ms ({times:.1f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
     row("Recall alone", ours, theirs, "at least 10x", times >= 10)
     for measure, name in (("Latency added, 100,000 messages", "long"), ("Latency added, 10,000 more users", "crowded")):
         times = _added(found, name) / _added(found, "gateway")
@@ -35,6 +35,7 @@ def table(found):
     row("Start", f"{start['gateway']:.1f} s", f"{start['litellm']:.1f} s", "under 3 s", start["gateway"] < 3)
     ours, theirs = _mb(peak["gateway"]), _mb(peak["litellm"])
     row("Peak resident memory", f"{ours:.0f} MB", f"{theirs:.0f} MB", "under 400 MB", ours < 400)
+    row("The same, with 1,000 streams open", f"{_mb(peak['held']):.0f} MB")
     row("The same, on the two larger stores", f"{_mb(peak['long']):.0f} and {_mb(peak['crowded']):.0f} MB")
     row("Open streams held with no error", f"{found['held']:,}", "", "1,000", found["held"] >= 1000)
     short = f"{found['short']} of {found['remembered']:,}"
