@@ -7,7 +7,7 @@ import argparse
 import json
 import sys
 from contextlib import ExitStack
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -20,7 +20,9 @@ from tests.benchmarks.speed.load import Talk
 from tests.benchmarks.speed.report import panels, table
 from tests.support.watching import peak_mib
 
-REQUESTS, STREAMING, HELD = 240, 10, 1000
+REQUESTS, HELD = 240, 1000
+# Streams are timed in turns of so many seconds, since the machine's speed drifts.
+ROUNDS, STREAMING = 3, 5
 # Seconds between a reply and the next request of its conversation: enough for either to end its background work.
 PAUSE = 0.06
 
@@ -46,10 +48,13 @@ def measure(work):
         streams = {
             name: Talk(talks[name].server, talks[name].headers) for name in ("provider", "litellm", "off", "gateway")
         }
-        found["streams"] = {
-            name: uvloop.run(load.streams_a_second(talk, queries, STREAMING, gateway.settle))
-            for name, talk in streams.items()
-        }
+        rates = {name: [] for name in streams}
+        for _ in range(ROUNDS):
+            for name, talk in streams.items():
+                # Without memory the words do not matter, and thousands of streams would use up the new ones.
+                asked = queries if name == "gateway" else repeat(corpus.Query("Tell me a story."))
+                rates[name].append(uvloop.run(load.streams_a_second(talk, asked, STREAMING, gateway.settle)))
+        found["streams"] = {name: [*map(median, zip(*rounds, strict=True))] for name, rounds in rates.items()}
         found["peak"] |= {"gateway": peak_mib(gateway.pid), "litellm": peak_mib(litellm.pid)}
         found["held"] = uvloop.run(load.held_open(Talk(gateway), provider, queries, HELD))
         gateway.settle()
