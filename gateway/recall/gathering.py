@@ -54,11 +54,11 @@ class Recall:
         early = deadline - settings.recall.timeout / 3
         profile = await self._attempt("store", self._profile(), early) or Profile()
         await self._attempt("store", self._thread(profile), early)
-        question, leading = (
-            self._question(profile),
-            foremost(profile.memories, self._recipe, settings.ranking, self.now),
-        )
+        question = self._question(profile)
+        leading = foremost(profile.memories, self._recipe, settings.ranking, self.now)
         embedding = asyncio.ensure_future(self._attempt("embedder", embed_question(stores.embedder, question), early))
+        # Counting takes a thread a while, and needs nothing from the search.
+        counting = asyncio.ensure_future(self._attempt("store", self._count(question), deadline))
         searching = search(stores, caller, question, embedding, settings.recall.memories)
         hits = await self._attempt("index", searching, deadline) or Found([], [])
         completing = with_particulars(stores.database, caller, question, hits, settings.embedding.floor)
@@ -78,7 +78,7 @@ class Recall:
             text = self.said[-1] if self.said else ""
             matching = applying(hinted, text, question, await embedding, stores.embedder, settings)
             found.instructions += await self._attempt("embedder", matching, deadline) or []
-        await self._attempt("store", self._on_request(question, hits), deadline)
+        await self._attempt("store", self._on_request(question, hits, await counting), deadline)
 
     async def _attempt(self, part: str, work: Awaitable[T], deadline: float) -> T | None:
         with self.stores.faults.guard(part):
@@ -107,16 +107,21 @@ class Recall:
         if any(role == "assistant" and name != caller.agent for name, role in profile.speakers.items()):
             await continuity.other_agents(database, caller, self.now, self.settings, found)
 
-    async def _on_request(self, question: Question, hits: Found) -> None:
+    async def _count(self, question: Question) -> history.PastQuestion | None:
+        today = self.now.astimezone(self.caller.timezone).date()
+        if question.speaker or not (asked := history.past_question(question.text, today, self.settings)):
+            return None
+        own = self.place.human.id if self.place and self.place.human else ""
+        self.found.history = await history.count(self.stores.database, self.caller, asked, self.now, own)
+        return asked
+
+    async def _on_request(self, question: Question, hits: Found, asked: history.PastQuestion | None) -> None:
         """What only some requests ask for, and the others do not pay for."""
         database, caller, found, place = self.stores.database, self.caller, self.found, self.place
         conversation = place.conversation if place else ""
         if length := self._recipe.last_conversation or (_RESUMED if question.resumes else 0):
             await continuity.last_conversation(database, caller, conversation, length, found)
-        today = self.now.astimezone(caller.timezone).date()
-        if not question.speaker and (asked := history.past_question(question.text, today, self.settings)):
-            own = place.human.id if place and place.human else ""
-            found.history = await history.count(database, caller, asked, self.now, own)
+        if asked:
             if not asked.activity:
                 found.memories = [self._within(asked.periods, one, one.item.updated_at) for one in found.memories]
                 found.quotes = [self._within(asked.periods, one, one.item.created_at) for one in found.quotes]

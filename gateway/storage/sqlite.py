@@ -1,7 +1,6 @@
 """SQLite: one writer, and readers that do not wait for it."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, Self
 
 from gateway.domain.errors import GatewayError
 from gateway.storage.database import Rows, Session, Snapshot
-from gateway.storage.sqlite_connection import ON_THE_LOOP, Connection
+from gateway.storage.sqlite_connection import Connection
 
 # With a write-ahead log, NORMAL keeps every commit through a crash of the process, and spares a sync for each.
 # A checkpoint does sync, so we do them on a thread, and a commit does one only if those have not kept up.
@@ -18,7 +17,7 @@ _TO_WRITE = (
 )
 _TO_READ = "PRAGMA query_only=ON; SELECT 1 FROM sqlite_master"
 _CACHE_KIB = 16_000
-_COMMITS_A_CHECKPOINT, _MOST_SLOW = 100, 200
+_COMMITS_A_CHECKPOINT = 100
 
 
 class Sqlite:
@@ -30,7 +29,7 @@ class Sqlite:
         # One reader stays on the event loop, so that no request's query queues behind a long one.
         self._writer, self._quick, self._slow = writer, quick, slow
         self._writing = asyncio.Lock()
-        self._commits, self._were_slow = 0, set[str]()
+        self._commits = 0
         self._checkpointing: asyncio.Task[None] | None = None
 
     @classmethod
@@ -45,15 +44,9 @@ class Sqlite:
         await self._writer.let_others_in()
         # A reader's cache is emptied by each commit, and the writer's is not.
         quick = self._quick if self._writing.locked() else self._writer
-        if sql not in self._were_slow and (rows := quick.at_once(sql, *args)) is not None:
+        if sql not in self._slow.slow_lately and (rows := quick.at_once(sql, *args)) is not None:
             return rows
-        start = time.monotonic()
-        rows = await self._slow.aside(sql, *args)
-        if time.monotonic() - start > ON_THE_LOOP and len(self._were_slow) < _MOST_SLOW:
-            self._were_slow.add(sql)
-        else:
-            self._were_slow.discard(sql)
-        return rows
+        return await self._slow.aside(sql, *args)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:

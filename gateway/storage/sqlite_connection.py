@@ -18,8 +18,8 @@ from gateway.storage.database import Rows
 T = TypeVar("T")
 _OUTAGES = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM"))
 # Seconds: for a query on the loop, before it starts again on the thread; and for another program's lock.
-ON_THE_LOOP, _PATIENCE = 0.003, 1.0
-_LOOK_EVERY_STEPS = 2000
+_ON_THE_LOOP, _PATIENCE = 0.003, 1.0
+_LOOK_EVERY_STEPS, _MOST_SLOW = 2000, 200
 _READS = re.compile(r"\s*(?:SELECT|WITH)\b")
 # To interrupt a write would undo its transaction, so only those of a few rows run on the loop.
 _BRIEF_WRITE = re.compile(r"\s*(?:BEGIN|COMMIT|INSERT)\b|.*\b(?:id|seq) = \?", re.DOTALL)
@@ -43,6 +43,8 @@ class Connection:
         self._thread = ThreadPoolExecutor(1, "sqlite")
         self._last_aside: Future[Any] | None = None
         self._yield_at = 0.0
+        # Statements that are not worth trying on the loop.
+        self.slow_lately: set[str] = set()
 
     async def run(self, sql: str, *args: Any) -> Rows:
         await self.let_others_in()
@@ -53,7 +55,7 @@ class Connection:
         """A long run of quick statements would keep every other request waiting."""
         if time.monotonic() > self._yield_at:
             await asyncio.sleep(0)
-            self._yield_at = time.monotonic() + ON_THE_LOOP
+            self._yield_at = time.monotonic() + _ON_THE_LOOP
 
     def at_once(self, sql: str, *args: Any) -> Rows | None:
         """None if it has to go `aside`."""
@@ -62,7 +64,7 @@ class Connection:
         if self._last_aside or not ((reads := _READS.match(sql)) or _BRIEF_WRITE.match(sql)):
             return None
         if reads:
-            deadline = time.monotonic() + ON_THE_LOOP
+            deadline = time.monotonic() + _ON_THE_LOOP
             self._sqlite.set_progress_handler(lambda: time.monotonic() > deadline, _LOOK_EVERY_STEPS)
         try:
             return self._sqlite.execute(sql, args).fetchall()
@@ -76,10 +78,15 @@ class Connection:
     async def aside(self, sql: str, *args: Any, patience: float = _PATIENCE) -> Rows:
         def patiently() -> Rows:
             self._sqlite.execute(f"PRAGMA busy_timeout={int(patience * 1000)}")
+            start = time.thread_time()
             try:
                 return self._sqlite.execute(sql, args).fetchall()
             finally:
                 self._sqlite.execute("PRAGMA busy_timeout=0")
+                if time.thread_time() - start > _ON_THE_LOOP and len(self.slow_lately) < _MOST_SLOW:
+                    self.slow_lately.add(sql)
+                else:
+                    self.slow_lately.discard(sql)
 
         return await self._on_thread(patiently)
 

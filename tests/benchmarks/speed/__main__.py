@@ -4,8 +4,10 @@ Linux only. The first run installs the peers and builds the stores in DIR.
 """
 
 import argparse
+import asyncio
 import json
 import sys
+import time
 from contextlib import ExitStack
 from itertools import islice, repeat
 from pathlib import Path
@@ -15,12 +17,13 @@ import uvloop
 from platformdirs import user_cache_path
 
 from gateway import Settings
+from gateway.index.embedder import Embedder
 from tests.benchmarks.speed import corpus, load, servers, stores
 from tests.benchmarks.speed.load import Talk
 from tests.benchmarks.speed.report import panels, table
 from tests.support.watching import peak_mib
 
-REQUESTS, HELD = 240, 1000
+REQUESTS, SEARCHES, HELD = 240, 60, 1000
 # Streams are timed in turns of so many seconds, since the machine's speed drifts.
 ROUNDS, STREAMING = 3, 5
 # Seconds between a reply and the next request of its conversation: enough for either to end its background work.
@@ -62,11 +65,17 @@ def measure(work):
         found["start"] = {"gateway": gateway.seconds_to_start, "litellm": litellm.seconds_to_start}
 
         talks |= hurried | {"importing": beside_an_import(gateway, queries)}
-        found["mem0"] = median(mem0_times(work, provider, queries))
+        # The same queries for both, one straight after another, and nothing stored.
+        asked, alone = list(islice(queries, SEARCHES)), Talk(gateway, {"X-Memory": "read-only"})
+        found["mem0"] = median(mem0_times(work, provider, asked))
+        uvloop.run(load.in_turn([alone], iter(asked), SEARCHES, 0))
     found["median"] = {name: median(talk.times) for name, talk in talks.items()}
     found["p95"] = {name: quantiles(talk.times, n=20)[-1] for name, talk in talks.items()}
-    found["recall"] = median(talks["gateway"].recall_times)
-    everyone = [*talks.values(), *streams.values()]
+    found["recall"] = alone.median_of("identify", "recall")
+    found["recall in talk"] = talks["gateway"].median_of("identify", "recall")
+    found["stages"] = {name: talks["gateway"].median_of(name) for name in ("identify", "recall", "rewrite", "record")}
+    found["embedding"] = median(embedding_times(asked))
+    everyone = [*talks.values(), *streams.values(), alone]
     return found | {name: sum(getattr(talk, name) for talk in everyone) for name in ("remembered", "short", "planted")}
 
 
@@ -81,11 +90,24 @@ def beside_an_import(gateway, queries):
     return talk
 
 
+def embedding_times(queries):
+    async def timed():
+        for query in queries:
+            await asyncio.sleep(PAUSE)
+            start = time.perf_counter()
+            await embedder.embed(query.text)
+            times.append((time.perf_counter() - start) * 1000)
+
+    embedder, times = Embedder(Settings().embedding), []
+    uvloop.run(timed())
+    return times
+
+
 def mem0_times(work, provider, queries):
     said = [
         {"role": one["role"], "content": one["content"]} for one in corpus.history(stores.MESSAGES, 0, planted=True)
     ]
-    given = {"messages": said, "queries": [query.text for query in islice(queries, 50)]}
+    given = {"messages": said, "queries": [query.text for query in queries]}
     given |= Settings().embedding.model_dump() | {"provider": f"http://127.0.0.1:{provider.port}/v1"}
     return servers.peer_script(work, "mem0_search.py", given)
 

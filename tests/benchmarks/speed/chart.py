@@ -6,7 +6,8 @@ import sys
 from matplotlib.figure import Figure
 
 given = json.load(sys.stdin)
-figure = Figure(figsize=(10, 4.6), layout="constrained")
+figure = Figure(figsize=(10, 5), layout="constrained")
+figure.get_layout_engine().set(h_pad=0.12, w_pad=0.15)
 for axes, (title, bars) in zip(figure.subplots(3, 2).flat, given["panels"].items(), strict=True):
     colours = ["#4548d0" if name.startswith("Gateway") else "#a3a8b4" for name in bars]
     drawn = axes.barh(list(bars), list(bars.values()), color=colours, height=0.62)

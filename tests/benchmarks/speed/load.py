@@ -5,6 +5,7 @@ import json
 import re
 import time
 from dataclasses import dataclass, field
+from statistics import median
 
 import aiohttp
 
@@ -23,12 +24,15 @@ class Talk:
     server: object
     headers: dict = field(default_factory=dict)
     times: list = field(default_factory=list)
-    recall_times: list = field(default_factory=list)
+    stages: list = field(default_factory=list)
     # Requests on which memory was on; and of those, the ones that were degraded or lacked their planted answer.
     remembered: int = 0
     short: int = 0
     planted: int = 0
     _transcript: list = field(default_factory=list)
+
+    def median_of(self, *stages):
+        return median(sum(one[name] for name in stages) for one in self.stages)
 
     def post(self, session, messages, **fields):
         url, headers = f"http://127.0.0.1:{self.server.port}/v1/chat/completions", {"X-User-Id": USER} | self.headers
@@ -58,7 +62,7 @@ class Talk:
             self.planted += bool(query.expects)
             self.short += status != "injected" or b"Missed" in body
             stages = dict(re.findall(r"(\w+);dur=([\d.]+)", response.headers["Server-Timing"]))
-            self.recall_times.append(sum(float(stages.get(name, 0)) for name in ("identify", "recall")))
+            self.stages.append({name: float(milliseconds) for name, milliseconds in stages.items()})
 
 
 async def in_turn(talks, queries, requests, pause):

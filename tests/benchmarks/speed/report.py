@@ -28,6 +28,7 @@ def table(found):
     times = found["mem0"] / found["recall"]
     ours, theirs = f"{found['recall']:.1f} ms ({times:.1f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
     row("Recall alone", ours, theirs, "at least 10x", times >= 10)
+    row("The same, within the first row's requests", f"{found['recall in talk']:.1f} ms")
     for measure, name in (("Latency added, 100,000 messages", "long"), ("Latency added, 10,000 more users", "crowded")):
         times = _added(found, name) / _added(found, "gateway")
         row(measure, f"{_added(found, name):.1f} ms ({times:.2f}x)", "", "at most 2x the first row", times <= 2)
@@ -43,7 +44,9 @@ def table(found):
 
     lines = [("Measure", "Gateway", "LiteLLM proxy", "Goal", "Met"), ("---",) * 5, *rows]
     alone = f"The provider alone: {found['median']['provider']:.2f} ms, and {streams['provider']:.0f} streams a second."
-    notes = f"{alone} {found['planted']} requests had a planted answer."
+    stages = ", ".join(f"{name} {milliseconds:.1f}" for name, milliseconds in found["stages"].items())
+    profile = f"The first row by stage, in ms: {stages}. Embedding a query alone: {found['embedding']:.1f}."
+    notes = f"{alone} {found['planted']} requests had a planted answer.\n{profile}"
     return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), "", notes]), all(one[-1] != "NO" for one in rows)
 
 
