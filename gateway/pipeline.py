@@ -208,9 +208,8 @@ async def _turns(prompt: Prompt, settings: Settings) -> StoredTurns:
 def _layout(exchange: Exchange, caller: Caller, provider: Provider | None) -> Layout:
     prompt, size = exchange.prompt, prompt_tokens(exchange.prompt)
     room, seen = fitted(prompt, size, _window(prompt, size, provider, exchange.settings))
-    return Layout(
-        prompt, exchange.turns.turns if exchange.turns else (), seen, room, is_append_only(caller, prompt, size)
-    )
+    turns = exchange.turns.turns if exchange.turns else ()
+    return Layout(prompt, turns, seen, room, is_append_only(caller, prompt, size))
 
 
 def _window(prompt: Prompt, size: float, provider: Provider | None, settings: Settings) -> Window | None:

@@ -108,7 +108,8 @@ class Worker:
             ready = await jobs.ready(self._stores.database, datetime.now(UTC), _LISTED, local, seen)
             for job in ready:
                 yield job
-            if len(ready) < _LISTED or not self._stores.database.is_shared:
+            # Local jobs run one at a time, so only another gateway can be in their way.
+            if len(ready) < _LISTED or (local and not self._stores.database.is_shared):
                 return
             seen.update(job.owner for job in ready)
 

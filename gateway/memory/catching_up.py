@@ -13,11 +13,10 @@ _MOST_ROWS = 8
 
 
 async def catch_up(stores: Stores, owner: Owner, settings: Settings) -> None:
+    waiting = _through_the_database(stores, owner) if stores.database.is_shared else stores.backlog.wait_for(owner)
     with suppress(TimeoutError):
         async with asyncio.timeout(settings.recall.timeout / 4):
-            await (
-                _through_the_database(stores, owner) if stores.database.is_shared else stores.backlog.wait_for(owner)
-            )
+            await waiting
 
 
 async def _through_the_database(stores: Stores, owner: Owner) -> None:
@@ -27,8 +26,9 @@ async def _through_the_database(stores: Stores, owner: Owner) -> None:
         stores.backlog.jobs_added.set()
         await asyncio.sleep(_LOOK_EVERY)
         awaited &= set(await jobs.fresh(stores.database, owner))
-    if stores.index.is_open and (
-        rows := await changes.newest_of(stores.database, owner, stores.index.cursor, _MOST_ROWS)
-    ):
+    rows = await changes.newest_of(stores.database, owner, stores.index.cursor, _MOST_ROWS)
+    if rows and stores.index.is_open:
         stores.backlog.rows_changed.set()
-        await stores.indexer.hurry(owner, rows)
+        # A failing index must not keep an append-only conversation from being replayed.
+        with stores.faults.guard("indexing"):
+            await stores.indexer.hurry(owner, rows)
