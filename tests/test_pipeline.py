@@ -1,11 +1,14 @@
 """When a part of memory fails or is slow, the request goes on with what is ready, and the response says so."""
 
+import asyncio
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from gateway import pipeline
 from gateway.domain.errors import GatewayError
 from tests.support import PATIENCE, eventually, instruction, memory
 
@@ -108,3 +111,17 @@ def test_a_data_dir_that_cannot_be_made_stops_the_start(start_gateway, tmp_path)
     (tmp_path / "file").touch()
     with pytest.raises(GatewayError, match=r"storage\.data_dir"):
         start_gateway(storage={"data_dir": tmp_path / "file" / "data"})
+
+
+def test_a_burst_of_replies_is_no_outage(start_gateway, monkeypatch):
+    gateway, record = start_gateway(recall={"timeout": 1}), pipeline.record
+
+    async def slowly(*args):
+        await asyncio.sleep(0.2)
+        return await record(*args)
+
+    monkeypatch.setattr(pipeline, "record", slowly)
+    user, headers = gateway.user(), {"X-Memory": "write-only"}
+    with ThreadPoolExecutor(10) as pool:
+        said = list(pool.map(lambda number: user.say(f"Topic {number}.", str(number), headers=headers), range(10)))
+    assert [one.memory_status for one in said] == ["skipped"] * 10

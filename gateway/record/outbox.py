@@ -9,14 +9,14 @@ from gateway.domain.errors import StoreError
 from gateway.memory.faults import Faults
 
 log = logging.getLogger(__name__)
-_MOST_WAITING = 1000
+_MOST_WAITING, _MOST_EXTENSIONS = 1000, 15
 # Seconds.
 _RETRY_AFTER, _AT_SHUTDOWN = 1.0, 10.0
 
 
 class Outbox:
     def __init__(self, faults: Faults) -> None:
-        self._faults = faults
+        self._faults, self._stored = faults, 0
         self._waiting: set[asyncio.Task[bool]] = set()
         self._newest: dict[Owner, asyncio.Task[bool]] = {}
         # Those whose request has stopped waiting for them.
@@ -35,7 +35,7 @@ class Outbox:
         return owner in self._late.values()
 
     async def put(self, owner: Owner, write: Callable[[], Awaitable[None]], seconds: float) -> bool:
-        """Whether it was stored within `seconds`. Neither that limit nor a client that leaves makes it give up."""
+        """Whether it was stored before the wait ended. Neither that nor a client that leaves makes it give up."""
         if len(self._late) >= _MOST_WAITING:
             self._faults.report("backlog", f"{_MOST_WAITING} turns wait for the database, and newer ones are dropped")
             return False
@@ -43,8 +43,7 @@ class Outbox:
         self._waiting.add(task)
         task.add_done_callback(lambda _: self._forget(owner, task))
         try:
-            # Once an outage is known, it need not slow every request.
-            await asyncio.wait([task], timeout=seconds / 10 if self.is_stalled else seconds)
+            await self._wait(task, seconds)
         finally:
             if task in self._waiting and not task.done():
                 self._late[task] = owner
@@ -59,6 +58,15 @@ class Outbox:
                 task.cancel()
             await asyncio.wait(unstored)
 
+    async def _wait(self, task: asyncio.Task[bool], seconds: float) -> None:
+        """A burst is no outage: while the turns ahead of it are being stored, the reply's end keeps waiting."""
+        for _ in range(_MOST_EXTENSIONS):
+            stored = self._stored
+            # Once an outage is known, it need not slow every request.
+            await asyncio.wait([task], timeout=seconds / 10 if self.is_stalled else seconds)
+            if task.done() or self._stored == stored:
+                return
+
     async def _write(self, write: Callable[[], Awaitable[None]], previous: asyncio.Task[bool] | None) -> bool:
         if previous:
             await asyncio.wait([previous])
@@ -66,6 +74,7 @@ class Outbox:
             with self._faults.guard("record") as attempt:
                 await write()
             if not isinstance(attempt.error, StoreError):
+                self._stored += not attempt.failed
                 return not attempt.failed
             await asyncio.sleep(_RETRY_AFTER)
 
