@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 from gateway.cli.options import add_settings_flags, settings_from
 from gateway.cli.server import run_loop
 from gateway.domain.errors import GatewayError
+from gateway.index.index import INDEX_FOLDER
 from gateway.settings.schema import Storage
 from gateway.storage.copying import copy_all
 from gateway.storage.opening import DATABASE_FILE, connect, stored_format
@@ -22,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     folder, source = args.folder, settings_from(args).storage
     run_loop(check_holds_data(source))
-    if folder.resolve().is_relative_to((source.directory / "index").resolve()):
+    if folder.resolve().is_relative_to((source.directory / INDEX_FOLDER).resolve()):
         raise GatewayError(f"{folder} is inside the index, which a rebuild empties: name another folder")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -48,12 +48,9 @@ async def _read(settings: Settings, owner: Owner) -> AsyncGenerator[bytes, None]
     """From the database alone, with neither the index nor the model."""
     if not await stored_format(settings.storage):
         raise GatewayError(f"there is no data in {settings.storage.directory}. See --data-dir and --config.")
-    database = await open_database(settings.storage)
-    try:
+    async with aclosing(await open_database(settings.storage)) as database:
         async for lines in export_file(database, owner):
             yield lines
-    finally:
-        await database.aclose()
 
 
 async def _write(chunks: AsyncGenerator[bytes, None], file: IO[bytes]) -> int:

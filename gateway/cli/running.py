@@ -10,6 +10,7 @@ from gateway.admin.key import KEY_FILE, key_from_environment
 from gateway.admin.openapi import PREFIX
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError, RequestError
+from gateway.memory.stores import LOCK_FILE
 from gateway.settings import Settings
 from gateway.upstream.answer import ReplyCutError
 from gateway.upstream.client import UpstreamClient
@@ -20,7 +21,7 @@ _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def is_running(settings: Settings) -> bool:
-    file = settings.storage.directory / "lock"
+    file = settings.storage.directory / LOCK_FILE
     try:
         if file.exists():
             with FileLock(file, timeout=0):

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Kind = Literal["message", "memory"]
 
+INDEX_FOLDER = "index"
 # Raise it when the points made from a row change: every index is then rebuilt.
 _LAYOUT = 2
 # An index that opens, and then fails, this many times is rebuilt.
@@ -191,7 +192,7 @@ class Index:
             from gateway.index.server import QdrantServer
 
             return QdrantServer.at(url, self._settings.index.api_key, f"memory_gateway_{self._store_id}")
-        return EmbeddedQdrant(self._settings.storage.directory / "index")
+        return EmbeddedQdrant(self._settings.storage.directory / INDEX_FOLDER)
 
     async def _call(self, work: Callable[[], T]) -> T:
         def watched() -> T:

@@ -32,7 +32,7 @@ class Aftermath:
                 empty()
 
     async def clean_up(self) -> None:
-        """To be called again while it `is_pending`. After a crash too, since `latest` then starts from 0."""
+        """To be called again while it `is_pending`. Each start scrubs once more, in case a crash came first."""
         await self.notice()
         latest = self.latest
         if self.is_pending and await self._database.scrub():

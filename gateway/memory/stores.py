@@ -25,6 +25,8 @@ from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
 from gateway.storage.opening import open_database
 
+LOCK_FILE = "lock"
+
 
 @dataclass(frozen=True, slots=True)
 class Stores:
@@ -69,7 +71,7 @@ async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
 
 @contextmanager
 def lock_data_dir(directory: Path) -> Iterator[None]:
-    lock = FileLock(directory / "lock", thread_local=False)
+    lock = FileLock(directory / LOCK_FILE, thread_local=False)
     try:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock.acquire(timeout=0)

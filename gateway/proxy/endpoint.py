@@ -105,7 +105,7 @@ class _Call:
             headers = toward_provider(self._headers, exchange.caller is not None, body_changed=not unchanged)
             return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
 
-        call = self._with_our_tools(exchange, dialect, document, ask) or ask(edited)
+        call = self._with_our_tools(exchange, dialect, document, edited, ask) or ask(edited)
         async with AsyncExitStack() as stack:
             with exchange.timed("upstream"):
                 answer = await stack.enter_async_context(call)
@@ -138,7 +138,7 @@ class _Call:
         )
 
     def _with_our_tools(
-        self, exchange: Exchange, dialect: Dialect, document: Document, ask: Ask
+        self, exchange: Exchange, dialect: Dialect, document: Document, edited: bytes, ask: Ask
     ) -> AbstractAsyncContextManager[Answer] | None:
         """The second pass, where it is on and can run."""
         limit, added = self._settings.second_pass.rounds, exchange.placed.insertions
@@ -147,7 +147,7 @@ class _Call:
         room = exchange.room - sum(map(tokens, (added.system, *added.after.values()))) - _TOOL_TOKENS
         if room <= 0 or not ChatRounds.can_run(document.value, [tool["name"] for tool in TOOLS]):
             return None
-        rounds, run_tool = ChatRounds(json.loads(document.edited()), TOOLS), partial(self._pipeline.run_tool, exchange)
+        rounds, run_tool = ChatRounds(json.loads(edited), TOOLS), partial(self._pipeline.run_tool, exchange)
         return second_pass(rounds, limit, room, bool(document.value.get("stream")), ask, run_tool)
 
 

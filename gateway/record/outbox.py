@@ -45,7 +45,7 @@ class Outbox:
         try:
             await self._wait(task, seconds)
         finally:
-            if task in self._waiting and not task.done():
+            if not task.done():
                 self._late[task] = owner
         if not task.done() and "record" not in self._faults.current:
             self._faults.report("record", "the database is slow or locked")
