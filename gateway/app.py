@@ -11,23 +11,23 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from gateway.admin.console import console_routes
-from gateway.admin.key import admin_key, check_separate
 from gateway.admin.routes import admin_routes
-from gateway.jobs.worker import Worker
-from gateway.memory.stores import open_stores
-from gateway.pipeline import Pipeline
+from gateway.pipeline.stages import Pipeline
 from gateway.proxy.endpoint import Proxy
-from gateway.proxy.guard import BrowserGuard
 from gateway.proxy.headers import OURS
+from gateway.server.admin_key import admin_key, check_separate
+from gateway.server.hosts import HostCheck
 from gateway.settings import Settings, load_settings
 from gateway.settings.live import LiveSettings
 from gateway.upstream.client import UpstreamClient
+from gateway.wiring import open_stores
+from gateway.worker.loops import Worker
 
 
 def create_app(settings: Settings | None = None) -> Starlette:
     """The gateway as an ASGI application. Its lifespan opens the stores and runs the background worker."""
     settings = settings or load_settings()
-    middleware = [Middleware(BrowserGuard, settings)]
+    middleware = [Middleware(HostCheck, settings)]
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
     # Routes are tried in order, and chat requests should not wait for the others to be ruled out.

@@ -10,9 +10,9 @@ import pytest
 from qdrant_client import QdrantClient
 
 from gateway.domain.caller import Owner
-from gateway.index.index import owner_key
-from gateway.index.server import QdrantServer
-from gateway.jobs import worker
+from gateway.ids import owner_key
+from gateway.index.qdrant_server import QdrantServer
+from gateway.worker import loops
 from tests.support import Gateway, answer, eventually, memory, message
 from tests.support.postgres import POSTGRES_URL, fresh_database
 
@@ -82,13 +82,13 @@ def test_turns_that_alternate_stay_one_conversation(here, there):
 
 
 def test_each_job_runs_once_and_a_users_jobs_in_order(pair, here, monkeypatch):
-    mine, ran = worker.mine, []
+    mine, ran = loops.mine, []
 
     async def watched(stores, job, settings):
         ran.append(job.seq)
         await mine(stores, job, settings)
 
-    monkeypatch.setattr(worker, "mine", watched)
+    monkeypatch.setattr(loops, "mine", watched)
     towns = ["Tartu", "Porto", "Graz", "Lyon", "Bergen"] * 6
     records = [message(f"I live in {town}.", created_at=f"2026-05-01T10:{at:02}:00Z") for at, town in enumerate(towns)]
     here.admin("POST", "/import", "".join(json.dumps(record) + "\n" for record in records).encode())

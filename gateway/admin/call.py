@@ -12,15 +12,15 @@ from gateway.dialects.bodies import read_body
 from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
+from gateway.ids import app_named, checked_id
 from gateway.language.text import all_storable
-from gateway.memory.aside import LARGE, aside, read_document
-from gateway.memory.ids import app_named, checked_id
-from gateway.memory.records import explained
-from gateway.memory.stores import Stores
-from gateway.pipeline import Pipeline
+from gateway.pipeline.stages import Pipeline
+from gateway.runtime.threads import LARGE, off_loop, read_document
 from gateway.settings import Settings
 from gateway.storage import users
 from gateway.storage.table import Row, Table
+from gateway.transfer.records import explained
+from gateway.wiring import Stores
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
@@ -130,7 +130,7 @@ class Call:
 
     async def body(self, model: type[Model]) -> Model:
         document = await self.document()
-        return await aside(len(document.body) > LARGE, lambda: self.checked(model, document.value))
+        return await off_loop(len(document.body) > LARGE, lambda: self.checked(model, document.value))
 
     @staticmethod
     def checked(model: type[Model], value: Any) -> Model:

@@ -7,14 +7,14 @@ from pydantic import Field, RootModel
 from gateway.admin.call import Body, Call, Json
 from gateway.domain.errors import RequestError
 from gateway.domain.messages import Conversation
-from gateway.memory import erasure
-from gateway.memory.exporting import as_record
-from gateway.memory.fingerprints import stored_metadata, stored_text
-from gateway.memory.ids import new_id
-from gateway.memory.records import Id, Label
+from gateway.ids import new_id
+from gateway.memory import deletion, erasure
 from gateway.storage import conversations, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.messages import MESSAGES
+from gateway.transcript.stored_form import stored_metadata, stored_text
+from gateway.transfer.exporting import as_record
+from gateway.transfer.records import Id, Label
 
 
 class NewConversation(Body):
@@ -66,7 +66,7 @@ async def patch_conversation(call: Call) -> Json:
     patch, row = await call.body(ConversationPatch), await call.named(CONVERSATIONS, call.owner)
     async with call.database.transaction() as tx:
         if patch.status:
-            await erasure.set_conversation_status(tx, call.owner, row, patch.status)
+            await deletion.set_conversation_status(tx, call.owner, row, patch.status)
         if patch.title is not None:
             await CONVERSATIONS.update(tx, call.owner, row.id, title=stored_text("user", patch.title, call.settings))
         if patch.metadata is not None:
@@ -80,7 +80,7 @@ async def delete_conversation(call: Call) -> Json:
         await erasure.erase_conversation(call.stores, call.owner, row)
     else:
         async with call.database.transaction() as tx:
-            await erasure.set_conversation_status(tx, call.owner, row, "deleted")
+            await deletion.set_conversation_status(tx, call.owner, row, "deleted")
     return {"id": row.id, "deleted": True}
 
 

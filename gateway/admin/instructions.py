@@ -8,12 +8,12 @@ from gateway.admin.items import STATUSES, create
 from gateway.domain.memories import InstructionCategory
 from gateway.domain.orders import OrderStatus
 from gateway.memory import erasure
-from gateway.memory.exporting import with_links
-from gateway.memory.fingerprints import stored_text
-from gateway.memory.records import Priority, Statement
 from gateway.storage import additions, instructions
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
+from gateway.transcript.stored_form import stored_text
+from gateway.transfer.exporting import with_links
+from gateway.transfer.records import Priority, Statement
 
 
 class InstructionPatch(Body):

@@ -6,9 +6,9 @@ from gateway.admin.call import Call
 from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory, Status
-from gateway.memory.ids import new_id
-from gateway.memory.importing import Importer
-from gateway.memory.records import InstructionRecord, MemoryRecord, read_record
+from gateway.ids import new_id
+from gateway.transfer.importing import Importer
+from gateway.transfer.records import InstructionRecord, MemoryRecord, read_record
 
 STATUSES = (*get_args(Status), "all")
 

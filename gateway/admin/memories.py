@@ -10,13 +10,13 @@ from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
 from gateway.domain.memories import Category, Memory
 from gateway.language.text import folded
-from gateway.memory import erasure
-from gateway.memory.exporting import as_record, with_links
-from gateway.memory.fingerprints import stored_text
-from gateway.memory.records import Statement, Time
+from gateway.memory import deletion, erasure
 from gateway.storage import additions, memories
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
+from gateway.transcript.stored_form import stored_text
+from gateway.transfer.exporting import as_record, with_links
+from gateway.transfer.records import Statement, Time
 
 _SCANNED = 1000
 
@@ -75,7 +75,7 @@ async def patch_memory(call: Call) -> Json:
         if patch.text:
             await additions.remove_showing(tx, call.owner, memory.id)
         if patch.status:
-            await erasure.set_status(tx, call.owner, memory, patch.status)
+            await deletion.set_status(tx, call.owner, memory, patch.status)
         if patch.status == "active":
             await memories.change(tx, call.owner, memory, superseded_by=None)
     await _publish(call, memory)
@@ -88,7 +88,7 @@ async def delete_memory(call: Call) -> Json:
         await erasure.erase_memory(call.stores, call.owner, memory)
     else:
         async with call.database.transaction() as tx:
-            await erasure.set_status(tx, call.owner, memory, "deleted")
+            await deletion.set_status(tx, call.owner, memory, "deleted")
         await _publish(call, memory)
     return {"id": memory.id, "deleted": True}
 

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from gateway.admin.call import Call
 from gateway.admin.requests import with_texts
 from gateway.dialects.chat import Chat
-from gateway.identify.sources import Envelope
+from gateway.identify.envelope import Envelope
 from gateway.upstream.routes import provider_for
 
 

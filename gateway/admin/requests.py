@@ -8,14 +8,14 @@ from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.traces import Trace
 from gateway.language.text import clipped
-from gateway.memory.exporting import as_record, timestamp
 from gateway.memory.feedback import Rating, rate
-from gateway.memory.records import Id
 from gateway.storage import links, messages, traces
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.transfer.exporting import as_record, timestamp
+from gateway.transfer.records import Id
 
 _LONGEST_TEXT = 500
 

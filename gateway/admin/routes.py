@@ -12,8 +12,8 @@ from gateway.admin.call import Call, Json
 from gateway.admin.openapi import PREFIX, Operation, document
 from gateway.dialects.content import openai_error
 from gateway.domain.errors import RequestError
-from gateway.memory.faults import describe
-from gateway.memory.records import InstructionRecord, MemoryRecord
+from gateway.runtime.faults import describe
+from gateway.transfer.records import InstructionRecord, MemoryRecord
 
 log = logging.getLogger(__name__)
 Handler = Callable[[Call], Awaitable[Json | Response]]

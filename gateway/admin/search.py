@@ -9,17 +9,16 @@ from gateway.admin.call import Body, Call, Json
 from gateway.admin.requests import with_texts
 from gateway.domain.caller import Caller
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import Prompt
 from gateway.domain.memories import Category
 from gateway.domain.periods import Period
+from gateway.domain.prompts import Prompt
 from gateway.identify.caller import identify
-from gateway.identify.sources import Envelope
+from gateway.identify.envelope import Envelope
 from gateway.language.activities import activity_named
 from gateway.language.text import folded
-from gateway.memory.activity import MOST_DAYS, tally
-from gateway.memory.catching_up import catch_up
-from gateway.memory.figures import as_figures
-from gateway.recall.explaining import explained
+from gateway.memory.freshness import catch_up
+from gateway.memory.tallies import MOST_DAYS, as_figures, tally
+from gateway.recall.explain import explained
 from gateway.recall.lookup import look_up
 from gateway.settings.files import merged
 from gateway.settings.schema import Ranking

@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse, Response
 
 from gateway.admin.call import Call, Json
 from gateway.domain.errors import RequestError
-from gateway.memory.faults import describe
+from gateway.runtime.faults import describe
 from gateway.storage import jobs
 from gateway.storage.database import Database
 

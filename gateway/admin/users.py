@@ -8,10 +8,10 @@ from starlette.responses import StreamingResponse
 from gateway.admin.call import Call, Json
 from gateway.domain.caller import DEFAULT_APP
 from gateway.memory import erasure
-from gateway.memory.exporting import export_file, timestamp
-from gateway.memory.formats.upload import Upload
-from gateway.memory.importing import import_upload
 from gateway.storage import users
+from gateway.transfer.exporting import export_file, timestamp
+from gateway.transfer.formats.upload import Upload
+from gateway.transfer.importing import import_upload
 
 
 async def list_apps(call: Call) -> Json:

@@ -1,11 +1,11 @@
-"""The memory-gateway command. Each subcommand is a file with `add_arguments` and `run`."""
+"""The memory-gateway command."""
 
 import argparse
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gateway.cli import backup, check, demo, eval, exporting, importing, init, reindex, restore, serve, tune
+from gateway.cli.commands import backup, check, demo, eval, exporting, importing, init, reindex, restore, serve, tune
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 

@@ -8,8 +8,8 @@ from typing import Any
 from tqdm import tqdm
 
 from gateway.domain.errors import GatewayError
-from gateway.memory.stores import Stores
 from gateway.storage import changes, jobs
+from gateway.wiring import Stores
 
 _POLL = 0.2
 # Seconds for which a part may keep failing before we stop waiting for it.

@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 from gateway.dialects import content
-from gateway.dialects.base import Api
+from gateway.dialects.dialect import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
+from gateway.domain.additions import Insertions
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import Insertions, Prompt, Role, ToolCall, Utterance
+from gateway.domain.prompts import Prompt, Role, ToolCall, Utterance
 
 _REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway.dialects.chat import first_choice
 from gateway.dialects.fields import objects_at, text_at, value_at
-from gateway.domain.exchange import ToolCall
+from gateway.domain.prompts import ToolCall
 
 Json = dict[str, Any]
 

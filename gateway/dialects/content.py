@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from gateway.dialects.document import Document, Path
 from gateway.dialects.fields import objects_at, text_at, value_at
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import Role
+from gateway.domain.prompts import Role
 
 ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _TEXT_PARTS = ("text", "input_text", "output_text")

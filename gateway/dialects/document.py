@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-from gateway.dialects.extent import TOO_DEEP, check_extent, is_too_deep
+from gateway.dialects.json_limits import TOO_DEEP, check_extent, is_too_deep
 from gateway.domain.errors import RequestError
 
 _GAP = re.compile(r"[ \t\r\n,:]*")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from gateway.dialects import content
-from gateway.dialects.base import Api
+from gateway.dialects.dialect import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
+from gateway.domain.additions import Insertions
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import Insertions, Prompt, ToolCall, Utterance
+from gateway.domain.prompts import Prompt, ToolCall, Utterance
 
 _ERROR_TYPES = {
     401: "authentication_error",

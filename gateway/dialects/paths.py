@@ -1,7 +1,7 @@
 """Which wire format a path speaks."""
 
-from gateway.dialects.base import Dialect
 from gateway.dialects.chat import Chat
+from gateway.dialects.dialect import Dialect
 from gateway.dialects.messages import Messages
 from gateway.dialects.responses import Responses
 

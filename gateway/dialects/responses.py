@@ -6,11 +6,12 @@ from itertools import groupby
 from typing import Any
 
 from gateway.dialects import content
-from gateway.dialects.base import Api
+from gateway.dialects.dialect import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
+from gateway.domain.additions import Insertions
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import Insertions, Prompt, ToolCall, Utterance
+from gateway.domain.prompts import Prompt, ToolCall, Utterance
 
 _CALLS = ("function_call", "custom_tool_call")
 _ENDS_WITH_A_REPLY = ("response.completed", "response.incomplete")

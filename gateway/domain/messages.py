@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from gateway.domain.exchange import Role, ToolCall
+from gateway.domain.prompts import Role, ToolCall
 
 MessageKind = Literal["", "order", "list edit"]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
-from gateway.domain.history import Tally
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
 from gateway.domain.orders import ActiveOrder
 from gateway.domain.periods import Period
+from gateway.domain.tallies import Tally
 
 Item = TypeVar("Item", Memory, Message)
 

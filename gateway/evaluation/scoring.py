@@ -7,15 +7,15 @@ import numpy as np
 from tqdm import tqdm
 
 from gateway.domain.caller import DEFAULT_APP, MemoryStatus, Mode
-from gateway.domain.exchange import Prompt, Utterance
-from gateway.evaluation.bench import Bench
-from gateway.identify.sources import Envelope
+from gateway.domain.prompts import Prompt, Utterance
+from gateway.evaluation.loading import LoadedSet
+from gateway.identify.envelope import Envelope
 from gateway.language.text import tokens
-from gateway.memory.fingerprints import stored_text
-from gateway.pipeline import Pipeline
+from gateway.pipeline.stages import Pipeline
 from gateway.rewrite.block import inert
-from gateway.rewrite.held import Held
+from gateway.rewrite.visible_text import VisibleText
 from gateway.settings import Settings
+from gateway.transcript.stored_form import stored_text
 
 # Seconds. A busy machine must show in the latency, and not in the recall.
 _PATIENCE = 60.0
@@ -35,7 +35,7 @@ class Score:
 
 
 async def score(
-    bench: Bench, settings: Settings, mode: Mode | None = None, budget: int | None = None, progress: bool = True
+    bench: LoadedSet, settings: Settings, mode: Mode | None = None, budget: int | None = None, progress: bool = True
 ) -> Score:
     """With no `mode` or `budget`, those of the settings. What mines or indexes was fixed when the set was loaded."""
     mode = mode or settings.recall.mode
@@ -55,7 +55,7 @@ async def score(
         start = time.perf_counter()
         exchange = await pipeline.prepare(envelope, Prompt("eval", (Utterance("user", (probe.text,)),)), settings)
         times.append((time.perf_counter() - start) * 1000)
-        shown = Held([exchange.placed.text])
+        shown = VisibleText([exchange.placed.text])
         shares.append(np.mean([shown.has_text(inert(stored_text("user", text, settings))) for text in probe.evidence]))
         sizes.append(tokens(exchange.placed.text))
         degraded += exchange.status == MemoryStatus.DEGRADED

@@ -11,11 +11,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from gateway.dialects.extent import MAX_DEPTH, is_too_deep
+from gateway.dialects.json_limits import MAX_DEPTH, is_too_deep
 from gateway.domain.errors import GatewayError, RequestError
 from gateway.language.text import storable
-from gateway.memory.records import Label, Record, explained, read_record
-from gateway.rewrite.held import plain
+from gateway.rewrite.visible_text import plain
+from gateway.transfer.records import Label, Record, explained, read_record
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # LoCoMo's questions of this category have no answer, so nothing is evidence for them.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tqdm import trange
 
 from gateway.domain.errors import GatewayError
-from gateway.evaluation.bench import Bench
+from gateway.evaluation.loading import LoadedSet
 from gateway.evaluation.scoring import score
 from gateway.settings import Settings
 from gateway.settings.schema import Ranking, Weights
@@ -22,7 +22,7 @@ class Tuned:
     held_out: tuple[float, float]
 
 
-async def tune(bench: Bench, settings: Settings, trials: int, budget: int | None) -> Tuned:
+async def tune(bench: LoadedSet, settings: Settings, trials: int, budget: int | None) -> Tuned:
     if len(bench.probes) < _FEWEST_QUESTIONS:
         raise GatewayError(f"tuning needs at least {_FEWEST_QUESTIONS} questions, and is worth little with under 100")
     # Seeded, so that a run can be repeated.
@@ -30,7 +30,7 @@ async def tune(bench: Bench, settings: Settings, trials: int, budget: int | None
     probes = chance.sample(list(bench.probes), len(bench.probes))
     searched, held_out = replace(bench, probes=probes[::2]), replace(bench, probes=probes[1::2])
 
-    async def recall(half: Bench, ranking: Ranking) -> float:
+    async def recall(half: LoadedSet, ranking: Ranking) -> float:
         return (
             await score(half, settings.model_copy(update={"ranking": ranking}), None, budget, progress=False)
         ).recall

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gateway.domain.caller import Access, Caller, MemoryStatus, Mode, Owner
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import Prompt
+from gateway.domain.prompts import Prompt
+from gateway.identify.envelope import Envelope
 from gateway.identify.rules import effects_for
-from gateway.identify.sources import Envelope
 from gateway.settings import Settings
 
 

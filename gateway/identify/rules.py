@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gateway.domain.exchange import Prompt
-from gateway.identify.sources import Envelope
+from gateway.domain.prompts import Prompt
+from gateway.identify.envelope import Envelope
 from gateway.settings.schema import Effects, Match, Rule
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from gateway.domain.errors import GatewayError
-from gateway.index.vectors import Vector
+from gateway.index.vector_store import Vector
 from gateway.language.text import digest
 from gateway.settings.schema import Embedding
 

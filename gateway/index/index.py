@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
-from gateway.index.embedded import EmbeddedQdrant
+from gateway.ids import owner_key
 from gateway.index.embedder import Embedder
-from gateway.index.vectors import DamagedIndexError, Point, Terms, Vector, VectorStore
+from gateway.index.qdrant_embedded import EmbeddedQdrant
+from gateway.index.vector_store import DamagedIndexError, Point, Terms, Vector, VectorStore
 from gateway.language.passages import MOST_PASSAGES
 from gateway.language.text import digest
 from gateway.settings import Settings
@@ -56,10 +57,6 @@ class Progress:
     cursor: int
     wholly: Sequence[str]
     in_whole_or_part: Sequence[str]
-
-
-def owner_key(owner: Owner) -> str:
-    return digest(*owner)
 
 
 class Index:
@@ -189,7 +186,7 @@ class Index:
 
     def _connect(self) -> VectorStore:
         if url := self._settings.index.url:
-            from gateway.index.server import QdrantServer
+            from gateway.index.qdrant_server import QdrantServer
 
             return QdrantServer.at(url, self._settings.index.api_key, f"memory_gateway_{self._store_id}")
         return EmbeddedQdrant(self._settings.storage.directory / INDEX_FOLDER)

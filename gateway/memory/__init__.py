@@ -1,1 +1,1 @@
-"""What the stages and the admin API share."""
+"""What is known of a user: finding, counting, rating, deleting and erasing it."""

@@ -9,10 +9,10 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
 from gateway.index.index import Near
-from gateway.index.vectors import Vector
-from gateway.memory.stores import Stores
+from gateway.index.vector_store import Vector
 from gateway.storage import messages
 from gateway.storage.memories import MEMORIES
+from gateway.wiring import Stores
 
 # A memory can have been replaced this many times over, and still lead to today's.
 _LONGEST_CHAIN = 8

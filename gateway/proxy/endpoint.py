@@ -12,30 +12,30 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from gateway.dialects.base import Dialect
 from gateway.dialects.bodies import read_body
 from gateway.dialects.chat_rounds import ChatRounds
 from gateway.dialects.content import decoded
+from gateway.dialects.dialect import Dialect
 from gateway.dialects.document import Document
 from gateway.dialects.fields import text_at
 from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
-from gateway.exchange import Exchange
-from gateway.identify.sources import Envelope
+from gateway.identify.envelope import Envelope
 from gateway.language.text import tokens
-from gateway.memory.aside import LARGE, aside, read_document
-from gateway.pipeline import Pipeline
-from gateway.proxy.access import calling_app, without_keys
+from gateway.pipeline.exchange import Exchange
+from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
 from gateway.proxy.second_pass import Ask, second_pass
 from gateway.proxy.target import Target, read_target
 from gateway.recall.tools import TOOLS
+from gateway.runtime.threads import LARGE, off_loop, read_document
+from gateway.server.app_keys import calling_app, without_keys
 from gateway.settings import Settings
-from gateway.upstream.answer import Answer, Headers, ReplyCutError
 from gateway.upstream.client import UpstreamClient
+from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
 from gateway.upstream.routes import Provider, provider_for
-from gateway.upstream.translated import translate
+from gateway.upstream.translation import translate
 
 log = logging.getLogger(__name__)
 # The second pass's tools, with one call and a short result.
@@ -88,15 +88,15 @@ class _Call:
         request, settings = self._request, self._settings
         document = await read_document(body, request.headers.get("content-encoding", ""))
         large = len(document.body) > LARGE
-        prompt = await aside(large, lambda: dialect.read_prompt(document.value))
+        prompt = await off_loop(large, lambda: dialect.read_prompt(document.value))
         provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
         envelope = Envelope.of(app, self._headers, target.user, document.value)
         exchange = await self._pipeline.prepare(envelope, prompt, settings, provider, dry=target.only_counts)
         self._exchange = exchange
-        await aside(large, lambda: dialect.insert(document, exchange.placed.insertions))
-        edited = await aside(large, document.edited)
+        await off_loop(large, lambda: dialect.insert(document, exchange.placed.insertions))
+        edited = await off_loop(large, document.edited)
 
-        def ask(sent: bytes) -> AbstractAsyncContextManager[Answer]:
+        def ask(sent: bytes) -> AbstractAsyncContextManager[ProviderResponse]:
             if provider.litellm and target.only_counts:
                 raise RequestError("This model's provider cannot count tokens.", 404, "not_found")
             if provider.litellm:
@@ -131,7 +131,7 @@ class _Call:
 
     def _relay(
         self, target: Target, provider: Provider, is_anthropic: bool, headers: Headers, body: bytes
-    ) -> AbstractAsyncContextManager[Answer]:
+    ) -> AbstractAsyncContextManager[ProviderResponse]:
         headers, timeout = with_key(headers, provider, is_anthropic), self._settings.upstream.timeout
         return self._upstream.call(
             self._request.method, provider.url or "", target.path, target.query, headers, body, timeout
@@ -139,7 +139,7 @@ class _Call:
 
     def _with_our_tools(
         self, exchange: Exchange, dialect: Dialect, document: Document, edited: bytes, ask: Ask
-    ) -> AbstractAsyncContextManager[Answer] | None:
+    ) -> AbstractAsyncContextManager[ProviderResponse] | None:
         """The second pass, where it is on and can run."""
         limit, added = self._settings.second_pass.rounds, exchange.placed.insertions
         if not (limit and dialect.api == "chat" and exchange.caller and exchange.caller.access.reads):

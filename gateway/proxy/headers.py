@@ -2,8 +2,8 @@
 
 from urllib.parse import quote
 
-from gateway.exchange import Exchange
-from gateway.upstream.answer import Headers
+from gateway.pipeline.exchange import Exchange
+from gateway.upstream.response import Headers
 from gateway.upstream.routes import ANTHROPIC_URL, Provider
 
 _ONE_HOP = frozenset(

@@ -2,15 +2,15 @@
 
 from starlette.types import Send
 
-from gateway.dialects.base import Dialect
-from gateway.exchange import Exchange
-from gateway.pipeline import Pipeline
-from gateway.proxy.copy import ReplyCopy
+from gateway.dialects.dialect import Dialect
+from gateway.pipeline.exchange import Exchange
+from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import toward_client
-from gateway.upstream.answer import Answer, ReplyCutError
+from gateway.proxy.reply_copy import ReplyCopy
+from gateway.upstream.response import ProviderResponse, ReplyCutError
 
 
-async def pass_on(answer: Answer, send: Send, exchange: Exchange | None) -> None:
+async def pass_on(answer: ProviderResponse, send: Send, exchange: Exchange | None) -> None:
     await _start(answer, send, exchange)
     async for chunk in answer.chunks:
         await _more(send, chunk)
@@ -18,7 +18,7 @@ async def pass_on(answer: Answer, send: Send, exchange: Exchange | None) -> None
 
 
 async def pass_on_and_record(
-    answer: Answer, send: Send, exchange: Exchange, dialect: Dialect, pipeline: Pipeline
+    answer: ProviderResponse, send: Send, exchange: Exchange, dialect: Dialect, pipeline: Pipeline
 ) -> None:
     copy = ReplyCopy(dialect, answer.is_stream, answer.encoding)
     recorded = False
@@ -56,7 +56,7 @@ async def pass_on_and_record(
     await send({"type": "http.response.body", "body": b"".join(held)})
 
 
-async def _start(answer: Answer, send: Send, exchange: Exchange | None) -> None:
+async def _start(answer: ProviderResponse, send: Send, exchange: Exchange | None) -> None:
     headers = toward_client(answer.headers, exchange)
     await send({"type": "http.response.start", "status": answer.status, "headers": headers})
 

@@ -10,11 +10,11 @@ from gateway.dialects.chat import first_choice
 from gateway.dialects.chat_rounds import ChatRounds
 from gateway.dialects.content import decoded
 from gateway.domain.errors import RequestError
-from gateway.domain.exchange import ToolCall
+from gateway.domain.prompts import ToolCall
 from gateway.language.text import tokens
-from gateway.upstream.answer import Answer, ReplyCutError, in_hand
+from gateway.upstream.response import ProviderResponse, ReplyCutError, in_hand
 
-Ask = Callable[[bytes], AbstractAsyncContextManager[Answer]]
+Ask = Callable[[bytes], AbstractAsyncContextManager[ProviderResponse]]
 _OF_THE_BODY = (b"content-length", b"content-type", b"content-encoding")
 _MOST_CALLS = 8
 
@@ -27,7 +27,7 @@ async def second_pass(
     streamed: bool,
     ask: Ask,
     run_tool: Callable[[ToolCall], Awaitable[str]],
-) -> AsyncIterator[Answer]:
+) -> AsyncIterator[ProviderResponse]:
     """`room` is the tokens of the model's window that the calls and their results may take."""
     for number in range(limit + 1):
         last = number == limit or room <= 0
@@ -41,7 +41,7 @@ async def second_pass(
         with suppress(RequestError):
             reply = decoded(inflated(body, answer.encoding)) if answer.status == 200 else None
         if not isinstance(first_choice(reply).get("message"), dict):
-            yield Answer(answer.status, answer.headers, in_hand(body))
+            yield ProviderResponse(answer.status, answer.headers, in_hand(body))
             return
         calls = rounds.calls_for_us(reply)
         if not calls or last:
@@ -54,6 +54,8 @@ async def second_pass(
             room -= tokens(results[-1])
         rounds.answer(reply, results)
     final = rounds.final(reply)
-    made = Answer.made(in_hand(*rounds.events(final)) if streamed else in_hand(json.dumps(final).encode()), streamed)
+    made = ProviderResponse.made(
+        in_hand(*rounds.events(final)) if streamed else in_hand(json.dumps(final).encode()), streamed
+    )
     kept = [(name, value) for name, value in answer.headers if name.lower() not in _OF_THE_BODY]
-    yield Answer(200, [*kept, *made.headers], made.chunks)
+    yield ProviderResponse(200, [*kept, *made.headers], made.chunks)

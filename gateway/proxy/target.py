@@ -6,7 +6,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from starlette.types import Scope
 
-from gateway.dialects.base import Dialect
+from gateway.dialects.dialect import Dialect
 from gateway.dialects.paths import COUNTERS, DIALECTS
 from gateway.domain.errors import RequestError
 

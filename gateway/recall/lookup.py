@@ -8,11 +8,11 @@ from gateway.domain.caller import Caller
 from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Ranked
-from gateway.memory.stores import Stores
+from gateway.recall.candidates import embed_question, search
 from gateway.recall.question import read_question
 from gateway.recall.ranking import rank
-from gateway.recall.searching import embed_question, search
 from gateway.settings import Settings
+from gateway.wiring import Stores
 
 
 async def look_up(

@@ -7,15 +7,14 @@ from typing import Any
 from gateway.dialects.content import decoded
 from gateway.dialects.fields import text_at, value_at
 from gateway.domain.caller import Caller
-from gateway.domain.exchange import ToolCall
 from gateway.domain.periods import Period
+from gateway.domain.prompts import ToolCall
 from gateway.language.activities import activity_named
 from gateway.language.text import clipped, folded, storable
-from gateway.memory.activity import MOST_DAYS, tally
-from gateway.memory.figures import as_figures
-from gateway.memory.stores import Stores
+from gateway.memory.tallies import MOST_DAYS, as_figures, tally
 from gateway.recall.lookup import look_up
 from gateway.settings import Settings
+from gateway.wiring import Stores
 
 _RESULTS, _LONGEST_QUOTE = 8, 700
 TOOLS: list[dict[str, Any]] = [

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import StoreError
-from gateway.memory.faults import Faults
+from gateway.runtime.faults import Faults
 
 log = logging.getLogger(__name__)
 _MOST_WAITING, _MOST_EXTENSIONS = 1000, 15

@@ -3,29 +3,24 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from gateway.domain.additions import Addition
 from gateway.domain.caller import Caller
-from gateway.domain.exchange import Addition, Prompt, Role, ToolCall, Utterance
 from gateway.domain.messages import Conversation, Message, Place
+from gateway.domain.prompts import Prompt, Role, ToolCall, Utterance
+from gateway.ids import new_id
 from gateway.language.secrets import without_known
 from gateway.language.text import storable
 from gateway.memory import orders
-from gateway.memory.aftermath import erased_since
-from gateway.memory.fingerprints import (
-    ECHO_TURNS,
-    StoredStep,
-    StoredTurns,
-    call_shape,
-    is_structured,
-    stored_metadata,
-    stored_text,
-)
-from gateway.memory.ids import new_id
-from gateway.memory.stores import Stores
 from gateway.settings import Settings
 from gateway.storage import additions, conversations, jobs, messages
+from gateway.storage.changes import erased_since
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.messages import MESSAGES
+from gateway.transcript.fingerprints import call_shape, is_structured
+from gateway.transcript.stored_form import stored_metadata, stored_text
+from gateway.transcript.turns import ECHO_TURNS, StoredStep, StoredTurns
+from gateway.wiring import Stores
 
 # Of one request. Every other write waits for this transaction.
 _MOST_STEPS = 500

@@ -6,14 +6,14 @@ from datetime import datetime
 from gateway.domain.caller import Caller
 from gateway.domain.messages import Message
 from gateway.rewrite.block import Block
-from gateway.rewrite.held import Held
+from gateway.rewrite.visible_text import VisibleText
 from gateway.settings import Settings
 
 
 @dataclass(slots=True)
 class Draft:
     block: Block
-    held: Held
+    held: VisibleText
     caller: Caller
     settings: Settings
     now: datetime

@@ -2,18 +2,18 @@
 
 from datetime import datetime
 
+from gateway.domain.additions import Addition, Sent
 from gateway.domain.caller import Caller
-from gateway.domain.exchange import Addition, Sent
 from gateway.domain.recall import Recollection
 from gateway.rewrite.block import PER_TURN, Block, Section, enclosed, inert
 from gateway.rewrite.draft import Draft
-from gateway.rewrite.held import Held
-from gateway.rewrite.history import add_history
 from gateway.rewrite.lines import state_line
-from gateway.rewrite.memories import MemoryLines
-from gateway.rewrite.quotes import Quotes
-from gateway.rewrite.standing import add_guidelines, add_instructions, add_orders
-from gateway.rewrite.thread import add_recent, add_summary, add_working_memory
+from gateway.rewrite.sections.conversation import add_recent, add_summary, add_working_memory
+from gateway.rewrite.sections.history import add_history
+from gateway.rewrite.sections.instructions import add_guidelines, add_instructions, add_orders
+from gateway.rewrite.sections.memories import MemoryLines
+from gateway.rewrite.sections.quotes import Quotes
+from gateway.rewrite.visible_text import VisibleText
 from gateway.settings import Settings
 
 # Shares of the budget. The first applies where one budget stands for both.
@@ -23,7 +23,7 @@ _UNPROMPTED = 80
 
 
 def pack(
-    found: Recollection, sent: Sent | None, held: Held, caller: Caller, settings: Settings, now: datetime
+    found: Recollection, sent: Sent | None, held: VisibleText, caller: Caller, settings: Settings, now: datetime
 ) -> tuple[str, Addition]:
     """The whole block, and its parts."""
     block = Block(caller.budget, settings.wording)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from gateway.domain.additions import Addition, Insertions, Sent
 from gateway.domain.caller import Caller
-from gateway.domain.exchange import Addition, Insertions, Prompt, Sent, Turn, Utterance
+from gateway.domain.prompts import Prompt, Turn, Utterance
 from gateway.domain.recall import Recollection
 from gateway.language.text import tokens
+from gateway.rewrite.append_only import still_standing, unseen
 from gateway.rewrite.block import enclosed
-from gateway.rewrite.held import Held
 from gateway.rewrite.packing import pack
-from gateway.rewrite.unseen import still_standing, unseen
+from gateway.rewrite.visible_text import VisibleText
 from gateway.settings import Settings
 
 # Providers cache no shorter prompt.
@@ -76,7 +77,7 @@ def place_block(
         caller = replace(caller, budget=budget, history_budget=max(0, int(room) - budget) if room - budget > 100 else 0)
     unwrapped = (turn.text for turn in turns if turn.text != prompt.messages[turn.position].text)
     standing = [still_standing(sent, settings.wording)] if sent else []
-    held = Held([*(message.text for message in layout.seen), *unwrapped, *standing])
+    held = VisibleText([*(message.text for message in layout.seen), *unwrapped, *standing])
     if sent:
         found, caller = unseen(found, caller, sent, settings.recall.memories)
     elif layout.append_only:

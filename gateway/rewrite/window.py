@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gateway.domain.exchange import Prompt, Utterance
+from gateway.domain.prompts import Prompt, Utterance
 from gateway.language.text import tokens
 
 # Our count of tokens is rough.

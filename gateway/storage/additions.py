@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
+from gateway.domain.additions import Addition
 from gateway.domain.caller import Owner
-from gateway.domain.exchange import Addition
 from gateway.domain.messages import Message
 from gateway.storage.database import Session, marks
 from gateway.storage.table import OWNED, of_user_or_app, to_column

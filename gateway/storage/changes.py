@@ -6,6 +6,7 @@ from typing import Literal
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
+from gateway.ids import owner_key
 from gateway.storage.database import Session, marks
 from gateway.storage.table import OWNED
 
@@ -62,3 +63,8 @@ async def count_since(session: Session, cursor: int) -> int:
 
 async def last(session: Session) -> int:
     return int((await session.run("SELECT COALESCE(MAX(seq), 0) FROM changes"))[0][0])
+
+
+async def erased_since(session: Session, owner: Owner, noted: int) -> set[Erasure]:
+    """What was erased of this user's, or of their app's own, after some work noted `ErasureLog.latest`."""
+    return await erasures_since(session, noted, owner_key(owner), owner_key(owner.everyone))

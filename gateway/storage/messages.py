@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import datetime
 
 from gateway.domain.caller import Owner
-from gateway.domain.exchange import Role
 from gateway.domain.messages import Message, MessageKind
+from gateway.domain.prompts import Role
 from gateway.language.text import storable
 from gateway.storage import changes, revisions
 from gateway.storage.database import Session, marks

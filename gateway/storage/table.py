@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from gateway.domain.caller import Owner
-from gateway.domain.exchange import ToolCall
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
+from gateway.domain.prompts import ToolCall
 from gateway.domain.traces import Trace
 from gateway.storage import revisions
 from gateway.storage.database import Session, marks

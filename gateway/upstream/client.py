@@ -10,7 +10,7 @@ import aiohttp
 from yarl import URL
 
 from gateway.domain.errors import RequestError
-from gateway.upstream.answer import Answer, Headers, ReplyCutError
+from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
 
 
 class UpstreamClient:
@@ -34,7 +34,7 @@ class UpstreamClient:
         headers: Headers,
         body: bytes | AsyncIterator[bytes],
         timeout: float,
-    ) -> AsyncIterator[Answer]:
+    ) -> AsyncIterator[ProviderResponse]:
         """Leaving the block before the body's end closes the connection, which cancels the provider's work."""
         base = urlsplit(str(URL(base_url)))
         url = base._replace(path=base.path.rstrip("/") + path, query="&".join(filter(None, (base.query, query))))
@@ -58,7 +58,7 @@ class UpstreamClient:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
             raise RequestError(f"No answer from the provider at {provider}: {cause}.", 502, "upstream_failed") from None
         async with response:
-            yield Answer(response.status, response.raw_headers, _chunks(response))
+            yield ProviderResponse(response.status, response.raw_headers, _chunks(response))
 
     async def close(self) -> None:
         await self._session.close()

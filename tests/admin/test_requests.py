@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from gateway.jobs import worker
+from gateway.worker import loops
 from tests.support import eventually, instruction, memory
 
 
@@ -133,8 +133,8 @@ def test_a_failed_job_is_listed_and_can_be_tried_again(start_gateway, monkeypatc
     gateway = start_gateway()
     user = gateway.user()
     with monkeypatch.context() as patched:
-        patched.setattr(worker, "mine", broken)
-        patched.setattr(worker, "_ATTEMPTS", 1)
+        patched.setattr(loops, "mine", broken)
+        patched.setattr(loops, "_ATTEMPTS", 1)
         user.say("I keep bees.")
         gateway.settle()
     failed = gateway.admin("GET", "/jobs").json["data"]

@@ -13,7 +13,7 @@ from tests.support import GatewayProcess, Provider, assistant, human, message, s
 from tests.support.provider import completion
 from tests.support.watching import watched
 
-DATA = Path(__file__).parents[2] / "gateway/mine/training/data/keep.tsv"
+DATA = Path(__file__).parents[2] / "training/data/keep.tsv"
 PROSE = " ".join(line.split("\t")[1] for line in DATA.read_text("utf-8").splitlines())
 RANDOM = random.Random(0)
 KINDS = {

@@ -5,7 +5,7 @@ import pytest
 
 from gateway import Settings
 from gateway.cli import main
-from gateway.evaluation.bench import load_set
+from gateway.evaluation.loading import load_set
 from gateway.evaluation.scoring import score
 from gateway.evaluation.sets import read_set
 from tests.support import days_ago, memory, message, run_cli

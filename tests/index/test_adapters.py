@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from qdrant_client import QdrantClient
 
-from gateway.index import embedded
-from gateway.index.embedded import EmbeddedQdrant
-from gateway.index.server import QdrantServer
-from gateway.index.vectors import Point
+from gateway.index import qdrant_embedded
+from gateway.index.qdrant_embedded import EmbeddedQdrant
+from gateway.index.qdrant_server import QdrantServer
+from gateway.index.vector_store import Point
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*[Ll]ocal (Qdrant|mode):UserWarning")
 
@@ -100,7 +100,7 @@ def test_points_and_state_outlive_the_connection(connect):
 
 def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures_and_restarts(tmp_path, monkeypatch):
     for name, value in {"_LARGE_GROUP": 12, "_COPIED_AT_ONCE": 5, "_COUNTED_EVERY": 1, "_REST": 0}.items():
-        monkeypatch.setattr(embedded, name, value)
+        monkeypatch.setattr(qdrant_embedded, name, value)
     chance, held, groups, folders = random.Random(3), {}, ["ana", "bo", "cy"], set()
     store = EmbeddedQdrant(tmp_path)
     store.reset(2)
@@ -131,7 +131,7 @@ def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures
 
 
 def test_a_move_to_its_own_shard_changes_no_result(tmp_path, monkeypatch):
-    monkeypatch.setattr(embedded, "_LARGE_GROUP", 10)
+    monkeypatch.setattr(qdrant_embedded, "_LARGE_GROUP", 10)
     store = EmbeddedQdrant(tmp_path)
     store.reset(2)
     store.upsert([point(id, (1, id / 20), words=[id % 3, id % 5 + 3][: id % 4]) for id in range(1, 20)])

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gateway.index import shard
+from gateway.index import qdrant_shard
 from tests.support import memory, message
 
 
@@ -113,7 +113,7 @@ def test_a_start_on_a_full_disk_leaves_the_index_for_later(user, monkeypatch, ca
 
     with monkeypatch.context() as full:
         full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
-        full.setattr(shard.q, "EdgeShard", SimpleNamespace(load=load))
+        full.setattr(qdrant_shard.q, "EdgeShard", SimpleNamespace(load=load))
         assert "MiB free" in user.gateway.start().health()["faults"]["indexing"]
     assert_all_is_found(user)
     assert "Rebuilding" not in caplog.text

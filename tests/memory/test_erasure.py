@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from gateway.mine import miner
+from gateway.mining import miner
 from tests.support import PATIENCE, answer, eventually, instruction, memory, message
 
 pytestmark = pytest.mark.each_database

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gateway.domain.orders import Trigger
 from gateway.language.ownwords import own_part
-from gateway.mine.orders import apart, take_orders, withdrawal
+from gateway.mining.orders import apart, take_orders, withdrawal
 from tests.properties.examples import ANY_TEXT, examples
 
 ZONES = st.sampled_from(["UTC", "Europe/Lisbon", "America/New_York", "Asia/Kathmandu", "Pacific/Kiritimati"]).map(

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.dialects.chat import Chat
-from gateway.dialects.events import EventParser
 from gateway.dialects.messages import Messages
 from gateway.dialects.responses import Responses
-from gateway.proxy.copy import ReplyCopy
+from gateway.dialects.sse import EventParser
+from gateway.proxy.reply_copy import ReplyCopy
 from tests.properties.examples import CHARACTERS, examples, json_values, mutate
 from tests.support.apis import APIS, Call, data_of, events
 

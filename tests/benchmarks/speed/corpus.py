@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support import memory, message
 
-_DATA = Path(__file__).parents[3] / "gateway/mine/training/data"
+_DATA = Path(__file__).parents[3] / "training/data"
 _FACTS = ("constraint", "decision", "event", "fact", "goal", "identity", "preference", "priority")
 _LOCKERS = [
     f"{colour} {animal}"

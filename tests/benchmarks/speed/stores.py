@@ -10,11 +10,11 @@ from gateway import Settings
 from gateway.cli.progress import wait_until_indexed, wait_until_mined
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.index import embedder
-from gateway.jobs.worker import Worker
-from gateway.memory.importing import import_records
-from gateway.memory.records import read_record
-from gateway.memory.stores import open_stores
 from gateway.settings.live import LiveSettings
+from gateway.transfer.importing import import_records
+from gateway.transfer.records import read_record
+from gateway.wiring import open_stores
+from gateway.worker.loops import Worker
 from tests.benchmarks.speed import corpus
 
 USER, MESSAGES = "ana", 10_000

@@ -1,0 +1,1 @@
+"""One file a command, each with `add_arguments` and `run`."""

@@ -1,0 +1,75 @@
+"""Check the configuration and each part that it names, without changing any data."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Awaitable, Callable
+
+from gateway.cli.settings_flags import add_settings_flags, settings_from
+from gateway.domain.errors import GatewayError
+from gateway.index.embedder import Embedder
+from gateway.runtime.faults import describe
+from gateway.server.serving import run_loop
+from gateway.settings import Settings
+from gateway.storage.connect import stored_format
+from gateway.upstream.client import UpstreamClient
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_settings_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    settings = settings_from(args)
+    print("ok    settings: valid")
+    checks = {"data dir": _data_dir, "database": _database, "index": _index, "model": _model, "provider": _provider}
+    passed = [run_loop(_report(name, check, settings)) for name, check in checks.items()]
+    return 0 if all(passed) else 1
+
+
+async def _report(name: str, check: Callable[[Settings], Awaitable[str]], settings: Settings) -> bool:
+    try:
+        print(f"ok    {name}: {await check(settings)}")
+    except Exception as error:
+        print(f"FAIL  {name}: {error if isinstance(error, GatewayError) else describe(error)}")
+        return False
+    return True
+
+
+async def _data_dir(settings: Settings) -> str:
+    directory = settings.storage.directory.absolute()
+    nearest = next(path for path in (directory, *directory.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise GatewayError(f"{nearest} is not a folder that can be written")
+    return str(directory)
+
+
+async def _database(settings: Settings) -> str:
+    version = await stored_format(settings.storage)
+    engine = "PostgreSQL" if settings.storage.url else "SQLite"
+    return f"{engine}, format {version}" if version else f"{engine}, to be set up at first start"
+
+
+async def _index(settings: Settings) -> str:
+    if not settings.index.url:
+        return "embedded Qdrant"
+    from gateway.index.qdrant_server import QdrantServer
+
+    QdrantServer.at(settings.index.url, settings.index.api_key, "memory_gateway").state()
+    return "the Qdrant server answers"
+
+
+async def _model(settings: Settings) -> str:
+    return f"{settings.embedding.model}, {Embedder(settings.embedding).dimensions} dimensions"
+
+
+async def _provider(settings: Settings) -> str:
+    if not settings.upstream.url:
+        return "OpenAI, with each caller's own key (not called)"
+    client = UpstreamClient()
+    try:
+        async with client.call("GET", settings.upstream.url, "/models", "", (), b"", 10) as answer:
+            if answer.status == 404 or answer.status >= 500:
+                raise GatewayError(f"GET /models answers {answer.status}. Does upstream.url end in /v1?")
+            return "answers" if answer.status < 400 else f"answers {answer.status} to a call with no key"
+    finally:
+        await client.close()

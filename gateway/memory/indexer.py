@@ -1,0 +1,89 @@
+"""Keeping the index in line with SQL, by following the log of changes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+
+from gateway.domain.caller import Owner
+from gateway.index.embedder import Embedder, Purpose
+from gateway.index.index import Entry, Index, Progress
+from gateway.language.dating import undated
+from gateway.language.keywords import terms
+from gateway.language.passages import passage_spans, searched
+from gateway.settings.schema import StopWords
+from gateway.storage import changes
+from gateway.storage.database import Database
+from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
+
+_BATCH = 16
+
+
+class Indexer:
+    def __init__(self, database: Database, index: Index, embedder: Embedder, stop_words: StopWords) -> None:
+        self._database, self._index, self._embedder, self._stop_words = database, index, embedder, stop_words
+        self._here = asyncio.Lock()
+
+    async def open(self) -> None:
+        if not self._index.is_open:
+            async with self._writing():
+                await self._index.open(await changes.last(self._database))
+
+    async def start_again(self) -> None:
+        await self.open()
+        async with self._writing():
+            await self._index.empty()
+
+    async def follow(self, give_way: Callable[[], Awaitable[None]]) -> int:
+        """Apply the next few changes, and return how many. `give_way` comes before each."""
+        await self.open()
+        async with self._among_gateways("index: follow", wait=False) as ours:
+            cursor = await self._index.read_cursor()
+            if not ours or not (batch := await changes.since(self._database, cursor, _BATCH)):
+                return 0
+            entries: dict[tuple[str, int], Entry] = {}
+            for change in batch:
+                if change.kind == "message" or change.kind == "memory":
+                    await give_way()
+                    entries[change.kind, change.subject] = await self._entry(
+                        change.owner, change.kind, change.subject, "index"
+                    )
+            # An erasure takes its user's earlier changes out of the log, so the entries here came after it.
+            erased = [change.owner.user for change in batch if change.kind == "erasure"]
+            purged = [change.owner.user for change in batch if change.kind in ("erasure", "part erased")]
+            async with self._writing():
+                # Unless it was emptied meanwhile.
+                if await self._index.read_cursor() == cursor:
+                    await self._index.write(list(entries.values()), Progress(batch[-1].seq, erased, purged))
+            return len(batch)
+
+    async def hurry(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
+        """Index these rows now, ahead of the log, for the user's very next request."""
+        # VisibleText from reading a row to writing it, so that a later deletion cannot be overtaken.
+        async with self._writing():
+            await self._index.write([await self._entry(owner, kind, seq, "mining") for kind, seq in rows])
+
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[None]:
+        async with self._here, self._among_gateways("index: write", wait=True):
+            yield
+
+    def _among_gateways(self, name: str, wait: bool) -> AbstractAsyncContextManager[bool]:
+        return self._database.lock(name, wait) if self._index.is_shared else nullcontext(True)
+
+    async def _entry(self, owner: Owner, kind: changes.Kind, seq: int, purpose: Purpose) -> Entry:
+        if kind == "memory":
+            memories = await MEMORIES.by_seq(self._database, owner, [seq])
+            found = [(memory.scope, memory.text) for memory in memories if memory.status != "deleted"]
+        else:
+            messages = await MESSAGES.by_seq(self._database, owner, [seq])
+            found = [(message.scope, message.content) for message in messages if message.content.strip()]
+        if not found:
+            return Entry(owner, "", kind, seq)
+        scope, text = found[0]
+        text = searched(text)
+        passages = (
+            [undated(text)] if kind == "memory" else [text[start:end].strip() for start, end in passage_spans(text)]
+        )
+        vectors = [await self._embedder.embed(passage, purpose) for passage in passages]
+        return Entry(owner, scope, kind, seq, vectors, terms(text, self._stop_words))

@@ -1,0 +1,75 @@
+"""A cache of what every request of a user needs, whatever its topic."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from gateway.domain.caller import Owner
+from gateway.domain.memories import Category, Instruction, Memory
+from gateway.domain.orders import Order
+from gateway.storage import instructions, memories, messages, orders, revisions
+from gateway.storage.database import Database
+
+LIFETIME = 300.0
+_MOST_USERS, _MOST_VIEWS = 2000, 4
+# A scope, and how many memories of each category are wanted.
+_View = tuple[str, tuple[tuple[Category, int], ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class UserState:
+    instructions: list[Instruction] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)
+    speakers: dict[str, str] = field(default_factory=dict)
+    revision: frozenset[str] = frozenset()
+    loaded_at: float = 0.0
+
+
+class UserCache:
+    """An entry is checked against the user's revision on each use, so no write can leave it stale."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._users: OrderedDict[Owner, dict[_View, UserState]] = OrderedDict()
+        self.hits = self.misses = 0
+
+    async def get(self, owner: Owner, scope: str, limits: Mapping[Category, int]) -> UserState:
+        view, revision = (scope, tuple(limits.items())), await revisions.current(self._database, owner)
+        cached = self._users.get(owner, {}).get(view)
+        if cached and cached.revision == revision and time.monotonic() - cached.loaded_at < LIFETIME:
+            self.hits += 1
+            return cached
+        self.misses += 1
+        return await self._load(owner, view, revision)
+
+    async def write_through(self, owner: Owner) -> None:
+        """After a write, so that the user's next request does not pay for loading."""
+        if views := self._users.get(owner):
+            revision = await revisions.current(self._database, owner)
+            for view in [view for view, profile in views.items() if profile.revision != revision]:
+                await self._load(owner, view, revision)
+
+    def forget(self) -> None:
+        self._users.clear()
+
+    async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> UserState:
+        database, (scope, limits) = self._database, view
+        profile = UserState(revision=revision, loaded_at=time.monotonic())
+        # With no revision, nothing was ever written.
+        if revision:
+            profile.instructions.extend(await instructions.in_force(database, owner, scope))
+            profile.orders.extend(await orders.still_open(database, owner, scope, datetime.now(UTC)))
+            profile.memories.extend(await memories.leading(database, owner, scope, dict(limits)))
+            profile.speakers.update(await messages.speakers(database, owner))
+        others = [(known, kept) for known, kept in self._users.pop(owner, {}).items() if known != view]
+        self._users[owner] = dict([*others, (view, profile)][-_MOST_VIEWS:])
+        while len(self._users) > _MOST_USERS or self._has_lapsed(next(iter(self._users.values()))):
+            self._users.popitem(last=False)
+        return profile
+
+    @staticmethod
+    def _has_lapsed(views: dict[_View, UserState]) -> bool:
+        return all(time.monotonic() - profile.loaded_at >= LIFETIME for profile in views.values())

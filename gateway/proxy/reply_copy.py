@@ -1,0 +1,48 @@
+"""Reading a copy of the provider's reply, while the original passes through."""
+
+import json
+import zlib
+
+from gateway.dialects.bodies import MAX_BODY
+from gateway.dialects.dialect import Dialect
+from gateway.dialects.sse import EventParser
+from gateway.domain.prompts import Utterance
+
+
+class ReplyCopy:
+    """Whatever it cannot read counts as no reply. It never raises."""
+
+    def __init__(self, dialect: Dialect, is_stream: bool, encoding: str) -> None:
+        self._dialect = dialect
+        self._stream = dialect.stream_reader() if is_stream else None
+        self._events = EventParser()
+        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding not in ("", "identity") else None
+        self._pieces: list[bytes] = []
+        self._room = MAX_BODY
+
+    @property
+    def closed(self) -> bool:
+        return bool(self._stream and self._stream.closed)
+
+    def feed(self, chunk: bytes) -> None:
+        if self._room <= 0:
+            return
+        try:
+            data = self._inflater.decompress(chunk, self._room) if self._inflater else chunk
+        except zlib.error:
+            self._room = 0
+            return
+        self._room -= len(data)
+        if self._stream:
+            for event in self._events.feed(data):
+                self._stream.read(event)
+        else:
+            self._pieces.append(data)
+
+    def reply(self) -> Utterance | None:
+        try:
+            return (
+                self._stream.reply() if self._stream else self._dialect.read_reply(json.loads(b"".join(self._pieces)))
+            )
+        except (ValueError, RecursionError):
+            return None

@@ -1,0 +1,123 @@
+"""Fetching the candidates for a question."""
+
+import asyncio
+import re
+
+import numpy as np
+
+from gateway.domain.caller import Caller
+from gateway.domain.messages import Message
+from gateway.domain.recall import Candidate, Item, Question
+from gateway.index.embedder import Embedder
+from gateway.index.vector_store import Vector
+from gateway.language.keywords import Language, language
+from gateway.memory.search import Query, find_memories, find_messages
+from gateway.recall.ranking import Found
+from gateway.recall.relevance import LOOSE
+from gateway.recall.signals import TOLD_WITHIN
+from gateway.storage import messages
+from gateway.wiring import Stores
+
+# How much a follow-up's earlier words count, beside its own.
+_CONTEXT = 0.8
+# Half as much where it names a subject of its own: "Is it time to feed my cat?"
+_OWN = re.compile(r"\bmy \w", re.IGNORECASE)
+_MEMORIES, _MESSAGES, _WITH_NEIGHBOURS, _OF_A_DAY = 12, 45, 15, 60
+# Only the best few matches by keyword alone can count as on topic.
+_BY_KEYWORD = 10
+# Up to this, a period is short enough for its messages to count whatever their words.
+_SHORT_PERIOD = 7
+# The sizes above fill this many tokens.
+_USUAL_BUDGET = 1500
+# What unrelated texts have in common in a language that the model knows.
+_BY_CHANCE = 0.05
+_UNRELATED: dict[Language, tuple[str, ...]] = {
+    "pt": (
+        "A ponte foi pintada no verão passado.",
+        "Eu guardo os parafusos numa caixa.",
+        "O juiz adiou a sessão por falta de luz.",
+        "Meu vizinho coleciona selos antigos.",
+        "As marés dependem da lua.",
+    ),
+    "cjk": (
+        "这座桥去年夏天刷了漆。",
+        "我把螺丝放在盒子里。",
+        "法官推迟了会议。",
+        "隣の人は古い切手を集めています。",
+        "潮汐和月亮有关。",
+    ),
+}
+
+
+async def embed_question(embedder: Embedder, question: Question) -> Vector | None:
+    vector = await embedder.embed(question.text) if question.text else None
+    if vector is None or not question.context:
+        return vector
+    mixed: Vector = vector + np.float32(_context_weight(question)) * await embedder.embed(question.context)
+    return mixed / np.float32(np.linalg.norm(mixed))
+
+
+async def search(
+    stores: Stores,
+    caller: Caller,
+    question: Question,
+    vector: Vector | asyncio.Future[Vector | None] | None,
+    places: int,
+) -> Found:
+    """`places` is how many memories can be shown."""
+    weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
+    query = Query(vector, weights)
+    found = Found(
+        *await asyncio.gather(
+            find_memories(stores, caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
+            _messages(stores, caller, question, query),
+        )
+    )
+    spoken = language(f"{question.text} {question.context}")
+    if not (unearned := await kinship(stores.embedder, await query.embedded(), spoken)):
+        return found
+
+    def discounted(one: Candidate[Item], text: str, share: float = 1) -> Candidate[Item]:
+        if not one.similarity or language(text) != spoken:
+            return one
+        return one._replace(similarity=max(0.01, (one.similarity - share * unearned) / (1 - share * unearned)))
+
+    return Found(
+        # Where the model can hardly tell, a taste or a limit is better shown than missed.
+        [discounted(one, one.item.text, 0.5 if one.item.category in LOOSE else 1) for one in found.memories],
+        [discounted(one, one.item.content) for one in found.messages],
+    )
+
+
+async def kinship(embedder: Embedder, vector: Vector | None, spoken: Language) -> float:
+    """The similarity that a text gets just for being in the request's language.
+
+    To an English model all Portuguese looks alike. It is measured, so that a multilingual model loses next to nothing.
+    """
+    if vector is None or spoken not in _UNRELATED:
+        return 0
+    usual = np.median([await embedder.embed(text) @ vector for text in _UNRELATED[spoken]])
+    return float(np.clip(usual - _BY_CHANCE, 0, 0.5))
+
+
+def _context_weight(question: Question) -> float:
+    return _CONTEXT / 2 if _OWN.search(question.text) else _CONTEXT
+
+
+async def _messages(stores: Stores, caller: Caller, question: Question, query: Query) -> list[Candidate[Message]]:
+    owner, scope = caller.owner, caller.scope
+    if not question.looks_back:
+        # Only close matches will be quoted, with their replies.
+        return await find_messages(stores, owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3)
+    scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
+    matches = await find_messages(
+        stores, owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1
+    )
+    dated: dict[str, Candidate[Message]] = {}
+    for period in question.periods[:2]:
+        if period.days <= _SHORT_PERIOD:
+            start, end = period.bounds(caller.timezone)
+            said = await messages.between(stores.database, owner, scope, start, end, _OF_A_DAY)
+            said = said or await messages.between(stores.database, owner, scope, end, end + TOLD_WITHIN, _OF_A_DAY)
+            dated |= {message.id: Candidate(message) for message in said}
+    return list((dated | {one.item.id: one for one in matches}).values())

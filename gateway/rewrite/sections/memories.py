@@ -1,0 +1,64 @@
+"""USER CONTEXT."""
+
+from collections.abc import Collection, Sequence
+
+from gateway.domain.memories import Memory
+from gateway.domain.recall import ON_TOPIC, Ranked
+from gateway.language.dating import undated
+from gateway.language.text import tokens
+from gateway.rewrite.block import Section
+from gateway.rewrite.draft import Draft
+from gateway.rewrite.lines import memory_note, opening
+from gateway.rewrite.visible_text import VisibleText
+
+# Tokens.
+_SHORTEST_NOTE = 10
+
+
+class MemoryLines:
+    def __init__(self, draft: Draft, ranked: Sequence[Ranked[Memory]]) -> None:
+        self._draft, self._recipe = draft, draft.settings.modes[draft.caller.mode]
+        # Each memory that is shown, to its place in the section.
+        self.shown: dict[Memory, int] = {}
+        # Tokens of mined memories that nothing in the request called for.
+        self.unprompted_spent = 0.0
+        self._offered = [(order, entry) for order, entry in enumerate(ranked) if entry.kept]
+
+    def add(self) -> None:
+        places = self._draft.settings.recall.memories
+        on_topic = [offer for offer in self._offered if offer[1].reason == ON_TOPIC]
+        # The shortest first, so that the most fit.
+        always = sorted((offer for offer in self._offered if offer not in on_topic), key=lambda o: len(o[1].item.text))
+        for order, entry in [*on_topic[:2], *always, *on_topic[2:]]:
+            counts = entry.reason == ON_TOPIC
+            if (places or entry.item.category in self._recipe.always) and self._add(order, entry.item, counts):
+                places -= bool(places) and counts
+
+    def beyond_the_best(self) -> list[Memory]:
+        on_topic = [entry.item for _, entry in self._offered if entry.reason == ON_TOPIC]
+        return [memory for memory in on_topic[1:] if memory in self.shown]
+
+    def give_way(self, memories: Collection[Memory]) -> None:
+        """They still count as shown, since their words are."""
+        for memory in list(memories):
+            self._draft.block.remove(Section.USER, self.shown.pop(memory))
+
+    def give_way_to(self, texts: Collection[str]) -> None:
+        said = VisibleText(texts)
+        self.give_way([memory for memory in self.shown if texts and said.has_text(undated(memory.text))])
+
+    def _add(self, order: int, memory: Memory, on_topic: bool) -> bool:
+        draft = self._draft
+        is_unprompted = not on_topic and memory.source == "extracted_from_chat"
+        left = self._recipe.always_budget - self.unprompted_spent
+        if (is_unprompted and tokens(memory.text) + _SHORTEST_NOTE > left) or draft.held.has_text(undated(memory.text)):
+            return False
+        note = memory_note(memory, draft.now)
+        text = opening(memory.text, draft.block.room(Section.USER) - tokens(f"-  {note}"))
+        line = f"- {text} {note}"
+        cost = tokens(line) if is_unprompted else 0
+        if not text or cost > left or not draft.block.add(Section.USER, line, order):
+            return False
+        self.shown[memory], draft.shown[memory.id] = order, text
+        self.unprompted_spent += cost
+        return True

@@ -1,0 +1,119 @@
+"""EARLIER CONVERSATIONS: quotes under their dates, in the order in which they were said."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from gateway.domain.memories import Memory
+from gateway.domain.messages import Message
+from gateway.domain.recall import Ranked
+from gateway.language.dating import undated
+from gateway.language.passages import is_numbered, searched
+from gateway.language.sentences import sentences
+from gateway.language.text import one_line, tokens
+from gateway.rewrite.block import Section, inert
+from gateway.rewrite.draft import Draft
+from gateway.rewrite.lines import excerpt, opening, speaker
+from gateway.rewrite.sections.memories import MemoryLines
+from gateway.rewrite.visible_text import VisibleText, plain
+
+# Tokens. A message up to this length is quoted whole or not at all, and only the best matches at greater length.
+_WHOLE_TOKENS = 175
+# Characters. In a longer message, even a question may tell something.
+_BRIEF = 160
+# Shares of the budget.
+_FOR_THE_BEST, _FOR_A_LIST, _FOR_ONE_RESUMED = 0.45, 0.8, 0.2
+
+
+class Quotes:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._days: set[str] = set()
+
+    def add_series(self, messages: Sequence[Message]) -> None:
+        """All of them, repeats too; or else the newest, and a line that says so."""
+        draft, note = self._draft, self._draft.settings.wording.left_out
+        # By count, since "Add 2 eggs" can be in the request once and in the list twice.
+        held = Counter(draft.held.times)
+        for message in reversed(messages):
+            if held[key := plain(message.content)]:
+                held[key] -= 1
+            elif message.id in draft.shown or (
+                not message.kind and key in map(plain, draft.shown.values()) and message is messages[-1]
+            ):
+                continue
+            elif tokens(text := inert(message.content)) <= self._room(message) - tokens(note + "\n"):
+                self._add(message, text)
+            else:
+                draft.block.add(Section.EARLIER, note, ("",))
+                break
+
+    def add_resumed(self, messages: Sequence[Message]) -> None:
+        for message in sorted(messages, key=lambda message: (message.created_at, message.seq), reverse=True):
+            room = min(self._room(message), self._draft.share(_FOR_ONE_RESUMED))
+            if self._draft.is_new(message) and (text := opening(message.content, room)):
+                self._add(message, text)
+
+    def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines) -> None:
+        draft = self._draft
+        wanted = [entry for entry in ranked if entry.kept and draft.is_new(entry.item)]
+        needed = sum(min(len(entry.item.content) / 4, _WHOLE_TOKENS) for entry in wanted)
+        # When not all will fit, a memory gives way to the quote that holds it, and is not paid for twice.
+        crowded, said = needed > draft.block.room(Section.EARLIER), VisibleText(draft.shown.values())
+        if crowded:
+            parts = [m for m in memories.beyond_the_best() if any(_is_part(m, entry.item) for entry in ranked)]
+            memories.give_way(parts)
+            said = VisibleText(draft.shown[memory.id] for memory in memories.shown)
+        for at, entry in enumerate(wanted):
+            message = entry.item
+            within = [memory for memory in memories.shown if _is_in(memory, message.content)]
+            if within and _is_covered(message, said, to_the_letter=crowded or len(message.content) > _BRIEF):
+                continue
+            room = self._room(message) + crowded * sum(tokens(draft.shown[memory.id]) for memory in within)
+            if room < _WHOLE_TOKENS and room * 4 < len(message.content) and at:
+                continue
+            longest = max(_WHOLE_TOKENS, draft.share(_FOR_THE_BEST) if at < 3 else 0)
+            if (at < 3 or message.role == "user") and is_numbered(message.content):
+                longest = max(longest, draft.share(_FOR_A_LIST))
+            if text := excerpt(message.content, entry.passage, min(room, longest)):
+                memories.give_way([memory for memory in within if crowded and _is_in(memory, text)])
+                if tokens(text) <= self._room(message):
+                    self._add(message, text)
+
+    def _room(self, message: Message) -> float:
+        """Tokens left for this message's words."""
+        day = self._day(message)
+        return self._draft.block.room(Section.EARLIER) - tokens(
+            self._label(message) + ("" if day in self._days else day + "\n")
+        )
+
+    def _add(self, message: Message, text: str) -> None:
+        block, day = self._draft.block, self._day(message)
+        if day not in self._days:
+            self._days.add(day)
+            block.add(Section.EARLIER, day, (day,))
+        block.add(Section.EARLIER, self._label(message) + text, (day, message.created_at, message.seq))
+        self._draft.shown[message.id] = text
+
+    def _day(self, message: Message) -> str:
+        return message.created_at.astimezone(self._draft.caller.timezone).date().isoformat()
+
+    def _label(self, message: Message) -> str:
+        return f"{speaker(message, self._draft.settings.wording)}: "
+
+
+def _is_in(memory: Memory, text: str) -> bool:
+    text = searched(text)
+    # Its first letter may have been raised.
+    return undated(memory.text)[1:].rstrip(".") in (text if "\n" not in text else one_line(text))
+
+
+def _is_part(memory: Memory, message: Message) -> bool:
+    return len(memory.text) < len(message.content) and _is_in(memory, message.content)
+
+
+def _is_covered(message: Message, said: VisibleText, to_the_letter: bool) -> bool:
+    """Whether what is shown says all that the message does; or all but its questions and a word or two."""
+    return all(
+        said.has_text(sentence) or (not to_the_letter and (sentence.endswith("?") or said.has_most_of(sentence)))
+        for sentence in sentences(message.content[:2000])
+    )

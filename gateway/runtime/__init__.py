@@ -1,0 +1,1 @@
+"""Process machinery: faults, deadlines, threads, metrics and traces."""

@@ -1,0 +1,1 @@
+"""Listening, and who may call: keys, hosts and limits."""

@@ -1,0 +1,1 @@
+"""A request's messages as turns, in the form that is stored and recognised again."""

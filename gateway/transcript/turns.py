@@ -1,0 +1,101 @@
+"""Cutting a request's messages into turns: only a person's message opens one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from gateway.domain.prompts import ToolCall, Turn, Utterance
+from gateway.language.secrets import separated
+from gateway.language.text import storable
+from gateway.language.wrappers import human_text
+from gateway.runtime.threads import LARGE, is_large
+from gateway.settings import Settings
+from gateway.settings.schema import Wrappers
+from gateway.transcript.fingerprints import fingerprint, trail
+from gateway.transcript.stored_form import stored_call, stored_text
+
+
+def read_turns(messages: Sequence[Utterance], wrappers: Wrappers) -> list[Turn]:
+    turns: list[tuple[str, int, list[Utterance]]] = []
+    in_tool_loop = False
+    for position, message in enumerate(messages):
+        if message.role == "user":
+            text = None if in_tool_loop else _typed(message, wrappers)
+            if text is not None:
+                turns.append((text, position, []))
+        elif message.role != "system":
+            if turns:
+                turns[-1][2].append(message)
+            in_tool_loop = message.role == "tool" and not _ends_turn(message, wrappers)
+    return [
+        Turn(text, messages[position].name, position, tuple(steps), messages[position].position is not None)
+        for text, position, steps in turns
+    ]
+
+
+def _typed(message: Utterance, wrappers: Wrappers) -> str | None:
+    """None if no person wrote it. A picture sent alone is a turn with no words."""
+    text = "\n".join(filter(None, (human_text(part, wrappers) for part in message.parts)))
+    return text if text or (message.has_media and not message.text.strip()) else None
+
+
+def _ends_turn(result: Utterance, wrappers: Wrappers) -> bool:
+    # At the start only: further in, a fetched page could say it.
+    return any(pattern.match(result.text) for pattern in wrappers.final_results)
+
+
+# A reply can repeat a secret from this many turns back.
+ECHO_TURNS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class StoredStep:
+    content: str
+    calls: tuple[ToolCall, ...]
+    fingerprint: str
+
+
+class StoredTurns:
+    """A request's turns in stored form, worked out only for those that are asked for."""
+
+    def __init__(self, turns: Sequence[Turn], settings: Settings) -> None:
+        self.turns, self._settings = turns, settings
+        self._humans: dict[int, tuple[StoredStep, set[str]]] = {}
+        self._answers: dict[tuple[int, int, Utterance], StoredStep] = {}
+
+    @property
+    def newest(self) -> int:
+        return len(self.turns) - 1
+
+    def human(self, at: int) -> StoredStep:
+        return self._read(at)[0]
+
+    def secrets(self, at: int) -> set[str]:
+        return self._read(at)[1]
+
+    def answer(self, at: int, step: int, said: Utterance) -> StoredStep:
+        if (known := self._answers.get((at, step, said))) is None:
+            content = stored_text(said.role, said.text, self._settings, self.secrets(at))
+            calls = tuple(stored_call(call, self._settings, self.secrets(at)) for call in said.tool_calls)
+            mark = fingerprint(said.role, content, calls, self.human(at).fingerprint, step)
+            known = self._answers[at, step, said] = StoredStep(content, calls, mark)
+        return known
+
+    def read_ahead(self) -> Self:
+        """Work out now, off the event loop, what is sure to be asked for and what would be slow there."""
+        for at, turn in enumerate(self.turns):
+            if at >= self.newest - ECHO_TURNS or len(turn.text) > LARGE:
+                self._read(at)
+            for step, said in enumerate(turn.steps):
+                if said.role == "assistant" and is_large([said]):
+                    self.answer(at, step, said)
+        return self
+
+    def trail(self, at: int) -> str:
+        return trail(self.human(0).fingerprint, self.human(at - 1).fingerprint if at else "", at + 1)
+
+    def _read(self, at: int) -> tuple[StoredStep, set[str]]:
+        if at not in self._humans:
+            content, secrets = separated(storable(self.turns[at].text), self._settings.secrets.patterns)
+            self._humans[at] = StoredStep(content, (), fingerprint("user", content)), secrets
+        return self._humans[at]

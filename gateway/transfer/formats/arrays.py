@@ -1,0 +1,106 @@
+"""The items of a JSON array, one at a time, so that only one is ever in memory."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, Any
+
+import ijson
+
+from gateway.dialects.json_limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
+from gateway.domain.errors import RequestError
+from gateway.language.pieces import paced
+from gateway.transfer.formats.json_lines import LONGEST_LINE, NOT_UTF8
+
+# Keys under which an object holds the array, as in Mem0's {"results": [...]}.
+WRAPPERS = frozenset({"results", "memories", "conversations"})
+_PIECE = 2**16
+_SURROGATES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+
+
+def read_items(text: IO[str]) -> Iterator[tuple[str, object]]:
+    """An object that is in no array, and wraps none, is an item too."""
+    events = ijson.sendable_list()
+    parser = ijson.basic_parse_coro(events, use_float=True, multiple_values=True)
+    items, line, next_line, size = _Items(), 1, 1, 0
+    try:
+        # Fed a line at a time, since the parser does not say where an error is.
+        for piece in paced(iter(lambda: _piece(text), "")):
+            line, next_line, size = next_line, next_line + piece.endswith("\n"), size + len(piece)
+            if size > LONGEST_LINE:
+                raise RequestError(f"longer than {LONGEST_LINE // 2**20} MiB")
+            try:
+                parser.send(piece.encode())
+            finally:
+                # Also before an error, so that it names the right item.
+                done = items.take(events, line)
+                events.clear()
+            if done:
+                size = 0
+                yield from done
+        if items.is_open:
+            raise RequestError("the file ends before its JSON does")
+        # With a value of our own, since the parser takes a blank file for a broken one.
+        parser.send(b" null")
+        parser.close()
+    except (ijson.JSONError, UnicodeError, RequestError) as error:
+        raise RequestError(f"Line {line}, item {items.count + 1}: {_reason(error)}") from None
+    finally:
+        with suppress(ijson.JSONError):
+            parser.close()
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, ijson.JSONError):
+        said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        return f"not JSON ({said.splitlines()[0].rstrip('.')}); look for a stray or missing comma, quote or other text"
+    return NOT_UTF8 if isinstance(error, UnicodeError) else str(error)
+
+
+def _piece(text: IO[str]) -> str:
+    """A line, or a part of a long one that ends in no escape."""
+    parts = [text.readline(_PIECE)]
+    while "\\" in parts[-1][-6:] and not parts[-1].endswith("\n") and len(parts) * 100 < LONGEST_LINE:
+        parts.append(text.readline(101))
+    # Chats hold halves of emoji, which the parser would refuse or join to the next character.
+    return _SURROGATES.sub(lambda found: r"\ufffd" if found[1] else found[0], "".join(parts).lstrip("\ufeff"))
+
+
+class _Items:
+    """Builds items from the parser's events."""
+
+    def __init__(self) -> None:
+        self.count = self._values = 0
+        self._depth, self._key, self._line = 0, "", 0
+        # The depth at which items start: 0 outside any array, and None in the rest of a wrapper.
+        self._floor: int | None = 0
+        self._builder = ijson.ObjectBuilder()
+
+    @property
+    def is_open(self) -> bool:
+        return self._depth > 0
+
+    def take(self, events: list[tuple[str, Any]], line: int) -> list[tuple[str, object]]:
+        done = []
+        for event, value in paced(events):
+            before, self._depth = self._depth, self._depth + _STEPS.get(event, 0)
+            if self._depth > MAX_DEPTH:
+                raise RequestError(TOO_DEEP)
+            if before == 1 and event == "map_key":
+                self._key = value
+            if event == "start_array" and (before == 0 or (before == 1 and not self._floor and self._key in WRAPPERS)):
+                self._floor = self._depth
+            elif self._floor is None or self._depth < self._floor:
+                self._floor = None if self._depth else 0
+            else:
+                if before == self._floor:
+                    self._builder, self._line, self._values = ijson.ObjectBuilder(), line, 0
+                self._values += event != "map_key" and self._depth >= before
+                if self._values > MAX_VALUES:
+                    raise RequestError(TOO_MANY)
+                self._builder.event(event, value)
+                if self._depth == self._floor:
+                    self.count += 1
+                    done.append((f"Line {self._line}, item {self.count}", self._builder.value))
+        return done

@@ -1,0 +1,112 @@
+"""ChatGPT's conversations.json."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from pydantic import AliasChoices, Field
+
+from gateway.domain.errors import RequestError
+from gateway.language.text import digest
+from gateway.transfer.formats.foreign import Foreign, Keyword, Said, chat_records, note_records
+from gateway.transfer.formats.spelling import plain
+from gateway.transfer.records import Id, InstructionRecord, Record, Time
+
+
+class _Author(Foreign):
+    role: Keyword
+
+
+class _Content(Foreign):
+    content_type: Keyword = "text"
+    parts: tuple[Any, ...] = ()
+    user_profile: str = ""
+    user_instructions: str = ""
+
+    @property
+    def text(self) -> str:
+        if self.content_type not in ("text", "multimodal_text"):
+            return ""
+        # A part that is an object is an image, or speech with its transcript.
+        parts = (part.get("text") if isinstance(part, dict) else part for part in self.parts)
+        return "\n".join(part for part in parts if part and isinstance(part, str))
+
+
+class _Metadata(Foreign):
+    is_visually_hidden_from_conversation: bool = False
+
+
+class _Message(Foreign):
+    author: _Author
+    content: _Content = _Content()
+    metadata: _Metadata = _Metadata()
+    recipient: Keyword = "all"
+    create_time: Time | None = None
+
+    @property
+    def is_spoken(self) -> bool:
+        shown = self.recipient == "all" and not self.metadata.is_visually_hidden_from_conversation
+        return shown and self.author.role in ("user", "assistant")
+
+
+class _Node(Foreign):
+    message: _Message | None = None
+    parent: str | None = None
+
+
+class Conversation(Foreign):
+    id: Id = Field(validation_alias=AliasChoices("conversation_id", "id"))
+    title: str = ""
+    create_time: Time | None = None
+    mapping: dict[str, _Node]
+    current_node: str | None = None
+    is_do_not_remember: bool = False
+
+    def records(self) -> list[Record]:
+        chat: list[Said] = []
+        for id, message in self._branch():
+            if message.is_spoken:
+                parent, is_user = chat[-1].id if chat else None, message.author.role == "user"
+                text = message.content.text
+                chat.append(Said(id, parent, "user" if is_user else "assistant", text, message.create_time))
+        return chat_records(self.id, self.title, self.create_time, chat)
+
+    def customization(self) -> list[Record]:
+        """The user's custom instructions and profile, as they stood in this conversation."""
+        for _, message in reversed(self._branch()):
+            if message.content.content_type == "user_editable_context":
+                return list(_customization(message.content, self.create_time))
+        return []
+
+    def _branch(self) -> list[tuple[str, _Message]]:
+        """The one that was last on screen, oldest first."""
+        branch: dict[str, _Message | None] = {}
+        id = self.current_node or self._newest_leaf()
+        if id and id not in self.mapping:
+            raise RequestError(f"current_node: {id[:60]!r} is not in the mapping")
+        while id in self.mapping:
+            if id in branch:
+                raise RequestError(f"mapping: {id[:60]!r} is its own ancestor")
+            branch[id], id = self.mapping[id].message, self.mapping[id].parent
+        return [(id, message) for id, message in reversed(branch.items()) if message]
+
+    def _newest_leaf(self) -> str | None:
+        parents = {node.parent for node in self.mapping.values()}
+        times = {
+            id: node.message.create_time.timestamp() if node.message and node.message.create_time else 0
+            for id, node in reversed(self.mapping.items())
+            if id not in parents
+        }
+        return max(times, key=times.__getitem__, default=None)
+
+
+def _customization(content: _Content, at: datetime | None) -> Iterator[Record]:
+    if text := _own_words(content.user_instructions):
+        id = f"ins_{digest('chatgpt', plain(text))}"
+        yield InstructionRecord(id=id, text=text, source="standing_instruction", created_at=at)
+    yield from note_records(_own_words(content.user_profile), "manual", at)
+
+
+def _own_words(text: str) -> str:
+    """ChatGPT fences what the user wrote, after a preamble for the model."""
+    return (text.partition("```")[2].rpartition("```")[0] if text.count("```") > 1 else text).strip()

@@ -1,0 +1,185 @@
+"""The records of import and export: one JSON object a line."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from gateway.domain.caller import MAX_ID_LENGTH
+from gateway.domain.errors import RequestError
+from gateway.domain.memories import Category, InstructionCategory, Source, Status
+from gateway.domain.messages import MessageKind
+from gateway.domain.orders import OrderKind, OrderStatus
+from gateway.domain.prompts import ToolCall
+from gateway.language.text import all_storable
+from gateway.transfer.formats.dates import read_time
+from gateway.transfer.formats.spelling import keyword
+
+FORMAT = 1
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key if name else name
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be an IANA name, such as Europe/Lisbon") from None
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+Time = Annotated[datetime, BeforeValidator(read_time)]
+Label = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
+Id = Annotated[Label, Field(min_length=1)]
+# Of a memory or an instruction, which recall reads whole.
+Statement = Annotated[str, Field(max_length=50_000), AfterValidator(_not_blank)]
+Text = Annotated[Statement, Field(validation_alias=AliasChoices("text", "content"))]
+Priority = Annotated[int, Field(ge=-(10**6), le=10**6)]
+Count = Annotated[int, Field(ge=0, le=2**31 - 2)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    format: int = Field(default=FORMAT, ge=1)
+    id: Id | None = None
+    scope: Label = ""
+    created_at: Time | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _prepared(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+            raise ValueError(f"format {values['format']} is from a newer memory-gateway")
+        absent = {key for key, value in values.items() if value is None or (value == "" and key.endswith("_at"))}
+        return {key: all_storable(value) for key, value in values.items() if key not in absent and key != "type"}
+
+    @field_validator("role", "category", "source", "status", "kind", mode="before", check_fields=False)
+    @classmethod
+    def _keyword(cls, value: object) -> object:
+        return keyword(value)
+
+
+class ConversationRecord(Record):
+    id: Id
+    agent: Label = ""
+    title: str = ""
+    summary: str = ""
+    status: Literal["active", "deleted"] = "active"
+    metadata: dict[str, Any] = {}
+    head: Id | None = None
+    updated_at: Time | None = None
+
+
+class MessageRecord(Record):
+    conversation: Id
+    role: Literal["user", "assistant", "tool"]
+    content: str = Field(validation_alias=AliasChoices("content", "text"))
+    name: Label = ""
+    agent: Label = ""
+    # With a turn, the record has its own place in the tree. Without, it follows the conversation's last message.
+    turn: Count | None = None
+    parent: Id | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    fingerprint: Label = ""
+    trail: Label = ""
+    call_shape: Label = ""
+    timezone: Annotated[Label, AfterValidator(_known_zone)] = ""
+    kind: MessageKind = ""
+    reply_id: str = Field(default="", max_length=1000)
+    hidden: bool = False
+    mined: bool = False
+
+
+class MemoryRecord(Record):
+    text: Text
+    category: Category = "fact"
+    confidence: float = Field(default=1.0, ge=0, le=1)
+    source: Source = "manual"
+    status: Status = "active"
+    superseded_by: Id | None = None
+    uses: Count = 0
+    updated_at: Time | None = None
+    expires_at: Time | None = None
+    messages: tuple[Id, ...] = ()
+    used_in: tuple[Id, ...] = ()
+
+
+class InstructionRecord(Record):
+    text: Text
+    category: InstructionCategory = "communication"
+    priority: Priority = 5
+    conversation: Label = ""
+    used_at: Time | None = None
+    context_hints: tuple[str, ...] = ()
+    enabled: bool = True
+    source: Source = "manual"
+    status: Status = "active"
+    updated_at: Time | None = None
+    messages: tuple[Id, ...] = ()
+
+
+class OrderRecord(Record):
+    id: Annotated[Id, Field(pattern="^ord_")]
+    text: Text
+    kind: OrderKind
+    status: OrderStatus = "waiting"
+    conversation: Label = ""
+    message: Label = ""
+    refers_to: Id | None = None
+    due_turn: Count = 0
+    every: Count = 0
+    last_turn: Count = 0
+    due_at: Time | None = None
+    cue: str = ""
+    once: bool = False
+    updated_at: Time | None = None
+    used_in: tuple[Id, ...] = ()
+
+
+class WorkingMemoryRecord(Record):
+    conversation: Label = ""
+    fields: dict[Id, str]
+    updated_at: Time | None = None
+
+
+TYPES: dict[str, type[Record]] = {
+    "conversation": ConversationRecord,
+    "message": MessageRecord,
+    "memory": MemoryRecord,
+    "instruction": InstructionRecord,
+    "order": OrderRecord,
+    "working_memory": WorkingMemoryRecord,
+}
+
+
+def read_record(value: Any) -> Record:
+    kind = keyword(value.get("type")) if isinstance(value, dict) else None
+    if not isinstance(kind, str) or kind not in TYPES:
+        raise RequestError(f"each record must be an object whose 'type' is one of {', '.join(TYPES)}")
+    try:
+        return TYPES[kind].model_validate(value)
+    except ValidationError as error:
+        raise RequestError(explained(error)) from None
+
+
+def explained(error: ValidationError) -> str:
+    reasons = []
+    for fault in error.errors()[:5]:
+        reason = "unknown field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        reasons.append(": ".join(filter(None, (".".join(map(str, fault["loc"])), reason))))
+    return "; ".join(reasons)

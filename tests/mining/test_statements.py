@@ -1,0 +1,92 @@
+"""What the local miner keeps of a person's own words."""
+
+import asyncio
+
+import pytest
+
+from tests.mining.reading import after, holds
+from training.measure import measure
+
+
+@pytest.mark.parametrize(
+    ("said", "words"),
+    [
+        ("My name is Odile.", "Odile"),
+        ("i cant eat gluten", "cant eat gluten"),
+        ("been a welder for 12 years", "welder"),
+        ("My brother doesn't drive.", "My brother doesn't drive"),
+        ("We decided to drop the Android app.", "Android"),
+        ("I want to run a half marathon by June.", "half marathon"),
+        ("got twins so no time to cook, any quick dinners?", "twins"),
+        ("Não como carne de porco.", "Não como carne"),
+        ("tenho asma desde pequena", "asma"),
+    ],
+)
+def test_a_disclosure_is_kept(user, said, words):
+    assert holds(after(user, said), words)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "How do I reverse a list in my script?",
+        "Suppose I owned a vineyard. What would I plant?",
+        "Translate into German: I live in Bonn and I have two cats.",
+        "thanks, I appreciate it",
+        "I have 3 apples and I eat 2. How many are left?",
+        "Se eu morasse em Roma, precisaria de carro?",
+        "Answer this one in French.",
+    ],
+)
+def test_other_talk_leaves_nothing(user, said):
+    assert (after(user, said), user.instructions()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["Always answer in French.", "never use emoji", "From now on, use metric units.", "Responda sempre em inglês."],
+)
+def test_a_standing_instruction_is_kept_once(user, said):
+    assert after(user, said, said) == []
+    assert [found["text"].lower() for found in user.instructions()] == [said.lower()]
+
+
+def test_a_constraint_is_kept_apart_from_the_fact_beside_it(user):
+    user.say("I live in Leeds and im allergic to peanuts")
+    assert [(row["text"], row["category"] == "constraint") for row in user.memories()] == [
+        ("I live in Leeds", False),
+        ("Im allergic to peanuts", True),
+    ]
+
+
+def test_a_correction_after_forget_is_kept(user):
+    user.say("I live in Leeds.", "a")
+    user.say("Forget that I live in Leeds, I live in Bristol", "b")
+    assert [row["text"] for row in user.memories()] == ["I live in Bristol"]
+
+
+@pytest.mark.parametrize(
+    ("text", "stands"),
+    [("Keep your answers short.", True), ("Can you give me an example of when you use a trie?", False)],
+)
+def test_a_rule_for_all_replies_stands_and_a_question_does_not(user, text, stands):
+    user.say(text)
+    assert bool(user.instructions()) == stands
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("My cousin Ilse lives in Graz. She can't eat shellfish.", "My cousin Ilse can't eat shellfish."),
+        ("My brother is a vet. He's allergic to cats.", "My brother is allergic to cats."),
+    ],
+)
+def test_a_pronoun_gives_way_to_whom_it_stands_for(user, text, kept):
+    user.say(text)
+    assert kept in [row["text"] for row in user.memories()]
+
+
+def test_the_shipped_classifier_holds_up_on_the_held_out_set():
+    shares, _ = asyncio.run(measure("held-out"))
+    # A little under the figures, since the quantised model's sums differ between processors.
+    assert min(shares["plain"], shares["casual"], shares["nothing"]) >= 0.88

@@ -1,0 +1,127 @@
+"""When a part of memory fails or is slow, the request goes on with what is ready, and the response says so."""
+
+import asyncio
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from gateway.domain.errors import GatewayError
+from gateway.pipeline import stages
+from tests.support import PATIENCE, eventually, instruction, memory
+
+QUESTION = "What is my dog called?"
+
+
+@pytest.fixture
+def user(start_gateway):
+    user = start_gateway(recall={"timeout": 1.5}).user()
+    user.load([instruction("Be brief."), memory("My dog is called Biscuit.")])
+    return user
+
+
+@pytest.fixture(params=["fails", "hangs"])
+def broken(request, user):
+    """A stand-in for a blocking call, until its `mend` is called."""
+    mended = threading.Event()
+
+    def call(*args):
+        if request.param == "hangs":
+            mended.wait(PATIENCE)
+        raise OSError("out of order")
+
+    call.mend = mended.set
+    yield call
+    mended.set()
+
+
+def assert_recovers(user):
+    eventually(lambda: user.ask(QUESTION).memory_status == "injected")
+    assert "Biscuit" in user.ask(QUESTION).section("USER CONTEXT")
+
+
+def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(user.gateway.stores.embedder._model, "embed", broken)
+        got = user.say(QUESTION)
+        health = user.gateway.health()
+    broken.mend()
+
+    assert (got.status, got.memory_status, health["status"]) == (200, "degraded", "degraded")
+    assert "embedder" in health["faults"]
+    assert "Biscuit" in got.section("USER CONTEXT")
+    assert user.stored() == [QUESTION, "Noted."]
+    assert_recovers(user)
+
+
+def test_without_the_index_instructions_still_come(user, broken, monkeypatch):
+    with monkeypatch.context() as patch:
+        # As with a server. The embedded engine holds the interpreter lock, and nothing could outwait it.
+        patch.setattr(type(user.gateway.stores.index), "is_shared", True)
+        patch.setattr(user.gateway.stores.index._store, "nearest", broken)
+        got = user.say(QUESTION)
+    broken.mend()
+
+    assert (got.status, got.memory_status) == (200, "degraded")
+    assert got.section("STANDING INSTRUCTIONS") == "1. Be brief."
+    assert_recovers(user)
+
+
+def test_with_the_store_locked_the_reply_goes_out_and_is_recorded_later(user):
+    with closing(sqlite3.connect(user.gateway.data_dir / "memory.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        got = user.say(QUESTION, reply="Biscuit.")
+
+    assert (got.status, got.memory_status, got.json["choices"][0]["message"]["content"]) == (
+        200,
+        "degraded",
+        "Biscuit.",
+    )
+    assert "Biscuit" in got.section("USER CONTEXT")
+    assert eventually(user.stored) == [QUESTION, "Biscuit."]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_with_the_store_gone_requests_are_still_relayed(user, stream):
+    gateway = user.gateway
+    for connection in ("_quick", "_slow", "_writer"):
+        getattr(gateway.stores.database, connection)._sqlite.close()
+
+    got = user.say(QUESTION, prompt="Be kind.", stream=stream)
+
+    assert (got.status, got.memory_status, got.cut) == (200, "degraded", False)
+    assert b"Noted." in got.body
+    assert got.messages[0]["content"].startswith("Be kind.")
+    assert (user.admin("GET", "/memories").status, gateway.request("GET", "/health").status) == (503, 200)
+
+
+def test_with_the_qdrant_server_down_it_starts_and_loses_nothing(start_gateway, dead_url):
+    gateway = start_gateway(index={"url": dead_url})
+    user = gateway.user()
+    got = user.say("My dog is called Biscuit.")
+    assert (got.status, got.memory_status, gateway.health()["status"]) == (200, "degraded", "degraded")
+
+    gateway.restart(index={"url": None})
+    assert_recovers(user)
+
+
+def test_a_data_dir_that_cannot_be_made_stops_the_start(start_gateway, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(GatewayError, match=r"storage\.data_dir"):
+        start_gateway(storage={"data_dir": tmp_path / "file" / "data"})
+
+
+def test_a_burst_of_replies_is_no_outage(start_gateway, monkeypatch):
+    gateway, record = start_gateway(recall={"timeout": 1}), stages.record
+
+    async def slowly(*args):
+        await asyncio.sleep(0.2)
+        return await record(*args)
+
+    monkeypatch.setattr(stages, "record", slowly)
+    user, headers = gateway.user(), {"X-Memory": "write-only"}
+    with ThreadPoolExecutor(10) as pool:
+        said = list(pool.map(lambda number: user.say(f"Topic {number}.", str(number), headers=headers), range(10)))
+    assert [one.memory_status for one in said] == ["skipped"] * 10

@@ -1,0 +1,1 @@
+from tests.support.fronted import customer, fronted, model  # noqa: F401
