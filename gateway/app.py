@@ -1,4 +1,4 @@
-"""Wiring: the parts, their lifespan and the routes."""
+"""The ASGI application: its routes and its lifespan."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -12,29 +12,28 @@ from starlette.routing import Route
 
 from gateway.admin.console import console_routes
 from gateway.admin.routes import admin_routes
-from gateway.pipeline.stages import Pipeline
 from gateway.proxy.endpoint import Proxy
 from gateway.proxy.headers import OURS
 from gateway.server.admin_key import admin_key, check_separate
 from gateway.server.hosts import HostCheck
+from gateway.server.started import StartedCheck
 from gateway.settings import Settings, load_settings
 from gateway.settings.live import LiveSettings
 from gateway.upstream.client import UpstreamClient
-from gateway.wiring import open_stores
-from gateway.worker.loops import Worker
+from gateway.wiring import open_parts
 
 
 def create_app(settings: Settings | None = None) -> Starlette:
     """The gateway as an ASGI application. Its lifespan opens the stores and runs the background worker."""
     settings = settings or load_settings()
-    middleware = [Middleware(HostCheck, settings)]
+    middleware = [Middleware(StartedCheck), Middleware(HostCheck, settings)]
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
     # Routes are tried in order, and chat requests should not wait for the others to be ruled out.
     chat = [Route(f"/{first}/{{path:path}}", Proxy()) for first in ("v1", "u")]
     routes = [*chat, *console_routes(), *admin_routes(), Route("/{path:path}", Proxy())]
-    app = Starlette(routes=routes, middleware=middleware, lifespan=_lifespan)
-    app.state.live = LiveSettings(settings)
+    app: Starlette = Starlette(routes=routes, middleware=middleware, lifespan=lambda _: _lifespan(app))
+    app.state.live, app.state.is_started = LiveSettings(settings), False
     return app
 
 
@@ -42,14 +41,14 @@ def create_app(settings: Settings | None = None) -> Starlette:
 async def _lifespan(app: Starlette) -> AsyncIterator[None]:
     state, settings = app.state, app.state.live.current
     async with AsyncExitStack() as stack:
-        state.stores = await stack.enter_async_context(open_stores(settings))
+        state.parts = await stack.enter_async_context(open_parts(state.live))
         state.admin_key = admin_key(settings.storage.directory)
         state.live.check = partial(check_separate, state.admin_key)
         state.live.check(settings)
-        await stack.enter_async_context(Worker(state.stores, state.live).running())
-        state.pipeline = Pipeline(state.stores)
-        stack.push_async_callback(state.pipeline.close)
+        await stack.enter_async_context(state.parts.worker.running())
         state.upstream = UpstreamClient()
         stack.push_async_callback(state.upstream.close)
         stack.callback(asyncio.create_task(state.live.follow()).cancel)
+        state.is_started = True
+        stack.callback(setattr, state, "is_started", False)
         yield

@@ -1,64 +1,106 @@
-"""The database, the index and the embedding model, opened together."""
+"""Where the parts are made, and each is handed those that it uses. Only the ways in see them all."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from gateway.identify.identifier import Identifier
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index
+from gateway.index.local_embedder import LocalEmbedder
 from gateway.language.remembering import forget_readings
+from gateway.memory.erasure import Eraser
 from gateway.memory.erasure_log import ErasureLog
+from gateway.memory.freshness import Freshness
 from gateway.memory.indexer import Indexer
+from gateway.memory.search import Search
 from gateway.memory.user_cache import UserCache
+from gateway.mining.miner import LocalMiner
+from gateway.mining.modelled import ModelMiner
+from gateway.pipeline.stages import Pipeline
+from gateway.recall.gather import Recall
+from gateway.record.outbox import Outbox
+from gateway.record.recorder import Recorder
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.data_dir import lock_data_dir
 from gateway.runtime.faults import Faults
 from gateway.runtime.metrics import Metrics
 from gateway.runtime.trace_writer import TraceWriter
-from gateway.settings import Settings
+from gateway.settings.live import LiveSettings
 from gateway.storage import changes, jobs
 from gateway.storage.connect import open_database
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
+from gateway.transfer.importing import Importer
+from gateway.worker.jobs import JobRunner
+from gateway.worker.loops import Worker
 
 
 @dataclass(frozen=True, slots=True)
-class Stores:
+class Parts:
     database: Database
     index: Index
     embedder: Embedder
     indexer: Indexer
-    profiles: UserCache
+    search: Search
+    cache: UserCache
+    freshness: Freshness
+    erasures: ErasureLog
+    eraser: Eraser
+    importer: Importer
+    outbox: Outbox
+    pipeline: Pipeline
+    worker: Worker
     backlog: Backlog
     faults: Faults
-    tracing: TraceWriter
+    traces: TraceWriter
     metrics: Metrics
-    aftermath: ErasureLog
 
     async def outstanding(self) -> tuple[int, int]:
-        """Background work: what is still to be mined, indexed or scrubbed, and the jobs that failed."""
-        # In this order: a job's commit adds its changes, so no work is missed between the two counts.
+        """Background work: what is still to be stored, mined, indexed or scrubbed, and the jobs that failed."""
+        # In this order: each step's commit adds the next one's work, so none is missed between two counts.
+        unstored = self.outbox.waiting
         pending, failed = await jobs.counts(self.database)
         pending += await changes.count_since(self.database, self.index.cursor)
-        return pending + self.aftermath.is_pending + self.index.holds_erased, failed
+        return unstored + pending + self.erasures.is_pending + self.index.holds_erased, failed
 
 
 @asynccontextmanager
-async def open_stores(settings: Settings) -> AsyncIterator[Stores]:
+async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
+    """The worker is made, and not started."""
+    settings, backlog, faults, metrics = live.current, Backlog(), Faults(), Metrics()
     async with AsyncExitStack() as stack:
         stack.enter_context(lock_data_dir(settings.storage.directory))
         database = await open_database(settings.storage)
         stack.push_async_callback(database.aclose)
-        embedder = await asyncio.to_thread(Embedder, settings.embedding)
+        embedder = await asyncio.to_thread(LocalEmbedder, settings.embedding)
         stack.callback(embedder.close)
         index = Index(settings, await store_id(database), embedder)
         stack.push_async_callback(index.close)
-        indexer, faults = Indexer(database, index, embedder, settings.stop_words), Faults()
+        indexer = Indexer(database, index, embedder, settings.stop_words)
         # Without its index the gateway still serves; the worker keeps trying.
         with faults.guard("indexing"):
             await indexer.open()
-        profiles, tracing = UserCache(database), TraceWriter(database)
-        aftermath = ErasureLog(database, profiles.forget, embedder.forget, forget_readings)
-        await aftermath.notice()
-        yield Stores(database, index, embedder, indexer, profiles, Backlog(), faults, tracing, Metrics(), aftermath)
+
+        cache, traces, search = UserCache(database), TraceWriter(database), Search(database, index, embedder)
+        freshness = Freshness(database, index, indexer, cache, backlog, faults)
+        erasures = ErasureLog(database, cache.forget, embedder.forget, forget_readings)
+        await erasures.notice()
+        eraser, importer = Eraser(database, erasures, traces, backlog, faults), Importer(database, erasures, backlog)
+
+        outbox, recall = Outbox(faults), Recall(database, search, cache, freshness)
+        identifier = Identifier(database, erasures, outbox.is_behind, recall.begin)
+        pipeline = Pipeline(identifier, recall, Recorder(database, backlog), outbox, traces, metrics, backlog, faults)
+        local, by_model = LocalMiner(search, freshness, faults), ModelMiner(search, freshness, faults)
+        runner = JobRunner(database, {"mine": local, "extract": by_model, "digest": by_model}, backlog, live)
+        worker = Worker(database, runner, indexer, erasures, traces, backlog, faults, live)
+        try:
+            yield Parts(
+                database, index, embedder, indexer, search, cache, freshness, erasures, eraser, importer, outbox,
+                pipeline, worker, backlog, faults, traces, metrics,
+            )  # fmt: skip
+        finally:
+            await outbox.close()
+            with faults.guard("traces"):
+                await traces.flush()

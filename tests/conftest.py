@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from gateway import Settings
-from gateway.index.embedder import Embedder
+from gateway.index.local_embedder import LocalEmbedder
 from tests.support import Gateway, GatewayProcess, Provider
 from tests.support.network import LoopbackGuard
 from tests.support.postgres import POSTGRES_URL, fresh_database
@@ -32,9 +32,9 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="session")
 def _guard(request):
     """Fetch the embedding models, and then close the door."""
-    Embedder(Settings().embedding).close()
+    LocalEmbedder(Settings().embedding).close()
     if any("other_embedding" in test.fixturenames for test in request.session.items):
-        Embedder(Settings(embedding=_OTHER_EMBEDDING).embedding).close()
+        LocalEmbedder(Settings(embedding=_OTHER_EMBEDDING).embedding).close()
     os.environ["HF_HUB_OFFLINE"] = "1"
     # A proxy on loopback would be a way out.
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:

@@ -12,7 +12,7 @@ from qdrant_client import QdrantClient
 from gateway.domain.caller import Owner
 from gateway.ids import owner_key
 from gateway.index.qdrant_server import QdrantServer
-from gateway.worker import loops
+from gateway.mining.miner import LocalMiner
 from tests.support import Gateway, answer, eventually, memory, message
 from tests.support.postgres import POSTGRES_URL, fresh_database
 
@@ -82,13 +82,13 @@ def test_turns_that_alternate_stay_one_conversation(here, there):
 
 
 def test_each_job_runs_once_and_a_users_jobs_in_order(pair, here, monkeypatch):
-    mine, ran = loops.mine, []
+    mine, ran = LocalMiner.mine, []
 
-    async def watched(stores, job, settings):
+    async def watched(miner, job, settings):
         ran.append(job.seq)
-        await mine(stores, job, settings)
+        await mine(miner, job, settings)
 
-    monkeypatch.setattr(loops, "mine", watched)
+    monkeypatch.setattr(LocalMiner, "mine", watched)
     towns = ["Tartu", "Porto", "Graz", "Lyon", "Bergen"] * 6
     records = [message(f"I live in {town}.", created_at=f"2026-05-01T10:{at:02}:00Z") for at, town in enumerate(towns)]
     here.admin("POST", "/import", "".join(json.dumps(record) + "\n" for record in records).encode())
@@ -98,7 +98,7 @@ def test_each_job_runs_once_and_a_users_jobs_in_order(pair, here, monkeypatch):
 
 
 async def wake(gateway):
-    gateway.stores.backlog.wake()
+    gateway.parts.backlog.wake()
     return True
 
 
@@ -125,7 +125,7 @@ def test_a_reindex_on_one_leaves_both_whole(pair, here, there):
 
 
 def test_a_user_whose_jobs_another_gateway_holds_holds_up_nobody_else(pair, here):
-    holding = pair[1].stores.database.lock(f"jobs True False {owner_key(Owner('default', here.id))}", wait=True)
+    holding = pair[1].parts.database.lock(f"jobs True False {owner_key(Owner('default', here.id))}", wait=True)
     pair[1].run(holding.__aenter__())
     try:
         for number in range(20):

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean, quantiles
 
-from gateway.index.embedder import Embedder
+from gateway.index.local_embedder import LocalEmbedder
 from gateway.mining.reading import read_human
 from gateway.settings import Settings
 
@@ -17,7 +17,7 @@ from gateway.settings import Settings
 async def measure(split: str) -> tuple[dict[str, float], list[float]]:
     """The share of each kind that was handled rightly, and the seconds that each message took."""
     settings, right, seconds = Settings(), defaultdict(list), []
-    embedder = Embedder(settings.embedding)
+    embedder = LocalEmbedder(settings.embedding)
     for line in (Path(__file__).with_name("data") / f"{split}.jsonl").read_text("utf-8").splitlines():
         row, start = json.loads(line), time.perf_counter()
         reading = await read_human(row["text"], datetime.now(UTC), embedder, settings)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from gateway.index.embedder import Embedder
+from gateway.index.local_embedder import LocalEmbedder
 from gateway.language.ownwords import masked
 from gateway.mining.classifier import LABELS, WEIGHTS, features
 from gateway.settings import Settings
@@ -31,7 +31,7 @@ async def train(examples: list[tuple[str, str]], file: Path) -> None:
     values = [len(row) ** -0.5 for row in rows for _ in row]
     starts = np.cumsum([0, *map(len, rows)])
     words = csr_matrix((values, [column for row in rows for column in row], starts), (len(rows), len(names)))
-    embedder = Embedder(Settings().embedding)
+    embedder = LocalEmbedder(Settings().embedding)
     meanings = np.stack([await embedder.embed(text) for _, text in examples])
     embedder.close()
     np.savez_compressed(

@@ -15,8 +15,8 @@ _MOST_ITEMS = 500
 
 
 async def analytics(call: Call) -> Json:
-    await call.stores.tracing.flush()
-    database, whose, cache = call.database, call.whose, call.stores.profiles
+    await call.parts.traces.flush()
+    database, whose, cache = call.database, call.whose, call.parts.cache
     days = [call.now.date() - timedelta(back) for back in reversed(range(call.number("days", 30, 366)))]
     since = datetime.combine(days[0], time(), UTC)
     served, votes = await traces.served(database, whose, since), await traces.vote_counts(database, whose, since)

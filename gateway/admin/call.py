@@ -14,13 +14,12 @@ from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
 from gateway.ids import app_named, checked_id
 from gateway.language.text import all_storable
-from gateway.pipeline.stages import Pipeline
 from gateway.runtime.threads import LARGE, off_loop, read_document
 from gateway.settings import Settings
 from gateway.storage import users
 from gateway.storage.table import Row, Table
 from gateway.transfer.records import explained
-from gateway.wiring import Stores
+from gateway.wiring import Parts
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
@@ -39,9 +38,8 @@ class Call:
             raise RequestError("Send the admin key as 'Authorization: Bearer <key>'.", 401, "invalid_admin_key")
         self.request, self.now = request, datetime.now(UTC)
         self.settings: Settings = state.live.current
-        self.stores: Stores = state.stores
-        self.pipeline: Pipeline = state.pipeline
-        self.database = self.stores.database
+        self.parts: Parts = state.parts
+        self.database = self.parts.database
 
     async def check_app(self) -> None:
         """A mistyped app must not look like one with no data, least of all to an erasure."""

@@ -8,7 +8,7 @@ from gateway.admin.call import Body, Call, Json
 from gateway.domain.errors import RequestError
 from gateway.domain.messages import Conversation
 from gateway.ids import new_id
-from gateway.memory import deletion, erasure
+from gateway.memory import deletion
 from gateway.storage import conversations, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.messages import MESSAGES
@@ -77,7 +77,7 @@ async def patch_conversation(call: Call) -> Json:
 async def delete_conversation(call: Call) -> Json:
     row = await call.named(CONVERSATIONS, call.owner)
     if call.flag("erase"):
-        await erasure.erase_conversation(call.stores, call.owner, row)
+        await call.parts.eraser.conversation(call.owner, row)
     else:
         async with call.database.transaction() as tx:
             await deletion.set_conversation_status(tx, call.owner, row, "deleted")

@@ -7,7 +7,6 @@ from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
 from gateway.domain.memories import InstructionCategory
 from gateway.domain.orders import OrderStatus
-from gateway.memory import erasure
 from gateway.storage import additions, instructions
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
@@ -61,7 +60,7 @@ async def delete_instruction(call: Call) -> Json:
     owner = call.owner_or_everyone
     row = await call.named(INSTRUCTIONS, owner)
     if call.flag("erase"):
-        await erasure.erase_instruction(call.stores, owner, row)
+        await call.parts.eraser.item(owner, row)
     else:
         async with call.database.transaction() as tx:
             await INSTRUCTIONS.update(tx, owner, row.id, status="deleted", updated_at=call.now)

@@ -7,7 +7,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory, Status
 from gateway.ids import new_id
-from gateway.transfer.importing import Importer
+from gateway.transfer.record_writer import RecordWriter
 from gateway.transfer.records import InstructionRecord, MemoryRecord, read_record
 
 STATUSES = (*get_args(Status), "all")
@@ -17,7 +17,7 @@ async def create(call: Call, owner: Owner, kind: str) -> Memory | Instruction:
     record = read_record({"id": new_id(kind[:3]), **(await call.document()).value, "type": kind})
     assert isinstance(record, MemoryRecord | InstructionRecord)
     async with call.database.transaction() as tx:
-        item = await Importer(owner, call.settings, call.now).add_item(tx, record)
+        item = await RecordWriter(owner, call.settings, call.now).add_item(tx, record)
     if item is None:
         raise RequestError("That id is taken.", 409, "conflict")
     return item

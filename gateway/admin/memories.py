@@ -10,7 +10,7 @@ from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
 from gateway.domain.memories import Category, Memory
 from gateway.language.text import folded
-from gateway.memory import deletion, erasure
+from gateway.memory import deletion
 from gateway.storage import additions, memories
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
@@ -85,7 +85,7 @@ async def patch_memory(call: Call) -> Json:
 async def delete_memory(call: Call) -> Json:
     memory = await call.named(MEMORIES, call.owner)
     if call.flag("erase"):
-        await erasure.erase_memory(call.stores, call.owner, memory)
+        await call.parts.eraser.item(call.owner, memory)
     else:
         async with call.database.transaction() as tx:
             await deletion.set_status(tx, call.owner, memory, "deleted")
@@ -94,11 +94,7 @@ async def delete_memory(call: Call) -> Json:
 
 
 async def _publish(call: Call, memory: Memory) -> None:
-    """For the user's very next request."""
-    with call.stores.faults.guard("indexing"):
-        await call.stores.indexer.hurry(call.owner, [("memory", memory.seq)])
-    await call.stores.profiles.write_through(call.owner)
-    call.stores.backlog.wake()
+    await call.parts.freshness.publish(call.owner, [("memory", memory.seq)])
 
 
 async def _shown(call: Call, rows: Sequence[Memory]) -> list[Json]:

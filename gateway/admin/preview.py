@@ -8,6 +8,8 @@ from gateway.admin.call import Call
 from gateway.admin.requests import with_texts
 from gateway.dialects.chat import Chat
 from gateway.identify.envelope import Envelope
+from gateway.pipeline.exchange import ChatRequest, Exchange
+from gateway.pipeline.tracing import detail
 from gateway.upstream.routes import provider_for
 
 
@@ -17,12 +19,14 @@ async def preview(call: Call) -> Response:
     envelope = Envelope.of(call.app, call.request.headers.raw, b"", document.value)
     prompt = chat.read_prompt(document.value)
     provider = provider_for(prompt.model, False, settings.upstream)
-    exchange = await call.pipeline.prepare(envelope, prompt, settings, provider, dry=True)
-    chat.insert(document, exchange.placed.insertions)
-    detail = await with_texts(call, exchange.caller.owner, exchange.detail()) if exchange.caller else exchange.detail()
-    trace = {"status": exchange.status, "added": exchange.placed.text, **detail}
+    prepared = await call.parts.pipeline.prepare(
+        ChatRequest(envelope, chat, document, prompt, provider, settings, is_dry=True)
+    )
+    trace = {"status": prepared.status, "added": "", **detail(prepared)}
+    if isinstance(prepared, Exchange):
+        trace = await with_texts(call, prepared.caller.owner, trace) | {"added": prepared.placed.text}
     # ASCII, because the client's text may hold half a surrogate pair.
     return Response(
-        json.dumps({"messages": json.loads(document.edited())["messages"], "trace": trace}),
+        json.dumps({"messages": json.loads(prepared.body)["messages"], "trace": trace}),
         media_type="application/json",
     )

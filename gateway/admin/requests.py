@@ -26,7 +26,7 @@ class Feedback(Body):
 
 
 async def list_requests(call: Call) -> Json:
-    await call.stores.tracing.flush()
+    await call.parts.traces.flush()
     before = (await _find(call, call.text("after")))[1].seq if call.text("after") else 0
     rows = await traces.newest(call.database, call.whose, before, call.limit + 1)
     ratings = await traces.ratings(call.database, [trace.id for _, trace in rows])
@@ -47,7 +47,7 @@ async def give_feedback(call: Call) -> Json:
         if feedback.memory and not memory:
             raise RequestError("This user's memories have no such id.", 404, "not_found")
         moved = await rate(tx, owner, trace, feedback.rating, memory)
-    await call.stores.profiles.write_through(owner)
+    await call.parts.cache.write_through(owner)
     return {"id": trace.id, "rating": feedback.rating, "memories": moved}
 
 
@@ -66,7 +66,7 @@ async def with_texts(call: Call, owner: Owner, detail: Json) -> Json:
 
 
 async def _find(call: Call, id: str) -> tuple[Owner, Trace]:
-    await call.stores.tracing.flush()
+    await call.parts.traces.flush()
     if found := await traces.find(call.database, call.whose, id):
         return found
     raise RequestError("No such request. Traces are kept for traces.days.", 404, "not_found")

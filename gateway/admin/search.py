@@ -16,7 +16,6 @@ from gateway.identify.caller import identify
 from gateway.identify.envelope import Envelope
 from gateway.language.activities import activity_named
 from gateway.language.text import folded
-from gateway.memory.freshness import catch_up
 from gateway.memory.tallies import MOST_DAYS, as_figures, tally
 from gateway.recall.explain import explained
 from gateway.recall.lookup import look_up
@@ -36,9 +35,16 @@ async def search(call: Call) -> Json:
     asked = await call.body(Search)
     ranking = call.checked(Ranking, merged(call.settings.ranking.model_dump(), asked.ranking))
     settings = call.settings.model_copy(update={"ranking": ranking})
-    await catch_up(call.stores, call.owner, settings)
+    await call.parts.freshness.wait_for(call.owner, settings)
     memories, quotes = await look_up(
-        call.stores, _caller(call), asked.query, asked.limit, settings, call.now, asked.categories
+        call.parts.search,
+        call.parts.cache,
+        _caller(call),
+        asked.query,
+        asked.limit,
+        settings,
+        call.now,
+        asked.categories,
     )
     best = {entry.item.id for entry in memories[: settings.recall.memories]} | {entry.item.id for entry in quotes}
     found = {"memories": explained(memories, best), "quotes": explained(quotes, best)}

@@ -14,10 +14,8 @@ from gateway.storage.database import Database
 
 
 async def status(call: Call) -> Json:
-    # First, since a turn leaves the outbox only once its jobs are there.
-    unstored = call.pipeline.outbox.waiting
-    pending, failed = await call.stores.outstanding()
-    return {"pending_jobs": unstored + pending, "failed_jobs": failed}
+    pending, failed = await call.parts.outstanding()
+    return {"pending_jobs": pending, "failed_jobs": failed}
 
 
 async def failed_jobs(call: Call) -> Json:
@@ -35,21 +33,21 @@ async def retry_job(call: Call) -> Json:
     async with call.database.transaction() as tx:
         if not (id.isascii() and id.isdigit() and len(id) < 19 and await jobs.retry(tx, int(id))):
             raise RequestError("No failed job has that id.", 404, "not_found")
-    call.stores.backlog.wake()
+    call.parts.backlog.wake()
     return {"id": id, "retrying": True}
 
 
 async def reindex(call: Call) -> Json:
-    await call.stores.indexer.start_again()
-    call.stores.backlog.wake()
+    await call.parts.indexer.start_again()
+    call.parts.backlog.wake()
     return await status(call)
 
 
 async def metrics(call: Call) -> Response:
-    work, cache = await status(call), call.stores.profiles
+    work, cache = await status(call), call.parts.cache
     counts = {"pending": work["pending_jobs"], "failed": work["failed_jobs"]}
     return Response(
-        call.stores.metrics.exposition({"hit": cache.hits, "miss": cache.misses}, counts),
+        call.parts.metrics.exposition({"hit": cache.hits, "miss": cache.misses}, counts),
         media_type=CONTENT_TYPE_LATEST,
     )
 
@@ -57,7 +55,7 @@ async def metrics(call: Call) -> Response:
 async def health(request: Request) -> JSONResponse:
     """200 even with faults, since chat requests are still relayed."""
     state = request.app.state
-    faults = state.stores.faults.current | await _of_the_database(state.stores.database)
+    faults = state.parts.faults.current | await _of_the_database(state.parts.database)
     faults |= {"settings": state.live.refusal} if state.live.refusal else {}
     return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults})
 

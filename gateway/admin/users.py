@@ -7,11 +7,9 @@ from starlette.responses import StreamingResponse
 
 from gateway.admin.call import Call, Json
 from gateway.domain.caller import DEFAULT_APP
-from gateway.memory import erasure
 from gateway.storage import users
 from gateway.transfer.exporting import export_file, timestamp
 from gateway.transfer.formats.upload import Upload
-from gateway.transfer.importing import import_upload
 
 
 async def list_apps(call: Call) -> Json:
@@ -32,7 +30,7 @@ async def list_users(call: Call) -> Json:
 
 
 async def erase_user(call: Call) -> Json:
-    await erasure.erase_user(call.stores, call.owner)
+    await call.parts.eraser.user(call.owner)
     return {"user": call.owner.user, "deleted": True}
 
 
@@ -44,7 +42,7 @@ async def import_lines(call: Call) -> Json:
             file.write(chunk)
         upload = Upload(file, owner)
         await asyncio.to_thread(upload.check)
-        return await import_upload(call.stores, upload, call.settings, call.now)
+        return await call.parts.importer.upload(upload, call.settings, call.now)
 
 
 async def export_lines(call: Call) -> StreamingResponse:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from gateway.domain.errors import GatewayError
 from gateway.storage import changes, jobs
-from gateway.wiring import Stores
+from gateway.wiring import Parts
 
 _POLL = 0.2
 # Seconds for which a part may keep failing before we stop waiting for it.
@@ -22,18 +22,18 @@ def bar(label: str, total: int | None = None, unit: str = " records") -> "tqdm[A
     return tqdm(desc=label, total=total, unit=unit, unit_scale=unit == "B", mininterval=interval, file=sys.stderr)
 
 
-async def wait_until_mined(stores: Stores) -> None:
+async def wait_until_mined(parts: Parts) -> None:
     async def unmined() -> int:
-        return (await jobs.counts(stores.database))[0]
+        return (await jobs.counts(parts.database))[0]
 
-    await _wait("Mining", unmined, stores)
-
-
-async def wait_until_indexed(stores: Stores) -> None:
-    await _wait("Indexing", lambda: changes.count_since(stores.database, stores.index.cursor), stores)
+    await _wait("Mining", unmined, parts)
 
 
-async def _wait(label: str, count: Callable[[], Awaitable[int]], stores: Stores) -> None:
+async def wait_until_indexed(parts: Parts) -> None:
+    await _wait("Indexing", lambda: changes.count_since(parts.database, parts.index.cursor), parts)
+
+
+async def _wait(label: str, count: Callable[[], Awaitable[int]], parts: Parts) -> None:
     left, failing = await count(), 0.0
     with bar(label, left) as done:
         while left:
@@ -42,7 +42,7 @@ async def _wait(label: str, count: Callable[[], Awaitable[int]], stores: Stores)
             done.update(max(0, before - left))
             # Work can call for more work.
             done.total = done.n + left
-            failing = failing + _POLL if stores.faults.current and left >= before else 0
+            failing = failing + _POLL if parts.faults.current and left >= before else 0
             if failing > _LONGEST_FAULT:
-                faults = "; ".join(f"{part}: {cause}" for part, cause in stores.faults.current.items())
+                faults = "; ".join(f"{part}: {cause}" for part, cause in parts.faults.current.items())
                 raise GatewayError(f"all is stored, but {label.lower()} must wait for the next start ({faults})")

@@ -1,6 +1,6 @@
 """What recall hands to the rewriter."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
@@ -63,24 +63,22 @@ class Question:
     resumes: bool = False
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Recollection:
-    """Filled in piece by piece, so that a request can go on with what is ready."""
-
     turn: int
     # The request names a response format, or asks for one in words.
     asks_for_format: bool = False
-    instructions: list[Instruction] = field(default_factory=list)
-    memories: list[Ranked[Memory]] = field(default_factory=list)
-    quotes: list[Ranked[Message]] = field(default_factory=list)
-    orders: list[ActiveOrder] = field(default_factory=list)
-    history: list[Tally] = field(default_factory=list)
+    instructions: Sequence[Instruction] = ()
+    memories: Sequence[Ranked[Memory]] = ()
+    quotes: Sequence[Ranked[Message]] = ()
+    orders: Sequence[ActiveOrder] = ()
+    history: Sequence[Tally] = ()
     # Messages that are shown all together, oldest first.
-    series: list[Message] = field(default_factory=list)
+    series: Sequence[Message] = ()
     # The end of the previous conversation.
-    resumed: list[Message] = field(default_factory=list)
+    resumed: Sequence[Message] = ()
     # This conversation, and the last hours with other agents, oldest first.
-    recent: list[Message] = field(default_factory=list)
+    recent: Sequence[Message] = ()
     summary: str = ""
-    working_memory: dict[str, str] = field(default_factory=dict)
+    working_memory: Mapping[str, str] = field(default_factory=dict)
     previous_message_at: datetime | None = None

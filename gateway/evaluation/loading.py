@@ -16,9 +16,7 @@ from gateway.evaluation.sets import Probe, Sample
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.settings.schema import Index, Retention, Storage
-from gateway.transfer.importing import import_records
-from gateway.wiring import Stores, open_stores
-from gateway.worker.loops import Worker
+from gateway.wiring import Parts, open_parts
 
 _LOOK_EVERY = 0.1
 # Seconds. The worker retries a broken part for ever, but a command must end.
@@ -27,7 +25,7 @@ _STALLED = 120
 
 @dataclass(frozen=True, slots=True)
 class LoadedSet:
-    stores: Stores
+    parts: Parts
     # Each with the user who asks it.
     probes: Sequence[tuple[str, Probe]]
 
@@ -38,15 +36,15 @@ async def load_set(samples: Sequence[Sample], settings: Settings, progress: bool
     users = {f"sample-{number}": sample for number, sample in enumerate(samples, 1)}
     with tempfile.TemporaryDirectory(prefix="memory-gateway-eval-") as folder:
         settings = _isolated(settings, Path(folder))
-        async with open_stores(settings) as stores:
+        async with open_parts(LiveSettings(settings)) as parts:
             for user, sample in users.items():
-                await import_records(
-                    stores, Owner(DEFAULT_APP, user), iter(sample.records), settings, datetime.now(UTC)
+                await parts.importer.records(
+                    Owner(DEFAULT_APP, user), iter(sample.records), settings, datetime.now(UTC)
                 )
-            async with Worker(stores, LiveSettings(settings)).running():
-                await _settle(stores, progress)
-            await stores.index.flush()
-            yield LoadedSet(stores, [(user, probe) for user, sample in users.items() for probe in sample.probes])
+            async with parts.worker.running():
+                await _settle(parts, progress)
+            await parts.index.flush()
+            yield LoadedSet(parts, [(user, probe) for user, sample in users.items() for probe in sample.probes])
 
 
 def _isolated(settings: Settings, folder: Path) -> Settings:
@@ -61,13 +59,13 @@ def _isolated(settings: Settings, folder: Path) -> Settings:
     )
 
 
-async def _settle(stores: Stores, progress: bool) -> None:
+async def _settle(parts: Parts, progress: bool) -> None:
     clock = asyncio.get_running_loop().time
-    left, moved_at = (await stores.outstanding())[0], clock()
+    left, moved_at = (await parts.outstanding())[0], clock()
     with tqdm(total=left, desc="Loading", unit="job", leave=False, disable=not progress) as bar:
         while left:
             await asyncio.sleep(_LOOK_EVERY)
-            before, left = left, (await stores.outstanding())[0]
+            before, left = left, (await parts.outstanding())[0]
             # Mining adds rows to index, so the total grows.
             bar.total = bar.n + max(before, left)
             bar.update(max(0, before - left))
@@ -75,5 +73,5 @@ async def _settle(stores: Stores, progress: bool) -> None:
                 moved_at = clock()
             elif clock() - moved_at > _STALLED:
                 raise GatewayError("loading the set has stalled; the log above says why")
-    if failed := (await stores.outstanding())[1]:
+    if failed := (await parts.outstanding())[1]:
         raise GatewayError(f"{failed} of the set's messages could not be mined; the log above says why")

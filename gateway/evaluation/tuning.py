@@ -22,13 +22,13 @@ class Tuned:
     held_out: tuple[float, float]
 
 
-async def tune(bench: LoadedSet, settings: Settings, trials: int, budget: int | None) -> Tuned:
-    if len(bench.probes) < _FEWEST_QUESTIONS:
+async def tune(loaded: LoadedSet, settings: Settings, trials: int, budget: int | None) -> Tuned:
+    if len(loaded.probes) < _FEWEST_QUESTIONS:
         raise GatewayError(f"tuning needs at least {_FEWEST_QUESTIONS} questions, and is worth little with under 100")
     # Seeded, so that a run can be repeated.
     chance = random.Random(0)
-    probes = chance.sample(list(bench.probes), len(bench.probes))
-    searched, held_out = replace(bench, probes=probes[::2]), replace(bench, probes=probes[1::2])
+    probes = chance.sample(list(loaded.probes), len(loaded.probes))
+    searched, held_out = replace(loaded, probes=probes[::2]), replace(loaded, probes=probes[1::2])
 
     async def recall(half: LoadedSet, ranking: Ranking) -> float:
         return (

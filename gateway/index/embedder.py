@@ -1,98 +1,25 @@
-"""Text to vectors, with a local model."""
+"""What the gateway needs of an embedding model."""
 
-import asyncio
-import os
-from collections import OrderedDict
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
-import numpy as np
-from platformdirs import user_cache_path
-
-from gateway.domain.errors import GatewayError
 from gateway.index.vector_store import Vector
-from gateway.language.text import digest
-from gateway.settings.schema import Embedding
 
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
-
-# The tokeniser reads all that it is given before it cuts, and the model's time grows faster than the length.
-_LONGEST_TEXT = 1000
-_CACHED = 2048
+# Who waits for it. None of them may queue behind another.
 Purpose = Literal["request", "mining", "index"]
 
 
-class Embedder:
-    def __init__(self, settings: Embedding) -> None:
-        """Blocks, and downloads the model on first use."""
-        self.name = f"{settings.model} {settings.file}"
-        self._model = _load(settings)
-        self.dimensions = len(self._run("probe"))
-        # A request waits for its user's mining, and neither may queue behind the index's long texts.
-        self._pools = {
-            "request": ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embed"),
-            "mining": ThreadPoolExecutor(1, "embed-mining"),
-            "index": ThreadPoolExecutor(1, "embed-index"),
-        }
-        # A request's text comes back as a message, and again as a memory.
-        self._cache: OrderedDict[str, Vector | Future[Vector]] = OrderedDict()
-
-    def start(self, text: str) -> None:
-        """Begin what `embed` is about to be asked for. The model runs beside the event loop."""
-        text = text[:_LONGEST_TEXT]
-        if (key := digest(text)) not in self._cache:
-            self._keep(key, self._pools["request"].submit(self._run, text))
+class Embedder(Protocol):
+    # An index that was built under another name is built again.
+    name: str
+    dimensions: int
 
     async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
-        text = text[:_LONGEST_TEXT]
-        known = self._cache.pop(key := digest(text), None)
-        if known is None:
-            known = self._pools[purpose].submit(self._run, text)
-        vector = await asyncio.wrap_future(known) if isinstance(known, Future) else known
-        self._keep(key, vector)
-        return vector
+        """Of length 1."""
+
+    def start(self, text: str) -> None:
+        """A hint that `embed` is about to be asked for this."""
 
     def forget(self) -> None:
-        self._cache.clear()
+        """Something was erased: drop whatever is cached."""
 
-    def close(self) -> None:
-        for pool in self._pools.values():
-            pool.shutdown(cancel_futures=True)
-
-    def _keep(self, key: str, vector: Vector | Future[Vector]) -> None:
-        self._cache[key] = vector
-        if len(self._cache) > _CACHED:
-            self._cache.popitem(last=False)
-
-    def _run(self, text: str) -> Vector:
-        # One text at a time: in a quantised model, a batch's other texts change the result.
-        vector = np.asarray(next(iter(self._model.embed([text]))), dtype=np.float32)
-        return vector / np.float32(np.linalg.norm(vector) or 1)
-
-
-def cache_folder() -> str:
-    return os.environ.get("FASTEMBED_CACHE_PATH") or str(user_cache_path("memory-gateway", appauthor=False) / "models")
-
-
-def _load(settings: Embedding) -> "TextEmbedding":
-    # For one text, handing it to the tokeniser's threads takes longer than the work.
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
-    known = {model["model"].lower(): model for model in TextEmbedding.list_supported_models()}
-    name = settings.model if settings.model.lower() in known else f"{settings.model}:{settings.file}"
-    if name.lower() not in known:
-        # The size is only a label here: the real one is measured.
-        TextEmbedding.add_custom_model(
-            name, PoolingType.MEAN, True, ModelSource(hf=settings.model), dim=0, model_file=settings.file
-        )
-    cache = cache_folder()
-    try:
-        return TextEmbedding(name, cache_dir=cache, threads=1)
-    except Exception as error:
-        raise GatewayError(
-            f"embedding.model: cannot load {settings.model} ({settings.file}). Its first use needs access to "
-            f"huggingface.co, and keeps it in {cache}. The cause: {error}"
-        ) from error
+    def close(self) -> None: ...

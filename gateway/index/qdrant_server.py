@@ -6,12 +6,10 @@ from typing import Any, Self
 from qdrant_client import QdrantClient
 from qdrant_client import models as q
 
-from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, Vector
+from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, Vector, VectorStore
 
 
-class QdrantServer:
-    holds_erased = False
-
+class QdrantServer(VectorStore):
     def __init__(self, client: QdrantClient, collection: str) -> None:
         self._client, self._name = client, collection
 
@@ -60,15 +58,6 @@ class QdrantServer:
     def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         params = q.SearchParams(idf=q.IdfCorpusParams(corpus=_one_of("space", spaces)))
         return self._hits(_sparse(terms), SPARSE, spaces, limit, params)
-
-    def purge(self, groups: Collection[str]) -> None:
-        """The server vacuums its own files."""
-
-    def tidy(self) -> bool:
-        return False
-
-    def flush(self) -> None:
-        """The server keeps its own files."""
 
     def close(self) -> None:
         self._client.close()

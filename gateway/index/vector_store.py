@@ -34,9 +34,12 @@ class DamagedIndexError(GatewayError):
 
 
 class VectorStore(Protocol):
+    """A store that keeps its own files can inherit `holds_erased`, `purge`, `tidy` and `flush`."""
+
     @property
     def holds_erased(self) -> bool:
         """Whether `tidy` has yet to carry out a `purge`."""
+        return False
 
     def state(self) -> dict[str, Any]:
         """What `set_state` last saved; empty if there is no index."""
@@ -62,7 +65,9 @@ class VectorStore(Protocol):
 
     def tidy(self) -> bool:
         """Do a moment's upkeep, if there is any to do."""
+        return False
 
-    def flush(self) -> None: ...
+    def flush(self) -> None:
+        """Write out what is held in memory."""
 
     def close(self) -> None: ...

@@ -1,34 +1,54 @@
-"""Before recall: a moment for what the user just said to be mined and indexed, on whichever gateway they said it."""
+"""Seeing to it that a user's next request has what was just written, on whichever gateway."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from gateway.domain.caller import Owner
+from gateway.index.index import Index
+from gateway.memory.indexer import Indexer
+from gateway.memory.user_cache import UserCache
+from gateway.runtime.backlog import Backlog
+from gateway.runtime.faults import Faults
 from gateway.settings import Settings
 from gateway.storage import changes, jobs
-from gateway.wiring import Stores
+from gateway.storage.database import Database
 
 _LOOK_EVERY = 0.01
 _MOST_ROWS = 8
 
 
-async def catch_up(stores: Stores, owner: Owner, settings: Settings) -> None:
-    waiting = _through_the_database(stores, owner) if stores.database.is_shared else stores.backlog.wait_for(owner)
-    with suppress(TimeoutError):
-        async with asyncio.timeout(settings.recall.timeout / 4):
-            await waiting
+class Freshness:
+    def __init__(
+        self, database: Database, index: Index, indexer: Indexer, cache: UserCache, backlog: Backlog, faults: Faults
+    ) -> None:
+        self._database, self._index, self._indexer, self._cache = database, index, indexer, cache
+        self._backlog, self._faults = backlog, faults
 
+    async def publish(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
+        """After a write: index these rows ahead of the log, and load the user's cache."""
+        await self._index_now(owner, rows)
+        await self._cache.write_through(owner)
 
-async def _through_the_database(stores: Stores, owner: Owner) -> None:
-    awaited = set(await jobs.fresh(stores.database, owner))
-    while awaited:
-        # The gateway that took the turn may be gone.
-        stores.backlog.jobs_added.set()
-        await asyncio.sleep(_LOOK_EVERY)
-        awaited &= set(await jobs.fresh(stores.database, owner))
-    rows = await changes.newest_of(stores.database, owner, stores.index.cursor, _MOST_ROWS)
-    if rows and stores.index.is_open:
-        stores.backlog.rows_changed.set()
-        # A failing index must not keep an append-only conversation from being replayed.
-        with stores.faults.guard("indexing"):
-            await stores.indexer.hurry(owner, rows)
+    async def wait_for(self, owner: Owner, settings: Settings) -> None:
+        """Before a read: a moment for what the user just said to be mined and indexed."""
+        waiting = self._through_the_database(owner) if self._database.is_shared else self._backlog.wait_for(owner)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(settings.recall.timeout / 4):
+                await waiting
+
+    async def _through_the_database(self, owner: Owner) -> None:
+        awaited = set(await jobs.fresh(self._database, owner))
+        while awaited:
+            # The gateway that took the turn may be gone.
+            self._backlog.jobs_added.set()
+            await asyncio.sleep(_LOOK_EVERY)
+            awaited &= set(await jobs.fresh(self._database, owner))
+        rows = await changes.newest_of(self._database, owner, self._index.cursor, _MOST_ROWS)
+        if rows and self._index.is_open:
+            await self._index_now(owner, rows)
+
+    async def _index_now(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
+        with self._faults.guard("indexing"):
+            await self._indexer.hurry(owner, rows)
+        self._backlog.rows_changed.set()

@@ -17,12 +17,14 @@ from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
 _BATCH = 16
+# A flush stalls the process for a moment, and only shortens the next start; so it waits for a lull.
+_FLUSH_AFTER = 500
 
 
 class Indexer:
     def __init__(self, database: Database, index: Index, embedder: Embedder, stop_words: StopWords) -> None:
         self._database, self._index, self._embedder, self._stop_words = database, index, embedder, stop_words
-        self._here = asyncio.Lock()
+        self._here, self._unflushed = asyncio.Lock(), 0
 
     async def open(self) -> None:
         if not self._index.is_open:
@@ -34,7 +36,17 @@ class Indexer:
         async with self._writing():
             await self._index.empty()
 
-    async def follow(self, give_way: Callable[[], Awaitable[None]]) -> int:
+    async def keep_up(self, give_way: Callable[[], Awaitable[None]], lull: bool) -> int:
+        """One step of following the log, or of upkeep. 0 if there was nothing to do."""
+        applied = await self._follow(give_way)
+        self._unflushed += applied
+        if lull and not applied and self._unflushed >= _FLUSH_AFTER:
+            await self._index.flush()
+            self._unflushed = 0
+        await give_way()
+        return applied + await self._index.tidy()
+
+    async def _follow(self, give_way: Callable[[], Awaitable[None]]) -> int:
         """Apply the next few changes, and return how many. `give_way` comes before each."""
         await self.open()
         async with self._among_gateways("index: follow", wait=False) as ours:

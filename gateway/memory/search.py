@@ -8,11 +8,12 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
-from gateway.index.index import Near
+from gateway.index.embedder import Embedder
+from gateway.index.index import Index, Near
 from gateway.index.vector_store import Vector
 from gateway.storage import messages
+from gateway.storage.database import Database
 from gateway.storage.memories import MEMORIES
-from gateway.wiring import Stores
 
 # A memory can have been replaced this many times over, and still lead to today's.
 _LONGEST_CHAIN = 8
@@ -28,38 +29,43 @@ class Query:
         return await asyncio.shield(self.vector) if isinstance(self.vector, asyncio.Future) else self.vector
 
 
-async def find_memories(
-    stores: Stores, owner: Owner, scope: str, query: Query, limit: int, by_keyword: int | None = None
-) -> list[Candidate[Memory]]:
-    """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
-    worded = await stores.index.matching(owner, scope, "memory", query.terms, by_keyword or limit)
-    rows = await MEMORIES.by_seq(stores.database, owner, worded)
-    near = await stores.index.nearest(owner, scope, "memory", await query.embedded(), limit)
-    rows += await MEMORIES.by_seq(stores.database, owner, near.keys() - worded.keys())
-    found = {row.id: _candidate(row, near, worded) for row in rows}
-    passed_on = list(found.values())
-    for _ in range(_LONGEST_CHAIN):
-        replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
-        missing = await MEMORIES.by_id(stores.database, owner, {id for _, id in replaced} - found.keys())
-        found |= {row.id: Candidate(row) for row in missing}
-        passed_on = []
-        for old, id in replaced:
-            if (new := found.get(id)) and (old.similarity > new.similarity or old.keyword > new.keyword):
-                found[id] = Candidate(new.item, max(old.similarity, new.similarity), max(old.keyword, new.keyword))
-                passed_on.append(found[id])
-    return [candidate for candidate in found.values() if candidate.item.scope in ("", scope)]
+@dataclass(frozen=True, slots=True)
+class Search:
+    database: Database
+    index: Index
+    embedder: Embedder
 
+    async def memories(
+        self, owner: Owner, scope: str, query: Query, limit: int, by_keyword: int | None = None
+    ) -> list[Candidate[Memory]]:
+        """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
+        worded = await self.index.matching(owner, scope, "memory", query.terms, by_keyword or limit)
+        rows = await MEMORIES.by_seq(self.database, owner, worded)
+        near = await self.index.nearest(owner, scope, "memory", await query.embedded(), limit)
+        rows += await MEMORIES.by_seq(self.database, owner, near.keys() - worded.keys())
+        found = {row.id: _candidate(row, near, worded) for row in rows}
+        passed_on = list(found.values())
+        for _ in range(_LONGEST_CHAIN):
+            replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
+            missing = await MEMORIES.by_id(self.database, owner, {id for _, id in replaced} - found.keys())
+            found |= {row.id: Candidate(row) for row in missing}
+            passed_on = []
+            for old, id in replaced:
+                if (new := found.get(id)) and (old.similarity > new.similarity or old.keyword > new.keyword):
+                    found[id] = Candidate(new.item, max(old.similarity, new.similarity), max(old.keyword, new.keyword))
+                    passed_on.append(found[id])
+        return [candidate for candidate in found.values() if candidate.item.scope in ("", scope)]
 
-async def find_messages(
-    stores: Stores, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
-) -> list[Candidate[Message]]:
-    """The best `limit` matches; the very best of them come with the messages around them."""
-    worded = await stores.index.matching(owner, scope, "message", query.terms, limit * 4 // 3)
-    near = await stores.index.nearest(owner, scope, "message", await query.embedded(), limit * 4 // 3)
-    dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
-    best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
-    rows = await messages.around(stores.database, owner, scope, best[:with_neighbours], turns_around, best)
-    return [_candidate(row, near, worded) for row in rows]
+    async def messages(
+        self, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
+    ) -> list[Candidate[Message]]:
+        """The best `limit` matches; the very best of them come with the messages around them."""
+        worded = await self.index.matching(owner, scope, "message", query.terms, limit * 4 // 3)
+        near = await self.index.nearest(owner, scope, "message", await query.embedded(), limit * 4 // 3)
+        dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
+        best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
+        rows = await messages.around(self.database, owner, scope, best[:with_neighbours], turns_around, best)
+        return [_candidate(row, near, worded) for row in rows]
 
 
 def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int, float]:

@@ -14,12 +14,11 @@ from gateway.language.keywords import terms
 from gateway.language.sentences import sentences
 from gateway.language.text import phrases
 from gateway.memory import deletion
-from gateway.memory.search import Query, find_memories, find_messages
+from gateway.memory.search import Query, Search
 from gateway.settings import Settings
 from gateway.storage import links, memories, messages
 from gateway.storage.database import Session
 from gateway.storage.memories import MEMORIES
-from gateway.wiring import Stores
 
 # Where no memory holds the topic's words, the nearest in meaning goes if it is at least this near.
 _NEAR_ENOUGH = 0.45
@@ -50,15 +49,15 @@ class Doomed:
     spared: dict[str, list[Claim]] = field(default_factory=dict)
 
 
-async def find_doomed(stores: Stores, owner: Owner, asking: Message, request: Forgetting, settings: Settings) -> Doomed:
-    database, scope = stores.database, asking.scope
+async def find_doomed(search: Search, owner: Owner, asking: Message, request: Forgetting, settings: Settings) -> Doomed:
+    database, scope = search.database, asking.scope
     if request.everything:
         found = Doomed(await memories.mined(database, owner, scope), await messages.of_humans(database, owner, scope))
     elif request.previous:
         said = [m for m in await messages.branch(database, owner, asking.parent, 4) if m.role == "user"][-1:]
         found = Doomed(await MEMORIES.by_id(database, owner, await links.items_from(database, owner, said)), said)
     else:
-        found = await _on_topics(stores, owner, asking, _AND.split(request.topic), settings)
+        found = await _on_topics(search, owner, asking, _AND.split(request.topic), settings)
     return Doomed(
         [
             m
@@ -87,8 +86,8 @@ async def forget(tx: Session, owner: Owner, asking: Message, doomed: Doomed) -> 
             await deletion.set_hidden(tx, owner, turn, True)
 
 
-async def _on_topics(stores: Stores, owner: Owner, asking: Message, topics: list[str], settings: Settings) -> Doomed:
-    each = [await _on_topic(stores, owner, asking, topic, settings) for topic in topics]
+async def _on_topics(search: Search, owner: Owner, asking: Message, topics: list[str], settings: Settings) -> Doomed:
+    each = [await _on_topic(search, owner, asking, topic, settings) for topic in topics]
     found = Doomed(list({m.id: m for one in each for m in one.memories}.values()))
     found.messages = [message for one in each for message in one.messages]
     for memory in found.memories:
@@ -115,15 +114,15 @@ def _is_about(text: str, words: Sequence[str]) -> bool:
     return any((claim.slot in slots and not claim.subject) or claim.subject == words[0] for claim in found)
 
 
-async def _on_topic(stores: Stores, owner: Owner, asking: Message, topic: str, settings: Settings) -> Doomed:
+async def _on_topic(search: Search, owner: Owner, asking: Message, topic: str, settings: Settings) -> Doomed:
     words = _words(topic)
     if not words:
         return Doomed()
-    query = Query(await stores.embedder.embed(topic, "mining"), dict.fromkeys(terms(topic, settings.stop_words), 1.0))
-    near = await find_memories(stores, owner, asking.scope, query, 30)
-    related = await memories.related(stores.database, owner, asking.scope, topic)
+    query = Query(await search.embedder.embed(topic, "mining"), dict.fromkeys(terms(topic, settings.stop_words), 1.0))
+    near = await search.memories(owner, asking.scope, query, 30)
+    related = await memories.related(search.database, owner, asking.scope, topic)
     known = {memory.id: memory for memory in (*related, *(candidate.item for candidate in near))}.values()
-    candidates = await memories.mined(stores.database, owner, asking.scope) if _slots(words) else known
+    candidates = await memories.mined(search.database, owner, asking.scope) if _slots(words) else known
     found = [memory for memory in candidates if _is_about(memory.text, words)]
     nearest = max(
         (one for one in near if one.item.status == "active"), key=lambda candidate: candidate.similarity, default=None
@@ -131,9 +130,9 @@ async def _on_topic(stores: Stores, owner: Owner, asking: Message, topic: str, s
     near_enough = nearest and nearest.similarity >= _NEAR_ENOUGH and not _names_another(topic, nearest.item.text)
     if nearest and near_enough and not found:
         found = [nearest.item]
-    said = await find_messages(stores, owner, asking.scope, Query(None, query.terms), 100)
+    said = await search.messages(owner, asking.scope, Query(None, query.terms), 100)
     # These may still wait for the mining model.
-    recent = await messages.latest(stores.database, owner, "user", 20)
+    recent = await messages.latest(search.database, owner, "user", 20)
     spoke = {m.id: m for m in (*recent, *(one.item for one in said)) if _is_about(m.content[:20_000], words)}
     return Doomed(found, list(spoke.values()))
 

@@ -10,11 +10,12 @@ from gateway.domain.messages import Message
 from gateway.ids import new_id
 from gateway.language.claims import Claim, as_sentence, claims
 from gateway.memory import deletion
+from gateway.memory.search import Search
 from gateway.mining.reconciling import NO_HOME, Relation, relation
+from gateway.runtime.faults import Faults
 from gateway.storage import links, memories
 from gateway.storage.database import Session
 from gateway.storage.memories import MEMORIES
-from gateway.wiring import Stores
 
 # The share of the remaining doubt that a repeat takes away.
 _REPEAT = 0.4
@@ -25,36 +26,38 @@ _A_TOOL = "We moved to another software tool, app or platform."
 _TOOL_MARGIN = 0.03
 
 
-async def likenesses(stores: Stores, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
+async def likenesses(
+    search: Search, faults: Faults, owner: Owner, message: Message, finding: Finding
+) -> dict[str, float]:
     """For a finding that speaks of a change: how alike it is to each related memory. Too slow for a transaction."""
     new = claims(finding.text)
     if any(claim.slot == "home" for claim in new):
-        return await _no_homes(stores, owner, message, finding)
+        return await _no_homes(search, owner, message, finding)
     if not any(claim.switched for claim in new):
         return {}
-    vector = await stores.embedder.embed(finding.text, "mining")
-    related = await memories.related(stores.database, owner, message.scope, finding.text)
-    with stores.faults.guard("index"):
-        near = await stores.index.nearest(owner, message.scope, "memory", vector, 6)
-        related = await MEMORIES.by_seq(stores.database, owner, near) + related
+    vector = await search.embedder.embed(finding.text, "mining")
+    related = await memories.related(search.database, owner, message.scope, finding.text)
+    with faults.guard("index"):
+        near = await search.index.nearest(owner, message.scope, "memory", vector, 6)
+        related = await MEMORIES.by_seq(search.database, owner, near) + related
     active = [memory for memory in related if memory.status == "active" and memory.scope == message.scope]
-    return {m.id: float(vector @ await stores.embedder.embed(m.text, "mining")) for m in active[:_COMPARED]}
+    return {m.id: float(vector @ await search.embedder.embed(m.text, "mining")) for m in active[:_COMPARED]}
 
 
-async def _no_homes(stores: Stores, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
-    related = await memories.related(stores.database, owner, message.scope, finding.text)
+async def _no_homes(search: Search, owner: Owner, message: Message, finding: Finding) -> dict[str, float]:
+    related = await memories.related(search.database, owner, message.scope, finding.text)
     homes = [m for m in related if m.status == "active" and any(claim.slot == "home" for claim in claims(m.text))]
-    if homes and await _moves_to_a_tool(stores, finding.text):
+    if homes and await _moves_to_a_tool(search, finding.text):
         return {memory.id: NO_HOME for memory in homes}
-    return {memory.id: NO_HOME for memory in homes if await _moves_to_a_tool(stores, memory.text)}
+    return {memory.id: NO_HOME for memory in homes if await _moves_to_a_tool(search, memory.text)}
 
 
-async def _moves_to_a_tool(stores: Stores, text: str) -> bool:
+async def _moves_to_a_tool(search: Search, text: str) -> bool:
     """No list could tell "we moved to Notion" from "we moved to Braga"."""
     for claim in claims(text):
         if claim.destination:
             texts = (f"We moved to {claim.destination}.", _A_TOWN, _A_TOOL)
-            move, town, tool = [await stores.embedder.embed(one, "mining") for one in texts]
+            move, town, tool = [await search.embedder.embed(one, "mining") for one in texts]
             return float(move @ tool - move @ town) > _TOOL_MARGIN
     return False
 

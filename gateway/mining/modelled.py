@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import dataclass
 
 from gateway.domain.findings import Finding
 from gateway.domain.messages import Message
@@ -9,20 +10,21 @@ from gateway.language.ownwords import own_sentences
 from gateway.language.secrets import redact
 from gateway.language.sentences import sentences
 from gateway.language.text import folded, one_line, storable
-from gateway.memory.search import Query, find_memories
+from gateway.memory.freshness import Freshness
+from gateway.memory.search import Query, Search
 from gateway.mining import tasks
 from gateway.mining.keeping import Keeper
 from gateway.mining.miner import claim, index_now, said_at, weighed
 from gateway.mining.notes import SUMMARY_LENGTH, TITLE_LENGTH, VALUE_LENGTH, set_fields
 from gateway.mining.reading import read_human
 from gateway.mining.tasks import Digest, Extraction, Form, cost, within
+from gateway.runtime.faults import Faults
 from gateway.settings import Settings
 from gateway.storage import messages
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.jobs import Job
 from gateway.storage.messages import MESSAGES
 from gateway.upstream.mining_model import ModelError, complete
-from gateway.wiring import Stores
 
 log = logging.getLogger(__name__)
 _TRIES = 3
@@ -34,15 +36,103 @@ _NEAR = 0.3
 _MOST_PIECES = 6
 
 
-async def ask_model(stores: Stores, job: Job, settings: Settings) -> None:
-    message = await MESSAGES.get(stores.database, job.owner, job.subject)
-    if message is None or message.hidden:
-        async with stores.database.transaction() as tx:
-            await claim(tx, job)
-    elif job.kind == "extract":
-        await _extract(stores, job, message, settings)
-    else:
-        await _digest(stores, job, message, settings)
+@dataclass(frozen=True, slots=True)
+class ModelMiner:
+    search: Search
+    freshness: Freshness
+    faults: Faults
+
+    async def mine(self, job: Job, settings: Settings) -> None:
+        message = await MESSAGES.get(self.search.database, job.owner, job.subject)
+        if message is None or message.hidden:
+            async with self.search.database.transaction() as tx:
+                await claim(tx, job)
+        elif job.kind == "extract":
+            await self._extract(job, message, settings)
+        else:
+            await self._digest(job, message, settings)
+
+    async def _extract(self, job: Job, message: Message, settings: Settings) -> None:
+        local = (await read_human(message.content, said_at(message, settings), self.search.embedder, settings)).findings
+        try:
+            # So long a message is rarely about the person, and would cost many calls.
+            if len(pieces := _pieces(message.content)) > _MOST_PIECES:
+                findings = local
+            else:
+                findings = await self._extracted(job, message, pieces, settings)
+                findings = findings or [found for found in local if found.confidence >= _SURE]
+        except ModelError as error:
+            _give_up(job, error)
+            findings = local
+        prepared = await weighed(self.search, self.faults, job.owner, message, findings)
+        async with self.search.database.transaction() as tx:
+            keeper = Keeper(tx, job.owner, message)
+            for finding, alike in prepared if await claim(tx, job) else ():
+                await keeper.keep(finding, alike)
+        await index_now(self.freshness, job, keeper)
+
+    async def _extracted(self, job: Job, message: Message, pieces: list[str], settings: Settings) -> list[Finding]:
+        before = await messages.branch(self.search.database, job.owner, message.parent, 1)
+        asked = (
+            within(" ".join(sentences(before[0].content)[-2:]), _CONTEXT_TOKENS)
+            if before and not before[0].hidden
+            else ""
+        )
+        findings = []
+        for piece in pieces:
+            near = []
+            with self.faults.guard("index"):
+                query = Query(await self.search.embedder.embed(piece, "mining"), {})
+                near = await self.search.memories(job.owner, message.scope, query, _KNOWN)
+            close = [one.item for one in near if one.similarity > _NEAR]
+            known = [memory for memory in close if memory.scope == message.scope and memory.status == "active"]
+            answer = await _ask(
+                job, Extraction, settings.wording.extraction, tasks.extraction_input(piece, asked, known), settings
+            )
+            findings += tasks.believed(answer, piece, asked, known, said_at(message, settings))
+        return findings
+
+    async def _digest(self, job: Job, reply: Message, settings: Settings) -> None:
+        owner, template = job.owner, settings.working_memory.template
+        conversation = await CONVERSATIONS.get(self.search.database, owner, reply.conversation)
+        visible = ("", conversation.scope if conversation else "")
+        read = [
+            m
+            for m in await messages.branch(self.search.database, owner, reply.id, _DIGESTED)
+            if not m.hidden and m.scope in visible
+        ]
+        said = [{message.role: within(one_line(message.content), 90)} for message in read]
+        given = {
+            "summary": within(conversation.summary if conversation else "", 150),
+            "fields": template[:20],
+            "messages": said,
+        }
+        digest = None
+        try:
+            digest = await _ask(job, Digest, settings.wording.digest, json.dumps(given, ensure_ascii=False), settings)
+        except ModelError as error:
+            _give_up(job, error)
+        async with self.search.database.transaction() as tx:
+            if not await claim(tx, job) or not digest or not conversation:
+                return
+            # Something may have been forgotten while the model was writing.
+            still = await MESSAGES.by_id(tx, owner, [message.id for message in read])
+            now = await CONVERSATIONS.get(tx, owner, conversation.id)
+            if any(message.hidden for message in still) or not now or (conversation.summary and not now.summary):
+                return
+            title, summary = (redact(storable(one_line(text))) for text in (digest.title, digest.summary))
+            if 0 < len(summary) <= 2 * SUMMARY_LENGTH:
+                await CONVERSATIONS.update(tx, owner, conversation.id, summary=summary)
+            if settings.conversations.titles and reply.turn == 1 and 0 < len(title) <= 2 * TITLE_LENGTH:
+                await CONVERSATIONS.update(tx, owner, conversation.id, title=title)
+            source = folded(" ".join(one_line(message.content) for message in read))
+            stated = {one.name: one_line(one.value) for one in digest.fields if one.name in template}
+            quoted = {
+                name: value
+                for name, value in stated.items()
+                if 0 < len(value) <= VALUE_LENGTH and folded(value) in source
+            }
+            await set_fields(tx, owner, reply, quoted, settings)
 
 
 async def _ask(job: Job, form: type[Form], instructions: str, given: str, settings: Settings) -> Form:
@@ -59,48 +149,6 @@ def _give_up(job: Job, error: ModelError) -> None:
     log.warning("Job %d falls back to the local miner: %s", job.seq, error)
 
 
-async def _extract(stores: Stores, job: Job, message: Message, settings: Settings) -> None:
-    local = (await read_human(message.content, said_at(message, settings), stores.embedder, settings)).findings
-    try:
-        # So long a message is rarely about the person, and would cost many calls.
-        if len(pieces := _pieces(message.content)) > _MOST_PIECES:
-            findings = local
-        else:
-            findings = await _extracted(stores, job, message, pieces, settings)
-            findings = findings or [found for found in local if found.confidence >= _SURE]
-    except ModelError as error:
-        _give_up(job, error)
-        findings = local
-    prepared = await weighed(stores, job.owner, message, findings)
-    async with stores.database.transaction() as tx:
-        keeper = Keeper(tx, job.owner, message)
-        for finding, alike in prepared if await claim(tx, job) else ():
-            await keeper.keep(finding, alike)
-    await index_now(stores, job, keeper)
-
-
-async def _extracted(
-    stores: Stores, job: Job, message: Message, pieces: list[str], settings: Settings
-) -> list[Finding]:
-    before = await messages.branch(stores.database, job.owner, message.parent, 1)
-    asked = (
-        within(" ".join(sentences(before[0].content)[-2:]), _CONTEXT_TOKENS) if before and not before[0].hidden else ""
-    )
-    findings = []
-    for piece in pieces:
-        near = []
-        with stores.faults.guard("index"):
-            query = Query(await stores.embedder.embed(piece, "mining"), {})
-            near = await find_memories(stores, job.owner, message.scope, query, _KNOWN)
-        close = [one.item for one in near if one.similarity > _NEAR]
-        known = [memory for memory in close if memory.scope == message.scope and memory.status == "active"]
-        answer = await _ask(
-            job, Extraction, settings.wording.extraction, tasks.extraction_input(piece, asked, known), settings
-        )
-        findings += tasks.believed(answer, piece, asked, known, said_at(message, settings))
-    return findings
-
-
 def _pieces(text: str) -> list[str]:
     """Only the person's own words go to the model: no paste, no code."""
     pieces: list[str] = []
@@ -110,44 +158,3 @@ def _pieces(text: str) -> list[str]:
         else:
             pieces.append(within(sentence.text, _PIECE_TOKENS))
     return pieces
-
-
-async def _digest(stores: Stores, job: Job, reply: Message, settings: Settings) -> None:
-    owner, template = job.owner, settings.working_memory.template
-    conversation = await CONVERSATIONS.get(stores.database, owner, reply.conversation)
-    visible = ("", conversation.scope if conversation else "")
-    read = [
-        m
-        for m in await messages.branch(stores.database, owner, reply.id, _DIGESTED)
-        if not m.hidden and m.scope in visible
-    ]
-    said = [{message.role: within(one_line(message.content), 90)} for message in read]
-    given = {
-        "summary": within(conversation.summary if conversation else "", 150),
-        "fields": template[:20],
-        "messages": said,
-    }
-    digest = None
-    try:
-        digest = await _ask(job, Digest, settings.wording.digest, json.dumps(given, ensure_ascii=False), settings)
-    except ModelError as error:
-        _give_up(job, error)
-    async with stores.database.transaction() as tx:
-        if not await claim(tx, job) or not digest or not conversation:
-            return
-        # Something may have been forgotten while the model was writing.
-        still = await MESSAGES.by_id(tx, owner, [message.id for message in read])
-        now = await CONVERSATIONS.get(tx, owner, conversation.id)
-        if any(message.hidden for message in still) or not now or (conversation.summary and not now.summary):
-            return
-        title, summary = (redact(storable(one_line(text))) for text in (digest.title, digest.summary))
-        if 0 < len(summary) <= 2 * SUMMARY_LENGTH:
-            await CONVERSATIONS.update(tx, owner, conversation.id, summary=summary)
-        if settings.conversations.titles and reply.turn == 1 and 0 < len(title) <= 2 * TITLE_LENGTH:
-            await CONVERSATIONS.update(tx, owner, conversation.id, title=title)
-        source = folded(" ".join(one_line(message.content) for message in read))
-        stated = {one.name: one_line(one.value) for one in digest.fields if one.name in template}
-        quoted = {
-            name: value for name, value in stated.items() if 0 < len(value) <= VALUE_LENGTH and folded(value) in source
-        }
-        await set_fields(tx, owner, reply, quoted, settings)

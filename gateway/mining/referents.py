@@ -6,21 +6,27 @@ from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
 from gateway.language.keywords import terms
 from gateway.language.ownwords import MASK, masked
-from gateway.memory.search import Query, find_messages
+from gateway.memory.search import Query, Search
+from gateway.runtime.faults import Faults
 from gateway.settings import Settings
-from gateway.wiring import Stores
 
 _READ = 2000
 
 
 async def referent(
-    stores: Stores, owner: Owner, ordering: Message, text: str, before: Sequence[Message], settings: Settings
+    search: Search,
+    faults: Faults,
+    owner: Owner,
+    ordering: Message,
+    text: str,
+    before: Sequence[Message],
+    settings: Settings,
 ) -> str | None:
     names = set(terms(" ".join(word for word in text.split()[1:] if word[:1].isupper()), settings.stop_words))
     words = set(terms(text, settings.stop_words))
     found = []
-    with stores.faults.guard("index"):
-        found = await find_messages(stores, owner, ordering.scope, Query(None, dict.fromkeys(names or words, 1.0)), 10)
+    with faults.guard("index"):
+        found = await search.messages(owner, ordering.scope, Query(None, dict.fromkeys(names or words, 1.0)), 10)
 
     def fit(message: Message) -> tuple[int, bool, bool, int, int]:
         has = set(terms(message.content[:_READ], settings.stop_words))

@@ -1,108 +1,74 @@
-"""One request on its way through the stages: what each found, and how long it took."""
+"""What goes into the pipeline, and the two things that can come out."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
 
-from pydantic_core import from_json, to_json
-
-from gateway.domain.additions import Sent
+from gateway.dialects.dialect import Dialect
+from gateway.dialects.document import Document
 from gateway.domain.caller import Caller, MemoryStatus
-from gateway.domain.messages import Place
 from gateway.domain.prompts import Prompt
-from gateway.domain.recall import Recollection
-from gateway.domain.traces import Trace
+from gateway.identify.envelope import Envelope
+from gateway.identify.thread import Thread
 from gateway.ids import new_id
-from gateway.language.secrets import redact
-from gateway.language.text import storable, tokens
-from gateway.recall.explain import best, explained
+from gateway.language.text import tokens
 from gateway.rewrite.placement import Placed
+from gateway.runtime.guard import Guard
 from gateway.settings import Settings
-from gateway.transcript.turns import StoredTurns
+from gateway.upstream.routes import Provider
 
 
-@dataclass(slots=True)
-class Exchange:
-    settings: Settings
+@dataclass(frozen=True, slots=True)
+class ChatRequest:
+    envelope: Envelope
+    dialect: Dialect
+    document: Document
     prompt: Prompt
-    is_large: bool
-    status: MemoryStatus = MemoryStatus.SKIPPED
+    provider: Provider
+    settings: Settings
+    # A preview, or a count of tokens: it is never recorded.
+    is_dry: bool = False
     id: str = field(default_factory=lambda: new_id("req"))
-    asked_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    # Milliseconds by stage.
-    timings: dict[str, float] = field(default_factory=dict)
-    # None where memory stays out.
-    caller: Caller | None = None
-    is_stored: bool = False
-    turns: StoredTurns | None = None
-    place: Place | None = None
-    found: Recollection = field(default_factory=lambda: Recollection(0))
-    # What earlier turns added, in an append-only conversation.
-    sent: Sent | None = None
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True, slots=True)
+class Bypass:
+    """A request that memory stays out of."""
+
+    request: ChatRequest
+    status: MemoryStatus
+    guard: Guard
+
+    @property
+    def body(self) -> bytes:
+        return self.request.document.body
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A request that memory takes part in, ready for the provider."""
+
+    request: ChatRequest
+    caller: Caller
+    thread: Thread
+    guard: Guard
+    body: bytes
     placed: Placed = field(default_factory=Placed)
     # Tokens of the model's window that all additions together may take.
     room: float = float("inf")
-    # The id of its human message, once that is stored.
-    message: str = ""
-    # The last erasure that was known before anything was read for it.
-    erasure_noted: int = 0
-    # An earlier turn of the user's was still waiting for the database, so `place` may be wrong.
-    follows_unstored: bool = False
-    _candidates: bytes = b"{}"
+    # The scores of what recall weighed, as JSON: a stream can stay open for minutes, and must not hold the rows.
+    scores: bytes = b'{"memories": [], "quotes": []}'
+
+    @property
+    def status(self) -> MemoryStatus:
+        if self.guard.is_degraded:
+            return MemoryStatus.DEGRADED
+        return MemoryStatus.INJECTED if self.caller.access.reads else MemoryStatus.SKIPPED
+
+    @property
+    def is_stored(self) -> bool:
+        return self.caller.access.writes and not self.request.is_dry and self.thread.may_be_a_turn
 
     @property
     def tokens_added(self) -> int:
         return round(tokens(self.placed.text))
-
-    @property
-    def added_ms(self) -> float:
-        return round(sum(ms for stage, ms in self.timings.items() if stage != "upstream"), 2)
-
-    def condense(self) -> None:
-        """Keep of the candidates only what the trace needs: a stream can stay open for minutes."""
-        found, shown = self.found, self.placed.addition.shown
-        if not (found.memories or found.quotes):
-            return
-        memories, quotes = explained(best(found.memories, shown), shown), explained(best(found.quotes, shown), shown)
-        self._candidates = to_json({"memories": memories, "quotes": quotes})
-        self.found = Recollection(found.turn)
-
-    def trace(self, caller: Caller) -> Trace:
-        return Trace(
-            id=self.id,
-            scope=caller.scope,
-            conversation=self.place.conversation if self.place else "",
-            message=self.message,
-            status=self.status,
-            model=redact(storable(self.prompt.model[:200])),
-            tokens=self.tokens_added,
-            added_ms=self.added_ms,
-            shown=self.placed.addition.shown,
-            created_at=self.asked_at,
-            added=self.placed.text,
-            detail=to_json(self.detail()).decode(),
-        )
-
-    def detail(self) -> dict[str, Any]:
-        """How it was served, with no text of the user's."""
-        found, shown = self.found, self.placed.addition.shown
-        how = ("named_by", "agent", "scope", "mode", "access", "budget")
-        identified = {name: getattr(self.caller, name) for name in how} if self.caller else {}
-        return {
-            "identified": identified and identified | {"turn": self.place and self.place.turn},
-            "timings": {stage: round(milliseconds, 2) for stage, milliseconds in self.timings.items()},
-            "memories": explained(found.memories, shown),
-            "quotes": explained(found.quotes, shown),
-            **from_json(self._candidates),
-        }
-
-    @contextmanager
-    def timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self.timings[stage] = self.timings.get(stage, 0) + (time.perf_counter() - start) * 1000

@@ -16,19 +16,20 @@ from gateway.dialects.bodies import read_body
 from gateway.dialects.chat_rounds import ChatRounds
 from gateway.dialects.content import decoded
 from gateway.dialects.dialect import Dialect
-from gateway.dialects.document import Document
 from gateway.dialects.fields import text_at
 from gateway.dialects.paths import for_errors
 from gateway.domain.errors import RequestError
+from gateway.domain.prompts import Utterance
 from gateway.identify.envelope import Envelope
 from gateway.language.text import tokens
-from gateway.pipeline.exchange import Exchange
+from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
 from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import memory_headers, toward_provider, with_key
 from gateway.proxy.relay import pass_on, pass_on_and_record
 from gateway.proxy.second_pass import Ask, second_pass
 from gateway.proxy.target import Target, read_target
 from gateway.recall.tools import TOOLS
+from gateway.record.recorder import Receipt
 from gateway.runtime.threads import LARGE, off_loop, read_document
 from gateway.server.app_keys import calling_app, without_keys
 from gateway.settings import Settings
@@ -53,9 +54,10 @@ class _Call:
     def __init__(self, request: Request, send: Send) -> None:
         self._request, self._send = request, send
         self._settings: Settings = request.app.state.live.current
-        self._pipeline: Pipeline = request.app.state.pipeline
+        self._pipeline: Pipeline = request.app.state.parts.pipeline
         self._upstream: UpstreamClient = request.app.state.upstream
-        self._exchange: Exchange | None = None
+        self._prepared: Exchange | Bypass | None = None
+        self._receipt: Receipt | None = None
         self._headers = without_keys(
             request.headers.raw, request.app.state.admin_key, *self._settings.auth.keys.values()
         )
@@ -73,7 +75,7 @@ class _Call:
         except RequestError as error:
             headers = {"retry-after": error.retry_after} if error.retry_after.isdigit() else None
             response = JSONResponse(for_errors(request.scope["path"]).error_body(error), error.status, headers)
-            response.raw_headers += memory_headers(self._exchange)
+            response.raw_headers += self._our_headers()
             await response(request.scope, request.receive, self._send)
         except ClientDisconnect:
             pass
@@ -81,8 +83,8 @@ class _Call:
             # Returning with the response unfinished drops the connection, so the client sees the cut too.
             log.warning("The provider's reply broke off: %s", error)
         finally:
-            if self._exchange:
-                self._pipeline.finish(self._exchange)
+            if self._prepared:
+                self._pipeline.finish(self._prepared, self._receipt)
 
     async def _chat(self, app: str, target: Target, dialect: Dialect, body: bytes) -> None:
         request, settings = self._request, self._settings
@@ -91,10 +93,8 @@ class _Call:
         prompt = await off_loop(large, lambda: dialect.read_prompt(document.value))
         provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
         envelope = Envelope.of(app, self._headers, target.user, document.value)
-        exchange = await self._pipeline.prepare(envelope, prompt, settings, provider, dry=target.only_counts)
-        self._exchange = exchange
-        await off_loop(large, lambda: dialect.insert(document, exchange.placed.insertions))
-        edited = await off_loop(large, document.edited)
+        asked = ChatRequest(envelope, dialect, document, prompt, provider, settings, is_dry=target.only_counts)
+        prepared = self._prepared = await self._pipeline.prepare(asked)
 
         def ask(sent: bytes) -> AbstractAsyncContextManager[ProviderResponse]:
             if provider.litellm and target.only_counts:
@@ -102,17 +102,25 @@ class _Call:
             if provider.litellm:
                 return translate(provider, dialect, json.loads(sent), settings.upstream.timeout)
             unchanged = sent is document.body
-            headers = toward_provider(self._headers, exchange.caller is not None, body_changed=not unchanged)
+            headers = toward_provider(self._headers, isinstance(prepared, Exchange), body_changed=not unchanged)
             return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
 
-        call = self._with_our_tools(exchange, dialect, document, edited, ask) or ask(edited)
+        call = (isinstance(prepared, Exchange) and self._with_our_tools(prepared, ask)) or ask(prepared.body)
         async with AsyncExitStack() as stack:
-            with exchange.timed("upstream"):
+            with prepared.guard.timed("upstream"):
                 answer = await stack.enter_async_context(call)
-            if exchange.is_stored and 200 <= answer.status < 300:
-                await pass_on_and_record(answer, self._send, exchange, dialect, self._pipeline)
+            if isinstance(prepared, Exchange) and prepared.is_stored and 200 <= answer.status < 300:
+                await pass_on_and_record(
+                    answer, self._send, self._our_headers, prepared, partial(self._record, prepared)
+                )
             else:
-                await pass_on(answer, self._send, exchange)
+                await pass_on(answer, self._send, self._our_headers)
+
+    async def _record(self, exchange: Exchange, reply: Utterance | None) -> None:
+        self._receipt = await self._pipeline.record(exchange, reply)
+
+    def _our_headers(self) -> Headers:
+        return memory_headers(self._prepared, self._receipt)
 
     async def _other(self, target: Target, body: bytes) -> None:
         headers, upstream = self._request.headers, self._settings.upstream
@@ -127,7 +135,7 @@ class _Call:
             raise RequestError("The gateway's key is not for this path: see upstream.open_paths.", 403, "path_not_open")
         sent = toward_provider(self._headers, reply_is_read=False, body_changed=False)
         async with self._relay(target, provider, is_anthropic, sent, body) as answer:
-            await pass_on(answer, self._send, None)
+            await pass_on(answer, self._send, self._our_headers)
 
     def _relay(
         self, target: Target, provider: Provider, is_anthropic: bool, headers: Headers, body: bytes
@@ -137,17 +145,19 @@ class _Call:
             self._request.method, provider.url or "", target.path, target.query, headers, body, timeout
         )
 
-    def _with_our_tools(
-        self, exchange: Exchange, dialect: Dialect, document: Document, edited: bytes, ask: Ask
-    ) -> AbstractAsyncContextManager[ProviderResponse] | None:
+    def _with_our_tools(self, exchange: Exchange, ask: Ask) -> AbstractAsyncContextManager[ProviderResponse] | None:
         """The second pass, where it is on and can run."""
-        limit, added = self._settings.second_pass.rounds, exchange.placed.insertions
-        if not (limit and dialect.api == "chat" and exchange.caller and exchange.caller.access.reads):
+        limit, added, document = (
+            self._settings.second_pass.rounds,
+            exchange.placed.insertions,
+            exchange.request.document,
+        )
+        if not (limit and exchange.request.dialect.api == "chat" and exchange.caller.access.reads):
             return None
         room = exchange.room - sum(map(tokens, (added.system, *added.after.values()))) - _TOOL_TOKENS
         if room <= 0 or not ChatRounds.can_run(document.value, [tool["name"] for tool in TOOLS]):
             return None
-        rounds, run_tool = ChatRounds(json.loads(edited), TOOLS), partial(self._pipeline.run_tool, exchange)
+        rounds, run_tool = ChatRounds(json.loads(exchange.body), TOOLS), partial(self._pipeline.run_tool, exchange)
         return second_pass(rounds, limit, room, bool(document.value.get("stream")), ask, run_tool)
 
 

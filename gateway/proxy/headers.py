@@ -2,7 +2,8 @@
 
 from urllib.parse import quote
 
-from gateway.pipeline.exchange import Exchange
+from gateway.pipeline.exchange import Bypass, Exchange
+from gateway.record.recorder import Receipt
 from gateway.upstream.response import Headers
 from gateway.upstream.routes import ANTHROPIC_URL, Provider
 
@@ -39,20 +40,20 @@ def with_key(headers: Headers, provider: Provider, is_anthropic: bool) -> Header
     return [*((name, value) for name, value in headers if name not in _OF_THE_ACCOUNT), *ours]
 
 
-def toward_client(headers: Headers, exchange: Exchange | None) -> Headers:
+def toward_client(headers: Headers, ours: Headers) -> Headers:
     lowered = [(name.lower(), value) for name, value in headers]
-    ours = memory_headers(exchange)
     dropped = _ONE_HOP | _named_in_connection(lowered) | ({name for name, _ in ours} - {b"server-timing"})
     return [*((name, value) for name, value in lowered if name not in dropped), *ours]
 
 
-def memory_headers(exchange: Exchange | None) -> Headers:
-    values = {"x-memory-status": exchange.status if exchange else "skipped"}
-    if exchange and exchange.caller:
-        values["x-memory-request-id"] = exchange.id
-        if conversation := exchange.place.conversation if exchange.place else exchange.caller.conversation:
+def memory_headers(prepared: Exchange | Bypass | None, receipt: Receipt | None) -> Headers:
+    values = {"x-memory-status": prepared.status if prepared else "skipped"}
+    if isinstance(prepared, Exchange):
+        place, timings = receipt.place if receipt else prepared.thread.place, prepared.guard.timings
+        values["x-memory-request-id"] = prepared.request.id
+        if conversation := place.conversation if place else prepared.caller.conversation:
             values["x-conversation-id"] = quote(conversation, safe="")
-        values["server-timing"] = ", ".join(f"{stage};dur={ms:.1f}" for stage, ms in exchange.timings.items())
+        values["server-timing"] = ", ".join(f"{stage};dur={ms:.1f}" for stage, ms in timings.items())
     return [(name.encode(), value.encode()) for name, value in values.items()]
 
 

@@ -1,43 +1,50 @@
 """Passing the provider's response on, and recording the exchange before the client has its end."""
 
+from collections.abc import Awaitable, Callable
+
 from starlette.types import Send
 
-from gateway.dialects.dialect import Dialect
+from gateway.domain.prompts import Utterance
 from gateway.pipeline.exchange import Exchange
-from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import toward_client
 from gateway.proxy.reply_copy import ReplyCopy
-from gateway.upstream.response import ProviderResponse, ReplyCutError
+from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
+
+# The gateway's own headers, as they stand when the response starts.
+Ours = Callable[[], Headers]
 
 
-async def pass_on(answer: ProviderResponse, send: Send, exchange: Exchange | None) -> None:
-    await _start(answer, send, exchange)
-    async for chunk in answer.chunks:
+async def pass_on(response: ProviderResponse, send: Send, ours: Ours) -> None:
+    await _start(response, send, ours)
+    async for chunk in response.chunks:
         await _more(send, chunk)
     await send({"type": "http.response.body"})
 
 
 async def pass_on_and_record(
-    answer: ProviderResponse, send: Send, exchange: Exchange, dialect: Dialect, pipeline: Pipeline
+    response: ProviderResponse,
+    send: Send,
+    ours: Ours,
+    exchange: Exchange,
+    record: Callable[[Utterance | None], Awaitable[None]],
 ) -> None:
-    copy = ReplyCopy(dialect, answer.is_stream, answer.encoding)
+    copy = ReplyCopy(exchange.request.dialect, response.is_stream, response.encoding)
     recorded = False
 
     async def record_once() -> None:
         nonlocal recorded
         if not recorded:
             recorded = True
-            await pipeline.record(exchange, copy.reply())
+            await record(copy.reply())
 
     held: list[bytes] = []
     try:
-        if answer.is_stream:
-            await _start(answer, send, exchange)
-            exchange.condense()
-        with exchange.timed("upstream"):
-            async for chunk in answer.chunks:
+        if response.is_stream:
+            await _start(response, send, ours)
+        with exchange.guard.timed("upstream"):
+            async for chunk in response.chunks:
                 copy.feed(chunk)
-                if not answer.is_stream:
+                if not response.is_stream:
                     held.append(chunk)
                     continue
                 # SDKs stop reading at the closing event, and may send their next request at once.
@@ -45,20 +52,20 @@ async def pass_on_and_record(
                     await record_once()
                 await _more(send, chunk)
     except ReplyCutError as error:
-        if not answer.is_stream:
+        if not response.is_stream:
             raise error.for_client() from None
         raise
     finally:
         # Also when either side hung up: the provider did accept the human's message.
         await record_once()
-    if not answer.is_stream:
-        await _start(answer, send, exchange)
+    if not response.is_stream:
+        await _start(response, send, ours)
     await send({"type": "http.response.body", "body": b"".join(held)})
 
 
-async def _start(answer: ProviderResponse, send: Send, exchange: Exchange | None) -> None:
-    headers = toward_client(answer.headers, exchange)
-    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+async def _start(response: ProviderResponse, send: Send, ours: Ours) -> None:
+    headers = toward_client(response.headers, ours())
+    await send({"type": "http.response.start", "status": response.status, "headers": headers})
 
 
 async def _more(send: Send, chunk: bytes) -> None:

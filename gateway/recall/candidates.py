@@ -11,12 +11,11 @@ from gateway.domain.recall import Candidate, Item, Question
 from gateway.index.embedder import Embedder
 from gateway.index.vector_store import Vector
 from gateway.language.keywords import Language, language
-from gateway.memory.search import Query, find_memories, find_messages
+from gateway.memory.search import Query, Search
 from gateway.recall.ranking import Found
 from gateway.recall.relevance import LOOSE
 from gateway.recall.signals import TOLD_WITHIN
 from gateway.storage import messages
-from gateway.wiring import Stores
 
 # How much a follow-up's earlier words count, beside its own.
 _CONTEXT = 0.8
@@ -57,8 +56,8 @@ async def embed_question(embedder: Embedder, question: Question) -> Vector | Non
     return mixed / np.float32(np.linalg.norm(mixed))
 
 
-async def search(
-    stores: Stores,
+async def candidates(
+    search: Search,
     caller: Caller,
     question: Question,
     vector: Vector | asyncio.Future[Vector | None] | None,
@@ -69,12 +68,12 @@ async def search(
     query = Query(vector, weights)
     found = Found(
         *await asyncio.gather(
-            find_memories(stores, caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
-            _messages(stores, caller, question, query),
+            search.memories(caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
+            _messages(search, caller, question, query),
         )
     )
     spoken = language(f"{question.text} {question.context}")
-    if not (unearned := await kinship(stores.embedder, await query.embedded(), spoken)):
+    if not (unearned := await kinship(search.embedder, await query.embedded(), spoken)):
         return found
 
     def discounted(one: Candidate[Item], text: str, share: float = 1) -> Candidate[Item]:
@@ -104,20 +103,18 @@ def _context_weight(question: Question) -> float:
     return _CONTEXT / 2 if _OWN.search(question.text) else _CONTEXT
 
 
-async def _messages(stores: Stores, caller: Caller, question: Question, query: Query) -> list[Candidate[Message]]:
+async def _messages(search: Search, caller: Caller, question: Question, query: Query) -> list[Candidate[Message]]:
     owner, scope = caller.owner, caller.scope
     if not question.looks_back:
         # Only close matches will be quoted, with their replies.
-        return await find_messages(stores, owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3)
+        return await search.messages(owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3)
     scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
-    matches = await find_messages(
-        stores, owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1
-    )
+    matches = await search.messages(owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1)
     dated: dict[str, Candidate[Message]] = {}
     for period in question.periods[:2]:
         if period.days <= _SHORT_PERIOD:
             start, end = period.bounds(caller.timezone)
-            said = await messages.between(stores.database, owner, scope, start, end, _OF_A_DAY)
-            said = said or await messages.between(stores.database, owner, scope, end, end + TOLD_WITHIN, _OF_A_DAY)
+            said = await messages.between(search.database, owner, scope, start, end, _OF_A_DAY)
+            said = said or await messages.between(search.database, owner, scope, end, end + TOLD_WITHIN, _OF_A_DAY)
             dated |= {message.id: Candidate(message) for message in said}
     return list((dated | {one.item.id: one for one in matches}).values())

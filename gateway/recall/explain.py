@@ -3,14 +3,19 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gateway.domain.recall import Item, Ranked
+from pydantic_core import to_json
+
+from gateway.domain.recall import Item, Ranked, Recollection
 
 # Of what a request did not show, a trace keeps this many.
 _BEST = 12
 
 
-def best(ranked: Sequence[Ranked[Item]], shown: Collection[str]) -> list[Ranked[Item]]:
-    return [entry for at, entry in enumerate(ranked) if at < _BEST or entry.item.id in shown]
+def scores(found: Recollection, shown: Collection[str], all_of_them: bool) -> bytes:
+    def kept(ranked: Sequence[Ranked[Item]]) -> list[dict[str, Any]]:
+        return explained([e for at, e in enumerate(ranked) if all_of_them or at < _BEST or e.item.id in shown], shown)
+
+    return to_json({"memories": kept(found.memories), "quotes": kept(found.quotes)})
 
 
 def explained(ranked: Sequence[Ranked[Item]], shown: Collection[str]) -> list[dict[str, Any]]:

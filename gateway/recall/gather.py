@@ -1,136 +1,181 @@
-"""Fetching the pieces of a recollection. A piece that fails or is late is left out."""
+"""The recall stage. A piece that fails or is late is left out."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import TypeVar, get_args
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import get_args
 
+from gateway.domain.additions import Sent
 from gateway.domain.caller import Caller
-from gateway.domain.memories import Category
+from gateway.domain.memories import Category, Instruction
 from gateway.domain.messages import Place
 from gateway.domain.periods import Period
+from gateway.domain.prompts import Prompt, ToolCall
 from gateway.domain.recall import ON_TOPIC, Candidate, Item, Question, Ranked, Recollection
+from gateway.domain.tallies import Tally
+from gateway.index.vector_store import Vector
 from gateway.language.lists import is_list_edit, list_named
 from gateway.memory import orders
-from gateway.memory.user_cache import UserState
+from gateway.memory.freshness import Freshness
+from gateway.memory.search import Search
+from gateway.memory.user_cache import UserCache, UserState
 from gateway.recall import continuity, past_questions, series
-from gateway.recall.candidates import embed_question, search
+from gateway.recall.candidates import candidates, embed_question
 from gateway.recall.hints import applying
 from gateway.recall.implied_facts import with_implied_facts
-from gateway.recall.question import asks_for_format, read_question
+from gateway.recall.past_questions import PastQuestion
+from gateway.recall.question import asks_for_format, focus, read_question
 from gateway.recall.ranking import Found, foremost, rank
+from gateway.recall.replay import already_sent
+from gateway.recall.tools import run_tool
+from gateway.runtime.guard import Guard
 from gateway.settings import Settings
 from gateway.settings.schema import Recipe
-from gateway.wiring import Stores
+from gateway.storage.database import Database
+from gateway.transcript.turns import StoredTurns
 
-T = TypeVar("T")
 # Of each category that is always shown, the most important are chosen among this many of the newest.
 _CONSIDERED = 30
 _RESUMED = 6
+# A follow-up may take its subject from this far back.
+_TURNS_READ = 4
+# Shares of the timeout. The early steps leave time for the later ones.
+_EARLY, _LATE = 2 / 3, 1
 
 
-@dataclass(slots=True)
-class Recall:
-    stores: Stores
-    settings: Settings
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """What recall is given."""
+
     caller: Caller
-    # The user's last few messages in the request, the newest last.
-    said: Sequence[str]
+    turns: StoredTurns
     place: Place | None
+    prompt: Prompt
+    # How many of the request's turns fit the model's window.
+    turns_seen: int
+    settings: Settings
     now: datetime
-    found: Recollection
-    turns_sent: int
-    degraded: bool = field(default=False, init=False)
 
     @property
-    def _recipe(self) -> Recipe:
+    def turn(self) -> int:
+        return self.place.turn if self.place else max(1, len(self.turns.turns))
+
+    @property
+    def said(self) -> list[str]:
+        """The user's last few messages in the request, the newest last."""
+        return [self.turns.human(at).content for at in range(len(self.turns.turns))[-_TURNS_READ:]]
+
+    @property
+    def conversation(self) -> str:
+        return self.place.conversation if self.place else ""
+
+    @property
+    def recipe(self) -> Recipe:
         return self.settings.modes[self.caller.mode]
 
-    async def run(self, deadline: float) -> None:
-        stores, settings, caller, found = self.stores, self.settings, self.caller, self.found
-        found.asks_for_format |= any(map(asks_for_format, self.said[-1:]))
-        # The early steps leave time for the later ones.
-        early = deadline - settings.recall.timeout / 3
-        profile = await self._attempt("store", self._profile(), early) or UserState()
-        await self._attempt("store", self._thread(profile), early)
-        question = self._question(profile)
-        leading = foremost(profile.memories, self._recipe, settings.ranking, self.now)
-        embedding = asyncio.ensure_future(self._attempt("embedder", embed_question(stores.embedder, question), early))
-        # Counting takes a thread a while, and needs nothing from the search.
-        counting = asyncio.ensure_future(self._attempt("store", self._count(question), deadline))
-        searching = search(stores, caller, question, embedding, settings.recall.memories)
-        hits = await self._attempt("index", searching, deadline) or Found([], [])
-        completing = with_implied_facts(stores.database, caller, question, hits, settings.embedding.floor)
-        hits = await self._attempt("store", completing, deadline) or hits
-        memories = {one.item.id: one for one in (*map(Candidate, leading), *hits.memories)}
-        candidates = Found(list(memories.values()), hits.messages)
-        found.memories, found.quotes = rank(candidates, question, self._recipe, settings, self.now, caller.timezone)
+    @property
+    def today(self) -> date:
+        return self.now.astimezone(self.caller.timezone).date()
 
-        here = ("", self.place.conversation if self.place else "")
-        known = [
-            row
-            for row in profile.instructions
-            if row.category in self._recipe.instructions and row.conversation in here
-        ]
-        found.instructions = [row for row in known if not row.context_hints]
-        if hinted := [row for row in known if row.context_hints]:
-            text = self.said[-1] if self.said else ""
-            matching = applying(hinted, text, question, await embedding, stores.embedder, settings)
-            found.instructions += await self._attempt("embedder", matching, deadline) or []
-        await self._attempt("store", self._on_request(question, hits, await counting), deadline)
 
-    async def _attempt(self, part: str, work: Awaitable[T], deadline: float) -> T | None:
-        with self.stores.faults.guard(part):
-            async with asyncio.timeout_at(deadline):
-                return await work
-        self.degraded = True
-        return None
+class Recall:
+    def __init__(self, database: Database, search: Search, cache: UserCache, freshness: Freshness) -> None:
+        self._database, self._search, self._cache, self._freshness = database, search, cache, freshness
 
-    async def _profile(self) -> UserState:
-        always = self._recipe.always
-        # With no topic filter, every category competes.
-        wanted: Sequence[Category] = list(always) if self.settings.ranking.relevance else get_args(Category)
-        limits = {category: max(_CONSIDERED, always.get(category, 0)) for category in wanted}
-        return await self.stores.profiles.get(self.caller.owner, self.caller.scope, limits)
+    def begin(self, text: str) -> None:
+        """Embedding is the longest step, so it starts while the request is still being located."""
+        self._search.embedder.start(focus(text))
 
-    def _question(self, profile: UserState) -> Question:
-        unsent = [message.content for message in self.found.recent if message.role == "user" and len(self.said) == 1]
-        today = self.now.astimezone(self.caller.timezone).date()
-        return read_question([*unsent, *self.said], profile.speakers, today, self.settings.stop_words)
-
-    async def _thread(self, profile: UserState) -> None:
-        database, caller, found = self.stores.database, self.caller, self.found
-        found.orders = await orders.active(database, caller.owner, profile.orders, self.place, self.now)
-        if self.place:
-            await continuity.this_conversation(database, caller, self.place, self.turns_sent, self.settings, found)
-        if any(role == "assistant" and name != caller.agent for name, role in profile.speakers.items()):
-            await continuity.other_agents(database, caller, self.now, self.settings, found)
-
-    async def _count(self, question: Question) -> past_questions.PastQuestion | None:
-        today = self.now.astimezone(self.caller.timezone).date()
-        if question.speaker or not (asked := past_questions.past_question(question.text, today, self.settings)):
+    async def already_sent(self, cue: Cue, append_only: bool) -> Sent | None:
+        # First, since what the user just said may take back what was sent.
+        await self._freshness.wait_for(cue.caller.owner, cue.settings)
+        if not (append_only and cue.place):
             return None
-        own = self.place.human.id if self.place and self.place.human else ""
-        self.found.history = await past_questions.count(self.stores.database, self.caller, asked, self.now, own)
-        return asked
+        return await already_sent(self._database, cue.caller, cue.place, cue.turns, cue.prompt.provider_keeps, cue.now)
 
-    async def _on_request(self, question: Question, hits: Found, asked: past_questions.PastQuestion | None) -> None:
+    async def gather(self, cue: Cue, guard: Guard) -> Recollection:
+        caller, settings, said, attempt = cue.caller, cue.settings, cue.said, guard.attempt
+        found = Recollection(cue.turn, bool(cue.prompt.schema) or any(map(asks_for_format, said[-1:])))
+        state = await attempt("store", self._state(cue), UserState(), _EARLY)
+        found = await attempt("store", self._with_thread(found, cue, state), found, _EARLY)
+        unsent = [message.content for message in found.recent if message.role == "user" and len(said) == 1]
+        question = read_question([*unsent, *said], state.speakers, cue.today, settings.stop_words)
+        past = None if question.speaker else past_questions.past_question(question.text, cue.today, settings)
+
+        embedder = self._search.embedder
+        vector = asyncio.ensure_future(attempt("embedder", embed_question(embedder, question), None, _EARLY))
+        # Counting takes a thread a while, and needs nothing from the search.
+        counted = asyncio.ensure_future(attempt("store", self._count(cue, past), (), _LATE))
+        leading = foremost(state.memories, cue.recipe, settings.ranking, cue.now)
+        searching = candidates(self._search, caller, question, vector, settings.recall.memories)
+        hits = await attempt("index", searching, Found([], []), _LATE)
+        implied = with_implied_facts(self._database, caller, question, hits, settings.embedding.floor)
+        hits = await attempt("store", implied, hits, _LATE)
+
+        memories = {one.item.id: one for one in (*map(Candidate, leading), *hits.memories)}
+        every = Found(list(memories.values()), hits.messages)
+        ranked, quotes = rank(every, question, cue.recipe, settings, cue.now, caller.timezone)
+        instructions = await self._instructions(cue, state, question, await vector, guard)
+        found = replace(found, memories=ranked, quotes=quotes, instructions=instructions, history=await counted)
+        return await attempt("store", self._with_requested(found, cue, question, hits, past), found, _LATE)
+
+    async def run_tool(self, call: ToolCall, caller: Caller, settings: Settings, now: datetime) -> str:
+        return await run_tool(self._search, self._cache, caller, call, settings, now)
+
+    async def _state(self, cue: Cue) -> UserState:
+        always = cue.recipe.always
+        # With no topic filter, every category competes.
+        wanted: Sequence[Category] = list(always) if cue.settings.ranking.relevance else get_args(Category)
+        limits = {category: max(_CONSIDERED, always.get(category, 0)) for category in wanted}
+        return await self._cache.get(cue.caller.owner, cue.caller.scope, limits)
+
+    async def _with_thread(self, found: Recollection, cue: Cue, state: UserState) -> Recollection:
+        database, caller, place, settings = self._database, cue.caller, cue.place, cue.settings
+        found = replace(found, orders=await orders.active(database, caller.owner, state.orders, place, cue.now))
+        if place:
+            found = await continuity.with_this_conversation(found, database, caller, place, cue.turns_seen, settings)
+        if any(role == "assistant" and name != caller.agent for name, role in state.speakers.items()):
+            found = await continuity.with_other_agents(found, database, caller, cue.now, settings.recall.handover_hours)
+        return found
+
+    async def _count(self, cue: Cue, past: PastQuestion | None) -> Sequence[Tally]:
+        own = cue.place.human.id if cue.place and cue.place.human else ""
+        return await past_questions.count(self._database, cue.caller, past, cue.now, own) if past else ()
+
+    async def _instructions(
+        self, cue: Cue, state: UserState, question: Question, vector: Vector | None, guard: Guard
+    ) -> list[Instruction]:
+        here = ("", cue.conversation)
+        known = [row for row in state.instructions if row.category in cue.recipe.instructions]
+        found = [row for row in known if row.conversation in here and not row.context_hints]
+        if hinted := [row for row in known if row.conversation in here and row.context_hints]:
+            matching = applying(hinted, "".join(cue.said[-1:]), question, vector, self._search.embedder, cue.settings)
+            found += await guard.attempt("embedder", matching, (), _LATE)
+        return found
+
+    async def _with_requested(
+        self, found: Recollection, cue: Cue, question: Question, hits: Found, past: PastQuestion | None
+    ) -> Recollection:
         """What only some requests ask for, and the others do not pay for."""
-        database, caller, found, place = self.stores.database, self.caller, self.found, self.place
-        conversation = place.conversation if place else ""
-        if length := self._recipe.last_conversation or (_RESUMED if question.resumes else 0):
-            await continuity.last_conversation(database, caller, conversation, length, found)
-        if asked:
-            if not asked.activity:
-                found.memories = [self._within(asked.periods, one, one.item.updated_at) for one in found.memories]
-                found.quotes = [self._within(asked.periods, one, one.item.created_at) for one in found.quotes]
-        elif (name := list_named(question.text)) is not None and not is_list_edit(question.text):
-            found.series = await series.list_edits(database, caller, name, conversation)
-        elif question.wants_history:
-            found.series = await series.versions(database, caller, hits.memories, self.settings.embedding.floor)
+        database, caller = self._database, cue.caller
+        if length := cue.recipe.last_conversation or (_RESUMED if question.resumes else 0):
+            found = await continuity.with_last_conversation(found, database, caller, cue.conversation, length)
+        if past and past.activity:
+            return found
+        if past:
+            memories = [_within(past.periods, one, one.item.updated_at, caller) for one in found.memories]
+            quotes = [_within(past.periods, one, one.item.created_at, caller) for one in found.quotes]
+            return replace(found, memories=memories, quotes=quotes)
+        if (name := list_named(question.text)) is not None and not is_list_edit(question.text):
+            return replace(found, series=await series.list_edits(database, caller, name, cue.conversation))
+        if question.wants_history:
+            floor = cue.settings.embedding.floor
+            return replace(found, series=await series.versions(database, caller, hits.memories, floor))
+        return found
 
-    def _within(self, periods: Sequence[Period], entry: Ranked[Item], at: datetime) -> Ranked[Item]:
-        day = at.astimezone(self.caller.timezone).date()
-        inside = not periods or entry.reason != ON_TOPIC or any(one.first <= day <= one.last for one in periods)
-        return entry if inside else entry._replace(kept=False, reason="outside the period")
+
+def _within(periods: Sequence[Period], entry: Ranked[Item], at: datetime, caller: Caller) -> Ranked[Item]:
+    day = at.astimezone(caller.timezone).date()
+    inside = not periods or entry.reason != ON_TOPIC or any(one.first <= day <= one.last for one in periods)
+    return entry if inside else entry._replace(kept=False, reason="outside the period")

@@ -8,15 +8,17 @@ from gateway.domain.caller import Caller
 from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Ranked
-from gateway.recall.candidates import embed_question, search
+from gateway.memory.search import Search
+from gateway.memory.user_cache import UserCache
+from gateway.recall.candidates import candidates, embed_question
 from gateway.recall.question import read_question
 from gateway.recall.ranking import rank
 from gateway.settings import Settings
-from gateway.wiring import Stores
 
 
 async def look_up(
-    stores: Stores,
+    search: Search,
+    cache: UserCache,
     caller: Caller,
     text: str,
     limit: int,
@@ -24,10 +26,10 @@ async def look_up(
     now: datetime,
     categories: Collection[Category] = (),
 ) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
-    profile = await stores.profiles.get(caller.owner, caller.scope, {})
-    question = read_question([text], profile.speakers, now.astimezone(caller.timezone).date(), settings.stop_words)
+    state = await cache.get(caller.owner, caller.scope, {})
+    question = read_question([text], state.speakers, now.astimezone(caller.timezone).date(), settings.stop_words)
     # Whoever searches is asking about the past, in whatever words.
     question = replace(question, asks=True, looks_back=True, is_lookup=False)
-    found = await search(stores, caller, question, await embed_question(stores.embedder, question), limit)
+    found = await candidates(search, caller, question, await embed_question(search.embedder, question), limit)
     memories, quotes = rank(found, question, settings.modes["semantic"], settings, now, caller.timezone, categories)
     return [entry for entry in memories if entry.kept][:limit], [entry for entry in quotes if entry.kept][:limit]

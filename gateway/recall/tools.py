@@ -11,10 +11,11 @@ from gateway.domain.periods import Period
 from gateway.domain.prompts import ToolCall
 from gateway.language.activities import activity_named
 from gateway.language.text import clipped, folded, storable
+from gateway.memory.search import Search
 from gateway.memory.tallies import MOST_DAYS, as_figures, tally
+from gateway.memory.user_cache import UserCache
 from gateway.recall.lookup import look_up
 from gateway.settings import Settings
-from gateway.wiring import Stores
 
 _RESULTS, _LONGEST_QUOTE = 8, 700
 TOOLS: list[dict[str, Any]] = [
@@ -35,12 +36,14 @@ TOOLS: list[dict[str, Any]] = [
 ]
 
 
-async def run_tool(stores: Stores, caller: Caller, call: ToolCall, settings: Settings, now: datetime) -> str:
+async def run_tool(
+    search: Search, cache: UserCache, caller: Caller, call: ToolCall, settings: Settings, now: datetime
+) -> str:
     arguments = decoded(storable(call.arguments).encode())
     result: dict[str, Any] = {"error": "The arguments do not fit the tool's schema."}
     days = value_at(arguments, "days")
     if call.name == "memory_search" and (query := storable(text_at(arguments, "query"))):
-        memories, quotes = await look_up(stores, caller, query, _RESULTS, settings, now)
+        memories, quotes = await look_up(search, cache, caller, query, _RESULTS, settings, now)
         result = {
             "memories": [{"text": one.item.text, "said": str(one.item.updated_at.date())} for one in memories],
             "quotes": [
@@ -56,5 +59,5 @@ async def run_tool(stores: Stores, caller: Caller, call: ToolCall, settings: Set
         today, words = now.astimezone(caller.timezone).date(), folded(storable(text_at(arguments, "activity"))).split()
         period = Period(today - timedelta(min(days, MOST_DAYS) - 1), today)
         activity = activity_named(words, settings.activities) if words else None
-        result = as_figures(await tally(stores.database, caller.owner, caller.scope, period, activity, caller.timezone))
+        result = as_figures(await tally(search.database, caller.owner, caller.scope, period, activity, caller.timezone))
     return json.dumps(result, ensure_ascii=False)

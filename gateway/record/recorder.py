@@ -1,5 +1,6 @@
 """One transaction: the newest turn, what the gateway added to it, and the jobs that will mine it."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -11,16 +12,17 @@ from gateway.ids import new_id
 from gateway.language.secrets import without_known
 from gateway.language.text import storable
 from gateway.memory import orders
+from gateway.runtime.backlog import Backlog
+from gateway.runtime.threads import is_large
 from gateway.settings import Settings
 from gateway.storage import additions, conversations, jobs, messages
 from gateway.storage.changes import erased_since
 from gateway.storage.conversations import CONVERSATIONS
-from gateway.storage.database import Session
+from gateway.storage.database import Database, Session
 from gateway.storage.messages import MESSAGES
 from gateway.transcript.fingerprints import call_shape, is_structured
 from gateway.transcript.stored_form import stored_metadata, stored_text
 from gateway.transcript.turns import ECHO_TURNS, StoredStep, StoredTurns
-from gateway.wiring import Stores
 
 # Of one request. Every other write waits for this transaction.
 _MOST_STEPS = 500
@@ -41,25 +43,36 @@ class Outcome:
     erasure_noted: int
 
 
-async def record(stores: Stores, outcome: Outcome, settings: Settings) -> str:
-    """Returns the id of the turn's human message, or none if its user was erased meanwhile."""
-    owner, recorder = outcome.caller.owner, _Recorder(outcome, settings)
-    async with stores.database.transaction() as tx:
-        erased = await erased_since(tx, owner, outcome.erasure_noted)
-        if "erasure" in erased:
-            return ""
-        # What was added may be a copy of what has since been erased.
-        if erased:
-            recorder = _Recorder(replace(outcome, addition=Addition()), settings)
-        await recorder.write(tx)
-        # Before the commit, or the worker could be done first.
-        for message in recorder.added:
-            if message.role == "user":
-                stores.backlog.expect(owner, message.id)
-    return recorder.human
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    # The id of the turn's human message; empty if there was none, or its user was erased meanwhile.
+    message: str
+    place: Place | None
 
 
-class _Recorder:
+class Recorder:
+    def __init__(self, database: Database, backlog: Backlog) -> None:
+        self._database, self._backlog = database, backlog
+
+    async def record(self, outcome: Outcome, settings: Settings) -> Receipt:
+        owner, turns, reply = outcome.caller.owner, outcome.turns, outcome.reply
+        if reply and is_large([reply]):
+            await asyncio.to_thread(turns.answer, turns.newest, len(turns.turns[-1].steps), reply)
+        async with self._database.transaction() as tx:
+            erased = await erased_since(tx, owner, outcome.erasure_noted)
+            if "erasure" in erased:
+                return Receipt("", outcome.place)
+            # What was added may be a copy of what has since been erased.
+            writer = _TurnWriter(replace(outcome, addition=Addition()) if erased else outcome, settings)
+            await writer.write(tx)
+            # Before the commit, or the worker could be done first.
+            for message in writer.added:
+                if message.role == "user":
+                    self._backlog.expect(owner, message.id)
+        return Receipt(writer.human, outcome.place)
+
+
+class _TurnWriter:
     def __init__(self, outcome: Outcome, settings: Settings) -> None:
         self._outcome, self._settings, self._owner = outcome, settings, outcome.caller.owner
         self._shape = call_shape(outcome.prompt)

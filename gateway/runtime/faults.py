@@ -38,11 +38,13 @@ class Faults:
         return {part: cause for part, (cause, at) in self._last.items() if time.monotonic() - at < LAPSES_AFTER}
 
     @contextmanager
-    def guard(self, part: str) -> Iterator[Attempt]:
+    def guard(self, part: str, refusal: type[Exception] | None = None) -> Iterator[Attempt]:
         attempt = Attempt()
         try:
             yield attempt
         except Exception as error:
+            if refusal and isinstance(error, refusal):
+                raise
             attempt.error = error
             self.report(part, describe(error), error)
         else:

@@ -1,10 +1,11 @@
 """Cutting a request's messages into turns: only a person's message opens one."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from gateway.domain.prompts import ToolCall, Turn, Utterance
+from gateway.domain.prompts import Prompt, ToolCall, Turn, Utterance
 from gateway.language.secrets import separated
 from gateway.language.text import storable
 from gateway.language.wrappers import human_text
@@ -99,3 +100,10 @@ class StoredTurns:
             content, secrets = separated(storable(self.turns[at].text), self._settings.secrets.patterns)
             self._humans[at] = StoredStep(content, (), fingerprint("user", content)), secrets
         return self._humans[at]
+
+
+async def stored_turns(prompt: Prompt, settings: Settings) -> StoredTurns:
+    def read() -> StoredTurns:
+        return StoredTurns(read_turns(prompt.messages, settings.wrappers), settings)
+
+    return await asyncio.to_thread(lambda: read().read_ahead()) if is_large(prompt.messages) else read()

@@ -1,209 +1,61 @@
-"""Storing records. A record with no id gets one from its content, so importing twice adds nothing."""
+"""Running an import."""
 
 import asyncio
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
 from datetime import datetime
 from itertools import islice
-from typing import Any
 
-from gateway.domain.caller import MAX_ID_LENGTH, Owner
+from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
-from gateway.domain.memories import Instruction, Memory
-from gateway.domain.messages import Conversation, Message, WorkingMemory
-from gateway.domain.orders import Order
-from gateway.language.text import digest
+from gateway.memory.erasure_log import ErasureLog
+from gateway.runtime.backlog import Backlog
 from gateway.settings import Settings
-from gateway.storage import conversations, jobs, links, memories, messages, working_memories
 from gateway.storage.changes import erased_since
-from gateway.storage.conversations import CONVERSATIONS
-from gateway.storage.database import Session
-from gateway.storage.instructions import INSTRUCTIONS
-from gateway.storage.messages import MESSAGES
-from gateway.storage.orders import ORDERS
-from gateway.storage.working_memories import WORKING_MEMORIES
-from gateway.transcript.fingerprints import fingerprint, trail
-from gateway.transcript.stored_form import stored_call, stored_metadata, stored_text
+from gateway.storage.database import Database
 from gateway.transfer.formats.upload import Upload
+from gateway.transfer.record_writer import RecordWriter
 from gateway.transfer.records import (
-    ConversationRecord,
-    InstructionRecord,
-    MemoryRecord,
-    MessageRecord,
-    OrderRecord,
     Record,
-    WorkingMemoryRecord,
 )
-from gateway.wiring import Stores
 
 # Small transactions, so that live requests get their turn to write.
 _BATCH = 50
-# Conversations whose place in the file is kept in memory. Others are picked up again from the database.
-_OPEN_THREADS = 10_000
-
-
-async def import_upload(
-    stores: Stores,
-    upload: Upload,
-    settings: Settings,
-    now: datetime,
-    progress: Callable[[int], object] = lambda _: None,
-) -> dict[str, int]:
-    """`upload` has passed its check."""
-    counts = await import_records(stores, upload.owner, upload.records(), settings, now, progress)
-    return counts | ({"left_out": upload.left_out} if upload.left_out else {})
-
-
-async def import_records(
-    stores: Stores,
-    owner: Owner,
-    records: Iterator[Record],
-    settings: Settings,
-    now: datetime,
-    progress: Callable[[int], object] = lambda _: None,
-) -> dict[str, int]:
-    importer = Importer(owner, settings, now)
-    tally: Counter[bool] = Counter()
-    noted = await stores.aftermath.up_to_date()
-    # On a thread, since one batch can mean parsing a long conversation.
-    while batch := await asyncio.to_thread(lambda: list(islice(records, _BATCH))):
-        async with stores.database.transaction() as tx:
-            if "erasure" in await erased_since(tx, owner, noted):
-                raise RequestError("The user was erased during this import, so it was stopped.", 409, "conflict")
-            for record in batch:
-                tally[await importer.add(tx, record)] += 1
-        stores.backlog.wake()
-        progress(len(batch))
-    return {"imported": tally[True], "already_there": tally[False]}
-
-
-@dataclass(slots=True)
-class _Thread:
-    """How far the file has come in one conversation."""
-
-    last: str | None
-    turn: int
-    # A conversation record named the head, so messages do not move it.
-    has_head: bool = False
-    last_in_file: str = ""
-    humans: tuple[str, str, str] = ("", "", "")  # fingerprints: the first, the previous, this turn's
-    step: int = 0
 
 
 class Importer:
-    def __init__(self, owner: Owner, settings: Settings, now: datetime) -> None:
-        self._owner, self._settings, self._now = owner, settings, now
-        self._threads: OrderedDict[str, _Thread] = OrderedDict()
+    def __init__(self, database: Database, erasures: ErasureLog, backlog: Backlog) -> None:
+        self._database, self._erasures, self._backlog = database, erasures, backlog
 
-    async def add(self, tx: Session, record: Record) -> bool:
-        """Whether it was new."""
-        if isinstance(record, ConversationRecord):
-            return await self._conversation(tx, record)
-        if isinstance(record, MessageRecord):
-            return await self._message(tx, record)
-        if isinstance(record, WorkingMemoryRecord):
-            id, fields = (
-                working_memories.id_for(record.scope, record.conversation),
-                stored_metadata(record.fields, self._settings),
-            )
-            notes = WorkingMemory(**self._values(record, WorkingMemory, id=id, fields=fields))
-            return await WORKING_MEMORIES.insert(tx, self._owner, notes) is not None
-        if isinstance(record, OrderRecord):
-            return await self._order(tx, record)
-        assert isinstance(record, MemoryRecord | InstructionRecord)
-        return await self.add_item(tx, record) is not None
+    async def upload(
+        self,
+        upload: Upload,
+        settings: Settings,
+        now: datetime,
+        progress: Callable[[int], object] = lambda _: None,
+    ) -> dict[str, int]:
+        """`upload` has passed its check."""
+        counts = await self.records(upload.owner, upload.records(), settings, now, progress)
+        return counts | ({"left_out": upload.left_out} if upload.left_out else {})
 
-    async def add_item(self, tx: Session, record: MemoryRecord | InstructionRecord) -> Memory | Instruction | None:
-        text = stored_text("user", record.text, self._settings)
-        key = digest(record.scope, text, record.category, str(record.created_at or ""))
-        item: Memory | Instruction | None
-        if isinstance(record, MemoryRecord):
-            values = self._values(record, Memory, id=record.id or f"mem_{key}", text=text)
-            item = await memories.add(tx, self._owner, Memory(**values))
-        else:
-            key = digest(key, *record.context_hints)
-            hints = tuple(stored_text("user", hint, self._settings) for hint in record.context_hints)
-            values = self._values(record, Instruction, id=record.id or f"ins_{key}", text=text, context_hints=hints)
-            item = await INSTRUCTIONS.insert(tx, self._owner, Instruction(**values))
-        if item:
-            for message in record.messages:
-                await links.add(tx, self._owner, item, message, "source")
-            for message in record.used_in if isinstance(record, MemoryRecord) else ():
-                await links.add(tx, self._owner, item, message, "use")
-        return item
-
-    async def _order(self, tx: Session, record: OrderRecord) -> bool:
-        text, cue = (stored_text("user", text, self._settings) for text in (record.text, record.cue))
-        order = await ORDERS.insert(tx, self._owner, Order(**self._values(record, Order, text=text, cue=cue)))
-        for message in record.used_in:
-            if order:
-                await links.add(tx, self._owner, order, message, "use")
-        return order is not None
-
-    async def _conversation(self, tx: Session, record: ConversationRecord) -> bool:
-        title, summary = (stored_text("user", text, self._settings) for text in (record.title, record.summary))
-        values = self._values(
-            record,
-            Conversation,
-            title=title,
-            summary=summary,
-            metadata=stored_metadata(record.metadata, self._settings),
-        )
-        added = await CONVERSATIONS.insert(tx, self._owner, Conversation(**values))
-        if added:
-            self._keep(record.id, _Thread(None, 0, has_head=record.head is not None))
-        return added is not None
-
-    async def _message(self, tx: Session, record: MessageRecord) -> bool:
-        thread = self._threads.get(record.conversation) or await self._thread(tx, record)
-        self._keep(record.conversation, thread)
-        content = stored_text(record.role, record.content, self._settings)
-        calls = tuple(stored_call(call, self._settings) for call in record.tool_calls)
-        if record.role == "user":
-            own = fingerprint("user", content)
-            thread.humans, thread.step = (thread.humans[0] or own, thread.humans[2], own), 0
-        else:
-            own = fingerprint(record.role, content, calls, thread.humans[2], thread.step)
-            thread.step += 1
-        # Without a time, equal messages differ only by what they follow.
-        when = str(record.created_at or "")
-        id = record.id or f"msg_{digest(record.conversation, thread.last_in_file, own, record.name, when)}"
-        parent, turn = record.parent, record.turn
-        if turn is None:
-            parent, turn = parent or thread.last, thread.turn + (record.role == "user")
-        values = self._values(record, Message, id=id, parent=parent, turn=turn, content=content, tool_calls=calls)
-        values["name"] = stored_text("user", record.name, self._settings)[:MAX_ID_LENGTH]
-        if not record.fingerprint:
-            values |= {"fingerprint": own, "trail": trail(*thread.humans[:2], turn)}
-        message = await messages.add(tx, self._owner, Message(**values))
-        if message and not thread.has_head:
-            await conversations.advance(tx, self._owner, message.conversation, id, message.created_at)
-        if message and not message.mined and message.role != "tool":
-            await jobs.add(tx, self._owner, "mine", message, bulk=True)
-        known = message or await MESSAGES.get(tx, self._owner, id)
-        thread.last, thread.last_in_file, thread.turn = id, id, known.turn if known else turn
-        return message is not None
-
-    async def _thread(self, tx: Session, record: MessageRecord) -> _Thread:
-        at = record.created_at or self._now
-        new = Conversation(id=record.conversation, scope=record.scope, agent=record.agent, created_at=at, updated_at=at)
-        stored = await CONVERSATIONS.insert(tx, self._owner, new) or await CONVERSATIONS.get(tx, self._owner, new.id)
-        head = await MESSAGES.get(tx, self._owner, stored.head if stored else None)
-        if head:
-            return _Thread(head.id, head.turn)
-        # An export names each head before it brings the message.
-        return _Thread(None, 0, has_head=bool(stored and stored.head and record.fingerprint))
-
-    def _keep(self, conversation: str, thread: _Thread) -> None:
-        self._threads[conversation] = thread
-        self._threads.move_to_end(conversation)
-        if len(self._threads) > _OPEN_THREADS:
-            self._threads.popitem(last=False)
-
-    def _values(self, record: Record, row: type[Any], **changed: Any) -> dict[str, Any]:
-        values = {field.name: getattr(record, field.name) for field in fields(row) if field.name != "seq"}
-        values["created_at"] = record.created_at or self._now
-        if "updated_at" in values:
-            values["updated_at"] = values["updated_at"] or values["created_at"]
-        return values | changed
+    async def records(
+        self,
+        owner: Owner,
+        records: Iterator[Record],
+        settings: Settings,
+        now: datetime,
+        progress: Callable[[int], object] = lambda _: None,
+    ) -> dict[str, int]:
+        writer = RecordWriter(owner, settings, now)
+        tally: Counter[bool] = Counter()
+        noted = await self._erasures.up_to_date()
+        # On a thread, since one batch can mean parsing a long conversation.
+        while batch := await asyncio.to_thread(lambda: list(islice(records, _BATCH))):
+            async with self._database.transaction() as tx:
+                if "erasure" in await erased_since(tx, owner, noted):
+                    raise RequestError("The user was erased during this import, so it was stopped.", 409, "conflict")
+                for record in batch:
+                    tally[await writer.add(tx, record)] += 1
+            self._backlog.wake()
+            progress(len(batch))
+        return {"imported": tally[True], "already_there": tally[False]}

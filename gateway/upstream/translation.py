@@ -44,17 +44,17 @@ async def translate(
     try:
         result = await calls[dialect.api](**fields, **ours, max_retries=0, drop_params=True)
         if not fields.get("stream"):
-            answer = ProviderResponse.made(in_hand(_encoded(result)), is_stream=False)
+            response = ProviderResponse.made(in_hand(_encoded(result)), is_stream=False)
         else:
             events = aiter(result)
             # Some providers' errors come only with the first event, and should still have their own status.
-            answer = ProviderResponse.made(
+            response = ProviderResponse.made(
                 _stream(await anext(events, None), events, dialect, provider), is_stream=True
             )
     except Exception as error:
         raise _as_ours(error, provider) from None
     try:
-        yield answer
+        yield response
     finally:
         with suppress(Exception):
             await result.aclose()

@@ -11,30 +11,28 @@ from gateway.memory.deletion import drop_notes
 from gateway.memory.erasure import remove_copies
 from gateway.settings.schema import Retention
 from gateway.storage import additions, changes, links, memories, messages, retention
-from gateway.storage.database import Session
-from gateway.wiring import Stores
+from gateway.storage.database import Database, Session
 
 
-async def prune(stores: Stores, settings: Retention, now: datetime) -> None:
+async def prune(database: Database, settings: Retention, now: datetime) -> None:
     if all(value is None for _, value in settings):
         return
-    for owner in await retention.owners(stores.database):
+    for owner in await retention.owners(database):
         if settings.message_days:
-            await _prune_messages(stores, owner, now - timedelta(settings.message_days))
+            await _prune_messages(database, owner, now - timedelta(settings.message_days))
         if days := settings.memory_days:
-            await _prune_memories(stores, owner, partial(retention.old_memories, before=now - timedelta(days)))
+            await _prune_memories(database, owner, partial(retention.old_memories, before=now - timedelta(days)))
         if days := settings.unused_memory_days:
-            await _prune_memories(stores, owner, partial(retention.unused_memories, before=now - timedelta(days)))
+            await _prune_memories(database, owner, partial(retention.unused_memories, before=now - timedelta(days)))
         if settings.max_memories is not None:
             await _prune_memories(
-                stores, owner, partial(retention.surplus_memories, kept=settings.max_memories, now=now)
+                database, owner, partial(retention.surplus_memories, kept=settings.max_memories, now=now)
             )
-    stores.backlog.wake()
 
 
-async def _prune_messages(stores: Stores, owner: Owner, before: datetime) -> None:
+async def _prune_messages(database: Database, owner: Owner, before: datetime) -> None:
     while True:
-        async with stores.database.transaction() as tx:
+        async with database.transaction() as tx:
             if not (old := await retention.old_messages(tx, owner, before)):
                 return await retention.remove_idle(tx, owner, before)
             await changes.log_erasure(tx, owner_key(owner), "part erased")
@@ -46,10 +44,10 @@ async def _prune_messages(stores: Stores, owner: Owner, before: datetime) -> Non
 
 
 async def _prune_memories(
-    stores: Stores, owner: Owner, doomed: Callable[[Session, Owner], Awaitable[list[Memory]]]
+    database: Database, owner: Owner, doomed: Callable[[Session, Owner], Awaitable[list[Memory]]]
 ) -> None:
     while True:
-        async with stores.database.transaction() as tx:
+        async with database.transaction() as tx:
             if not (batch := await doomed(tx, owner)):
                 return
             await changes.log_erasure(tx, owner_key(owner), "part erased")

@@ -61,7 +61,7 @@ def test_reindex_brings_back_what_the_index_lost(start_gateway, running):
     gateway = start_gateway()
     user = gateway.user()
     user.load([memory("My dog is called Biscuit.")])
-    gateway.stores.index._store.delete(range(1, 1000))
+    gateway.parts.index._store.delete(range(1, 1000))
     assert "Biscuit" not in user.ask("Any puppy names?").added
 
     if not running:

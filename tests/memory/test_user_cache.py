@@ -32,7 +32,7 @@ def test_what_was_just_said_shows_in_the_very_next_request(user):
 
 def test_an_entry_serves_for_five_minutes(user, monkeypatch):
     user.load([instruction("Be brief.")])
-    cache, clock, ahead = user.gateway.stores.profiles, user_cache.time.monotonic, 0
+    cache, clock, ahead = user.gateway.parts.cache, user_cache.time.monotonic, 0
     monkeypatch.setattr(user_cache, "time", type("Clock", (), {"monotonic": lambda: clock() + ahead}))
     loads = []
     for ahead in (0, 200, 301):  # noqa: B007

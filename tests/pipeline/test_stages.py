@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from gateway.domain.errors import GatewayError
-from gateway.pipeline import stages
+from gateway.record.recorder import Recorder
 from tests.support import PATIENCE, eventually, instruction, memory
 
 QUESTION = "What is my dog called?"
@@ -44,7 +44,7 @@ def assert_recovers(user):
 
 def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(user.gateway.stores.embedder._model, "embed", broken)
+        patch.setattr(user.gateway.parts.embedder._model, "embed", broken)
         got = user.say(QUESTION)
         health = user.gateway.health()
     broken.mend()
@@ -59,8 +59,8 @@ def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
 def test_without_the_index_instructions_still_come(user, broken, monkeypatch):
     with monkeypatch.context() as patch:
         # As with a server. The embedded engine holds the interpreter lock, and nothing could outwait it.
-        patch.setattr(type(user.gateway.stores.index), "is_shared", True)
-        patch.setattr(user.gateway.stores.index._store, "nearest", broken)
+        patch.setattr(type(user.gateway.parts.index), "is_shared", True)
+        patch.setattr(user.gateway.parts.index._store, "nearest", broken)
         got = user.say(QUESTION)
     broken.mend()
 
@@ -87,7 +87,7 @@ def test_with_the_store_locked_the_reply_goes_out_and_is_recorded_later(user):
 def test_with_the_store_gone_requests_are_still_relayed(user, stream):
     gateway = user.gateway
     for connection in ("_quick", "_slow", "_writer"):
-        getattr(gateway.stores.database, connection)._sqlite.close()
+        getattr(gateway.parts.database, connection)._sqlite.close()
 
     got = user.say(QUESTION, prompt="Be kind.", stream=stream)
 
@@ -114,13 +114,13 @@ def test_a_data_dir_that_cannot_be_made_stops_the_start(start_gateway, tmp_path)
 
 
 def test_a_burst_of_replies_is_no_outage(start_gateway, monkeypatch):
-    gateway, record = start_gateway(recall={"timeout": 1}), stages.record
+    gateway, record = start_gateway(recall={"timeout": 1}), Recorder.record
 
     async def slowly(*args):
         await asyncio.sleep(0.2)
         return await record(*args)
 
-    monkeypatch.setattr(stages, "record", slowly)
+    monkeypatch.setattr(Recorder, "record", slowly)
     user, headers = gateway.user(), {"X-Memory": "write-only"}
     with ThreadPoolExecutor(10) as pool:
         said = list(pool.map(lambda number: user.say(f"Topic {number}.", str(number), headers=headers), range(10)))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.each_database
 def kept_for(user):
     gateway, owner = user.gateway, Owner("default", user.id)
     ids = [record["id"] for record in user.export("message") if record["role"] == "user"]
-    return [gateway.run(additions.of_message(gateway.stores.database, owner, id)) for id in ids]
+    return [gateway.run(additions.of_message(gateway.parts.database, owner, id)) for id in ids]
 
 
 def test_what_was_added_is_kept_in_a_stable_and_a_per_turn_part(user):

@@ -162,7 +162,7 @@ def test_what_was_superseded_is_taken_back_once_and_can_be_erased(customer, mode
     customer.admin("DELETE", f"/memories/{old['id']}", erase="true")
     talk.say("Goodbye.")
     assert b"Kuressaare" not in model.last.body
-    assert customer.gateway.run(customer.gateway.stores.database.run(HOLDING, "%Kuressaare%", customer.id)) == []
+    assert customer.gateway.run(customer.gateway.parts.database.run(HOLDING, "%Kuressaare%", customer.id)) == []
 
 
 def test_what_becomes_true_again_is_said_again(customer, model):

@@ -88,13 +88,13 @@ class _Gateway:
 
 
 class Gateway(_Gateway):
-    """In a thread, so that a test can reach into `stores` to break a part."""
+    """In a thread, so that a test can reach into `parts` to break a part."""
 
     _thread = None
 
     @property
-    def stores(self):
-        return self.app.state.stores
+    def parts(self):
+        return self.app.state.parts
 
     def start(self):
         self.app = create_app(Settings(**self.settings))

@@ -107,7 +107,7 @@ def test_a_zip_cannot_inflate_an_item_without_limit(user):
 
 
 def test_more_conversations_than_are_kept_in_memory(gateway, user, monkeypatch):
-    monkeypatch.setattr("gateway.transfer.importing._OPEN_THREADS", 1)
+    monkeypatch.setattr("gateway.transfer.record_writer._OPEN_THREADS", 1)
     records = [message(f"{chat}{turn}", conversation=chat) for turn in (1, 2) for chat in "ab"]
     user.load(records)
     assert user.branches() == [["a1", "a2"], ["b1", "b2"]]

@@ -2,7 +2,8 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from gateway.worker import loops
+from gateway.mining.miner import LocalMiner
+from gateway.worker import jobs
 from tests.support import eventually, message
 
 
@@ -44,7 +45,7 @@ def test_a_job_that_fails_is_tried_again(start_gateway):
 
 
 def test_a_job_that_keeps_failing_is_counted_and_blocks_no_other(start_gateway, monkeypatch):
-    monkeypatch.setattr(loops, "_ATTEMPTS", 1)
+    monkeypatch.setattr(jobs, "_ATTEMPTS", 1)
     gateway = start_gateway()
     user = gateway.user()
     refuse = "SELECT RAISE(ABORT, 'no') WHERE NEW.text LIKE '%Tartu%'"
@@ -74,10 +75,10 @@ def test_a_users_later_turn_waits_for_the_retry_and_other_users_do_not(start_gat
 
 
 def test_a_failure_does_not_quote_the_users_text(start_gateway, monkeypatch, caplog):
-    async def mine(stores, job, settings):
+    async def mine(miner, job, settings):
         int("I live in Tartu.")
 
-    monkeypatch.setattr(loops, "mine", mine)
+    monkeypatch.setattr(LocalMiner, "mine", mine)
     gateway = start_gateway()
     gateway.user().say("I live in Tartu.")
     fault = eventually(lambda: gateway.health()["faults"].get("failed jobs"))

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
-from gateway.index.embedder import Embedder
+from gateway.index.local_embedder import LocalEmbedder
 from gateway.runtime.faults import describe
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
@@ -59,7 +59,7 @@ async def _index(settings: Settings) -> str:
 
 
 async def _model(settings: Settings) -> str:
-    return f"{settings.embedding.model}, {Embedder(settings.embedding).dimensions} dimensions"
+    return f"{settings.embedding.model}, {LocalEmbedder(settings.embedding).dimensions} dimensions"
 
 
 async def _provider(settings: Settings) -> str:

@@ -36,10 +36,10 @@ def run(args: Namespace) -> int:
 
 
 async def _report(samples: Sequence[Sample], settings: Settings, modes: Sequence[Mode], budget: int | None) -> None:
-    async with load_set(samples, settings) as bench:
+    async with load_set(samples, settings) as loaded:
         print(_ROW.format("mode", "questions", "recall", "complete", "tokens", "median ms", "p95 ms"), flush=True)
         for mode in modes:
-            got = await score(bench, settings, mode, budget)
+            got = await score(loaded, settings, mode, budget)
             if got.degraded:
                 raise GatewayError(f"recall failed for {got.degraded} of the questions; the log above says why")
             costs = (f"{value:.0f}" for value in (got.mean_tokens, got.median_ms, got.p95_ms))

@@ -23,9 +23,7 @@ from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import jobs
 from gateway.transfer.formats.upload import Upload
-from gateway.transfer.importing import import_upload
-from gateway.wiring import open_stores
-from gateway.worker.loops import Worker
+from gateway.wiring import open_parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,17 +78,17 @@ async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
 
 
 async def _store(upload: Upload, total: int, settings: Settings) -> None:
-    async with open_stores(settings) as stores:
+    async with open_parts(LiveSettings(settings)) as parts:
         with bar("Storing", total) as stored:
-            tally = await import_upload(stores, upload, settings, datetime.now(UTC), stored.update)
+            tally = await parts.importer.upload(upload, settings, datetime.now(UTC), stored.update)
         _report(tally)
 
-        _, failed_before = await jobs.counts(stores.database)
-        async with Worker(stores, LiveSettings(settings)).running():
+        _, failed_before = await jobs.counts(parts.database)
+        async with parts.worker.running():
             # In this order: a job's commit adds changes to index.
-            await wait_until_mined(stores)
-            await wait_until_indexed(stores)
-        if (failed := (await jobs.counts(stores.database))[1] - failed_before) > 0:
+            await wait_until_mined(parts)
+            await wait_until_indexed(parts)
+        if (failed := (await jobs.counts(parts.database))[1] - failed_before) > 0:
             raise GatewayError(f"all is stored, but {failed} mining jobs failed; the log above says why")
 
 

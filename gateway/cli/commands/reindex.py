@@ -11,8 +11,7 @@ from gateway.domain.errors import GatewayError
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
-from gateway.wiring import open_stores
-from gateway.worker.loops import Worker
+from gateway.wiring import open_parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,10 +31,10 @@ async def _ask_gateway(settings: Settings) -> None:
 
 async def _rebuild(settings: Settings) -> None:
     await check_holds_data(settings.storage)
-    async with open_stores(settings) as stores:
-        if not stores.index.is_open:
-            raise GatewayError(f"cannot open the index: {stores.faults.current['indexing']}")
-        await stores.indexer.start_again()
-        async with Worker(stores, LiveSettings(settings)).running():
-            await wait_until_indexed(stores)
+    async with open_parts(LiveSettings(settings)) as parts:
+        if not parts.index.is_open:
+            raise GatewayError(f"cannot open the index: {parts.faults.current['indexing']}")
+        await parts.indexer.start_again()
+        async with parts.worker.running():
+            await wait_until_indexed(parts)
     print("The index is in line with the database.")

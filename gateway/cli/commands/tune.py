@@ -36,5 +36,5 @@ def run(args: Namespace) -> int:
 
 
 async def _tuned(samples: Sequence[Sample], settings: Settings, trials: int, budget: int | None) -> Tuned:
-    async with load_set(samples, settings) as bench:
-        return await tune(bench, settings, trials, budget)
+    async with load_set(samples, settings) as loaded:
+        return await tune(loaded, settings, trials, budget)

@@ -1,0 +1,96 @@
+"""Running the queue of jobs: each user's in order, and each at most once."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Protocol
+
+from gateway.domain.caller import Owner
+from gateway.domain.errors import StoreError
+from gateway.ids import owner_key
+from gateway.runtime.backlog import Backlog
+from gateway.runtime.faults import describe
+from gateway.settings import Settings
+from gateway.settings.live import LiveSettings
+from gateway.storage import jobs
+from gateway.storage.database import Database
+from gateway.upstream.mining_model import ModelError
+
+log = logging.getLogger(__name__)
+_ATTEMPTS = 5
+_MODEL_CALLS = 4
+_LISTED, _USERS_A_ROUND = 32, 32
+
+
+class Miner(Protocol):
+    async def mine(self, job: jobs.Job, settings: Settings) -> None:
+        """Do the job, and `jobs.claim` it in the transaction that writes the result. If it raises, it is run again."""
+
+
+class JobRunner:
+    def __init__(
+        self, database: Database, miners: Mapping[jobs.Kind, Miner], backlog: Backlog, live: LiveSettings
+    ) -> None:
+        self._database, self._miners, self._backlog, self._live = database, miners, backlog, live
+
+    async def run_local(self) -> int:
+        done = 0
+        async for job in self._ready(local=True):
+            if job.bulk:
+                if done and self._backlog.jobs_added.is_set():
+                    break
+                await self._backlog.give_way()
+            done += await self._in_turn(job)
+            self._backlog.mined(job.owner, job.subject)
+        if done and self._live.current.mining.model:
+            self._backlog.model_jobs_added.set()
+        return done
+
+    async def run_with_model(self) -> int:
+        # Side by side, but one at a time for a user.
+        ready = [job async for job in self._ready(local=False)]
+        firsts = iter(sorted({job.owner: job for job in reversed(ready)}.values(), key=lambda job: job.seq))
+
+        async def run_one() -> bool:
+            for job in firsts:
+                if await self._in_turn(job):
+                    return True
+            return False
+
+        return sum(await asyncio.gather(*(run_one() for _ in range(_MODEL_CALLS))))
+
+    async def _ready(self, local: bool) -> AsyncIterator[jobs.Job]:
+        """The oldest few, and then those of other users: one user's many jobs must not hide everyone else's."""
+        seen: set[Owner] = set()
+        while len(seen) < _USERS_A_ROUND:
+            ready = await jobs.ready(self._database, datetime.now(UTC), _LISTED, local, seen)
+            for job in ready:
+                yield job
+            # Local jobs run one at a time, so only another gateway can be in their way.
+            if len(ready) < _LISTED or (local and not self._database.is_shared):
+                return
+            seen.update(job.owner for job in ready)
+
+    async def _in_turn(self, job: jobs.Job) -> bool:
+        """False if another gateway is at this user's jobs, or an earlier one has failed."""
+        database = self._database
+        async with database.lock(f"jobs {job.is_local} {job.bulk} {owner_key(job.owner)}", wait=False) as ours:
+            if not (ours and await jobs.is_next(database, job)):
+                return False
+            await self._attempt(job)
+            return True
+
+    async def _attempt(self, job: jobs.Job) -> None:
+        try:
+            await self._miners[job.kind].mine(job, self._live.current)
+            self._backlog.rows_changed.set()
+        except StoreError:
+            # An outage is not the job's fault, and uses up none of its attempts.
+            raise
+        except Exception as error:
+            last, cause = job.attempts + 1 >= _ATTEMPTS, describe(error)
+            log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)
+            wait = max(2**job.attempts / 2, min(60, error.retry_after) if isinstance(error, ModelError) else 0)
+            async with self._database.transaction() as tx:
+                await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))
