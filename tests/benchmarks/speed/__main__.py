@@ -1,11 +1,10 @@
-"""The gateway beside the LiteLLM proxy and Mem0, in one run: python -m tests.benchmarks.speed [--work DIR]
+"""The gateway beside the LiteLLM proxy and Mem0, in one run: python -m tests.benchmarks.speed
 
-Linux only. The first run installs the peers and builds the stores in DIR.
+Linux only. The first run installs the peers and builds the stores in --work. --against needs no peers.
 """
 
 import argparse
 import asyncio
-import json
 import sys
 import time
 from contextlib import ExitStack
@@ -18,32 +17,31 @@ from platformdirs import user_cache_path
 
 from gateway import Settings
 from gateway.index.embedder import Embedder
-from tests.benchmarks.speed import corpus, load, servers, stores
-from tests.benchmarks.speed.load import Talk
-from tests.benchmarks.speed.report import panels, table
+from tests.benchmarks.speed import comparison, corpus, load, mining, servers, stores
+from tests.benchmarks.speed.load import PAUSE, REQUESTS, ROUNDS, STREAMING, Talk
+from tests.benchmarks.speed.report import compared, panels, table
 from tests.support.watching import peak_mib
 
-REQUESTS, SEARCHES, HELD = 240, 60, 1000
-# Streams are timed in turns of so many seconds, since the machine's speed drifts.
-ROUNDS, STREAMING = 3, 5
-# Seconds between a reply and the next request of its conversation: enough for either to end its background work.
-PAUSE = 0.06
+SEARCHES, HELD = 60, 1000
 
 
-def measure(work):
-    usual, long, crowded = stores.built(work)
-    queries, found = corpus.queries(), {}
+def measure(work, messages, small):
+    queries, found = corpus.queries(messages), {"messages": messages}
     with ExitStack() as stack:
         provider = stack.enter_context(servers.provider(work))
+        usual = stores.usual(work, provider, messages)
+        larger = {} if small else stores.larger(work, provider, messages)
+        found["mining"] = mining.measure(work, provider, {servers.OURS: usual}, messages)["gateway"]
         litellm = stack.enter_context(servers.litellm(work, provider))
         gateway = stack.enter_context(servers.gateway(work, provider, usual))
-        with servers.gateway(work, provider, long) as second, servers.gateway(work, provider, crowded) as third:
+        with ExitStack() as briefly:
+            others = {name: briefly.enter_context(servers.gateway(work, provider, one)) for name, one in larger.items()}
             talks = {"provider": Talk(provider), "litellm": Talk(litellm), "gateway": Talk(gateway)}
-            talks |= {"long": Talk(second), "crowded": Talk(third), "off": Talk(gateway, {"X-Memory": "off"})}
+            talks |= {name: Talk(one) for name, one in others.items()} | {"off": Talk(gateway, {"X-Memory": "off"})}
             talks |= {mode: Talk(gateway, {"X-Memory-Mode": mode}) for mode in ("session_recovery", "agent")}
             uvloop.run(load.in_turn([Talk(talk.server) for talk in talks.values()], queries, 2 * load.TURNS, PAUSE))
             uvloop.run(load.in_turn(list(talks.values()), queries, REQUESTS, PAUSE))
-            found["peak"] = {"long": peak_mib(second.pid), "crowded": peak_mib(third.pid)}
+            found["peak"] = {name: peak_mib(one.pid) for name, one in others.items()}
         found["hit rate"] = gateway.admin("GET", "/analytics")["cache"]["hit_rate"]
         hurried = {f"{name}, no pause": Talk(talks[name].server) for name in ("provider", "litellm", "gateway")}
         uvloop.run(load.in_turn(list(hurried.values()), queries, REQUESTS, 0))
@@ -67,7 +65,7 @@ def measure(work):
         talks |= hurried | {"importing": beside_an_import(gateway, queries)}
         # The same queries for both, one straight after another, and nothing stored.
         asked, alone = list(islice(queries, SEARCHES)), Talk(gateway, {"X-Memory": "read-only"})
-        found["mem0"] = median(mem0_times(work, provider, asked))
+        found["mem0"] = median(mem0_times(work, provider, asked, messages))
         uvloop.run(load.in_turn([alone], iter(asked), SEARCHES, 0))
     found["median"] = {name: median(talk.times) for name, talk in talks.items()}
     found["p95"] = {name: quantiles(talk.times, n=20)[-1] for name, talk in talks.items()}
@@ -80,8 +78,7 @@ def measure(work):
 
 
 def beside_an_import(gateway, queries):
-    lines = "".join(json.dumps(record) + "\n" for record in corpus.history(stores.MESSAGES, 2))
-    gateway.admin("POST", "/import?user=importer", lines.encode())
+    gateway.load("importer", corpus.history(stores.MESSAGES, 2))
     talk = Talk(gateway)
     uvloop.run(load.in_turn([talk], queries, REQUESTS // 2, PAUSE))
     assert gateway.admin("GET", "/status")["pending_jobs"] > 100, "the import ended before the requests did"
@@ -103,23 +100,32 @@ def embedding_times(queries):
     return times
 
 
-def mem0_times(work, provider, queries):
-    said = [
-        {"role": one["role"], "content": one["content"]} for one in corpus.history(stores.MESSAGES, 0, planted=True)
-    ]
+def mem0_times(work, provider, queries, messages):
+    said = [{"role": one["role"], "content": one["content"]} for one in corpus.history(messages, 0, planted=True)]
     given = {"messages": said, "queries": [query.text for query in queries]}
     given |= Settings().embedding.model_dump() | {"provider": f"http://127.0.0.1:{provider.port}/v1"}
-    return servers.peer_script(work, "mem0_search.py", given)
+    folder = stores.named(work, "mem0", messages, servers.PEERS, given["model"], given["file"])
+    return servers.peer_script(work, "mem0_search.py", given, folder)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, default=user_cache_path("memory-gateway") / "benchmark", metavar="DIR")
-    work = parser.parse_args().work.absolute()
+    parser.add_argument("--small", action="store_true", help="leave out the two larger stores")
+    parser.add_argument("--against", metavar="COMMAND", help="only compare with another installed memory-gateway")
+    parser.add_argument("--messages", type=int, default=stores.MESSAGES, metavar="N", help="in the user's store")
+    args = parser.parse_args()
+    if args.messages < 1:
+        parser.error("--messages must be 1 or more")
+    work = args.work.absolute()
     work.mkdir(parents=True, exist_ok=True)
     servers.allow_many_connections()
+    if args.against is not None:
+        other = servers.Product.installed(args.against, work)
+        print(compared(comparison.measure(work, other, args.messages), args.against))
+        return 0
     servers.install_peers(work)
-    found = measure(work)
+    found = measure(work, args.messages, args.small)
     text, all_met = table(found)
     print(text)
     servers.peer_script(work, "chart.py", {"panels": panels(found), "file": str(work / "speed.png")})

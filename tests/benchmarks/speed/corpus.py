@@ -1,17 +1,17 @@
-"""Seeded talk, put together from the miner's model-written training sentences."""
+"""Seeded talk in English, put together from the sentences and slots of corpus.toml."""
 
 import random
-from collections import defaultdict
+import re
+import tomllib
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from itertools import count, product
+from itertools import count, cycle, product
 from pathlib import Path
 
 from tests.support import memory, message
 
-_DATA = Path(__file__).parents[3] / "training/data"
-_FACTS = ("constraint", "decision", "event", "fact", "goal", "identity", "preference", "priority")
+FILES = (Path(__file__), Path(__file__).with_suffix(".toml"))
+_DATA = tomllib.loads(FILES[1].read_text("utf-8"))
 _LOCKERS = [
     f"{colour} {animal}"
     for colour, animal in product(
@@ -55,11 +55,6 @@ _LOCKERS = [
         ],
     )
 ]
-_LOOKING_BACK = (
-    "What did I tell you about my {}?",
-    "Do you remember what I said about the {}?",
-    "When did I last mention the {} to you?",
-)
 _A_CONVERSATION = 20
 
 
@@ -70,18 +65,17 @@ class Query:
     expects: str = ""
 
 
-@cache
-def _sentences():
-    found = defaultdict(list)
-    for file in sorted(_DATA.glob("*.tsv")):
-        for line in file.read_text("utf-8").splitlines():
-            label, text = line.split("\t")
-            found["facts" if label in _FACTS else label].append(text if text[-1] in ".?!" else f"{text}.")
-    return found
-
-
 def _said(chance, *kinds):
-    return " ".join(chance.choice(_sentences()[kind]) for kind in kinds)
+    return " ".join(_filled(chance, chance.choice(_DATA["sentences"][kind])) for kind in kinds)
+
+
+def _filled(chance, text):
+    return re.sub(r"{(\w+)}", lambda slot: chance.choice(_DATA["slots"][slot[1]]), text)
+
+
+def _planted(messages):
+    """A tiny store has room for only some."""
+    return _LOCKERS[: messages // 10]
 
 
 def _code(locker):
@@ -91,14 +85,15 @@ def _code(locker):
 def history(messages, seed, planted=False, **fields):
     """Over the last year. A third of the user's messages tell something about them."""
     chance, now, step = random.Random(seed), datetime.now(UTC), timedelta(days=365) / messages
-    plants = dict(zip(chance.sample(range(0, messages, 2), len(_LOCKERS)), _LOCKERS, strict=True)) if planted else {}
+    lockers = _planted(messages) if planted else []
+    plants = dict(zip(chance.sample(range(0, messages, 2), len(lockers)), lockers, strict=True))
     for at in range(messages):
         if at % 2:
-            text = _said(chance, *["world"] * chance.randint(1, 4))
+            text = _said(chance, *["replies"] * chance.randint(1, 4))
         elif locker := plants.get(at):
             text = f"The code for my {locker} locker is {_code(locker)}."
         else:
-            text = _said(chance, chance.choice(("facts", "context", "chatter")), "request")
+            text = _said(chance, chance.choice(("facts", "context", "chatter")), "requests")
         when = (now - timedelta(days=366) + at * step).isoformat()
         role = "assistant" if at % 2 else "user"
         yield message(text, role, f"c{seed}-{at // _A_CONVERSATION}", created_at=when, **fields)
@@ -109,19 +104,23 @@ def memories(number, seed):
     return (memory(_said(chance, "facts", "facts"), source="extracted_from_chat") for _ in range(number))
 
 
-def queries():
+def in_other_languages():
+    chance = random.Random(0)
+    for sentence in cycle(_DATA["sentences"]["other_languages"]):
+        yield Query(_filled(chance, sentence))
+
+
+def queries(messages):
     """All differ. Of ten, five set a task, two also state a fact, two look back, and one has a planted answer."""
     chance, seen = random.Random(-1), set()
-    lockers = iter(chance.sample(_LOCKERS, len(_LOCKERS)))
+    lockers = iter(chance.sample(_planted(messages), len(_planted(messages))))
     for at in count():
         if at % 10 == 9 and (locker := next(lockers, None)):
             query = Query(f"What is the code for my {locker} locker?", _code(locker))
         elif at % 5 == 2:
-            query = Query(
-                chance.choice(_LOOKING_BACK).format(max(_said(chance, "facts").split(), key=len).strip(".,!"))
-            )
+            query = Query(_said(chance, "looking_back"))
         else:
-            query = Query(_said(chance, "facts" if at % 5 == 0 else "context", "request"))
+            query = Query(_said(chance, "facts" if at % 5 == 0 else "context", "requests"))
         if query.text not in seen:
             seen.add(query.text)
             yield query

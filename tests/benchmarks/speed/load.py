@@ -5,6 +5,7 @@ import json
 import re
 import time
 from dataclasses import dataclass, field
+from itertools import islice
 from statistics import median
 
 import aiohttp
@@ -13,7 +14,11 @@ from tests.benchmarks.speed.provider import CHUNKS
 from tests.benchmarks.speed.stores import USER
 from tests.support import assistant, human, system
 
-TURNS, AT_ONCE = 6, 32
+REQUESTS, TURNS, AT_ONCE = 240, 6, 32
+# Streams are timed in turns of so many seconds, since the machine's speed drifts.
+ROUNDS, STREAMING = 3, 5
+# Seconds between a reply and the next request of its conversation: enough for either to end its background work.
+PAUSE = 0.06
 _PROMPT = system("You are a helpful assistant.")
 
 
@@ -74,6 +79,12 @@ async def in_turn(talks, queries, requests, pause):
                     await talk.say(session, next(queries))
                     await asyncio.sleep(pause)
                 await asyncio.sleep(0.05)
+
+
+def alike(queries, talks):
+    """For `in_turn`, so that each of so many talks has the same conversations."""
+    while conversation := list(islice(queries, TURNS)):
+        yield from conversation * talks
 
 
 async def streams_a_second(talk, queries, seconds, finish):

@@ -29,7 +29,11 @@ def table(found):
     ours, theirs = f"{found['recall']:.1f} ms ({times:.1f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
     row("Recall alone", ours, theirs, "at least 10x", times >= 10)
     row("The same, within the first row's requests", f"{found['recall in talk']:.1f} ms")
-    for measure, name in (("Latency added, 100,000 messages", "long"), ("Latency added, 10,000 more users", "crowded")):
+    larger = {
+        "long": f"Latency added, {10 * found['messages']:,} messages",
+        "crowded": "Latency added, 10,000 more users",
+    }
+    for name, measure in larger.items() if "long" in peak else ():
         times = _added(found, name) / _added(found, "gateway")
         row(measure, f"{_added(found, name):.1f} ms ({times:.2f}x)", "", "at most 2x the first row", times <= 2)
     row("Cache hit rate", f"{found['hit rate']:.1%}", "", "over 80%", found["hit rate"] > 0.8)
@@ -37,7 +41,10 @@ def table(found):
     ours, theirs = _mb(peak["gateway"]), _mb(peak["litellm"])
     row("Peak resident memory", f"{ours:.0f} MB", f"{theirs:.0f} MB", "under 400 MB", ours < 400)
     row("The same, with 1,000 streams open", f"{_mb(peak['held']):.0f} MB")
-    row("The same, on the two larger stores", f"{_mb(peak['long']):.0f} and {_mb(peak['crowded']):.0f} MB")
+    if "long" in peak:
+        row("The same, on the two larger stores", f"{_mb(peak['long']):.0f} and {_mb(peak['crowded']):.0f} MB")
+    for measure, (ours, form) in _mining(found["mining"]).items():
+        row(measure, form.format(ours))
     row("Open streams held with no error", f"{found['held']:,}", "", "1,000", found["held"] >= 1000)
     short = f"{found['short']} of {found['remembered']:,}"
     row("Requests without full recall", short, "", "at most 5%", found["short"] <= 0.05 * found["remembered"])
@@ -50,6 +57,40 @@ def table(found):
     return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), "", notes]), all(one[-1] != "NO" for one in rows)
 
 
+def compared(found, command):
+    """This checkout beside another installation, in Markdown."""
+
+    def column(name):
+        seen, indexed = found["streams"][name]
+        return {
+            "Median latency added": (_added(found, name), "{:.1f} ms"),
+            "Latency added at p95": (_added(found, name, "p95"), "{:.1f} ms"),
+            "Median latency added, with no pause": (_added(found, f"{name}, no pause"), "{:.1f} ms"),
+            "Latency added at p95, with no pause": (_added(found, f"{name}, no pause", "p95"), "{:.1f} ms"),
+            "Streams a second": (seen, "{:.0f}"),
+            "The same, until all is indexed": (indexed, "{:.0f}"),
+            "Start": (found["start"][name], "{:.1f} s"),
+            "Peak resident memory": (_mb(found["peak"][name]), "{:.0f} MB"),
+        } | _mining(found["mining"][name])
+
+    lines, theirs = [("Measure", "This checkout", f"`{command}`", "Ratio"), ("---",) * 4], column("other")
+    for measure, (ours, form) in column("gateway").items():
+        other = theirs[measure][0]
+        lines.append((measure, form.format(ours), form.format(other), f"{ours / other:.2f}x"))
+    # A gateway that recalls less is faster for it.
+    short = ("{} of {:,}".format(*found["short"][name]) for name in ("gateway", "other"))
+    lines.append(("Requests without full recall", *short, ""))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _mining(found):
+    return {
+        "Mining a turn, with its import and indexing": (found["turn"], "{:.1f} ms"),
+        "Resident memory, after English only": (_mb(found["english"]), "{:.0f} MB"),
+        "The same, after other languages too": (_mb(found["others"]), "{:.0f} MB"),
+    }
+
+
 def panels(found):
     def pair(figure):
         return {"Gateway": figure("gateway"), "LiteLLM proxy": figure("litellm")}
@@ -59,7 +100,7 @@ def panels(found):
         "Latency added at p95, ms": pair(lambda name: _added(found, name, "p95")),
         "Streams a second (more is better)": {"Gateway, memory off": _streams(found)["off"]}
         | pair(_streams(found).get),
-        "Recall among 10,000 messages, ms": {"Gateway": found["recall"], "Mem0": found["mem0"]},
+        f"Recall among {found['messages']:,} messages, ms": {"Gateway": found["recall"], "Mem0": found["mem0"]},
         "Start, s": pair(found["start"].get),
         "Peak resident memory, MB": pair(lambda name: _mb(found["peak"][name])),
     }

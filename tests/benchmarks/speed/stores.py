@@ -1,56 +1,68 @@
 """The data dirs that are measured. They take minutes to build, so they are kept between runs."""
 
-import asyncio
+import hashlib
 import shutil
-import sqlite3
-from contextlib import closing
-from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
 
-from gateway import Settings
-from gateway.cli.progress import wait_until_indexed, wait_until_mined
-from gateway.domain.caller import DEFAULT_APP, Owner
-from gateway.index import embedder
-from gateway.settings.live import LiveSettings
-from gateway.transfer.importing import import_records
-from gateway.transfer.records import read_record
-from gateway.wiring import open_stores
-from gateway.worker.loops import Worker
-from tests.benchmarks.speed import corpus
+from tests.benchmarks.speed import corpus, servers
 
 USER, MESSAGES = "ana", 10_000
+_CROWD = 10_000
 
 
-def built(folder):
-    """The user's 10,000 messages, mined; ten times the messages and memories; and 10,000 more users beside them."""
-    usual = _built(folder / "usual", None, {USER: corpus.history(MESSAGES, 0, planted=True)})
-    with closing(sqlite3.connect(usual / "memory.db")) as database:
-        [(mined,)] = database.execute("SELECT COUNT(*) FROM memories")
-    more = [*corpus.history(9 * MESSAGES, 1, mined=True), *corpus.memories(9 * mined, 1)]
-    others = {f"user-{n}": [*corpus.history(10, n, mined=True), *corpus.memories(1, n)] for n in range(10_000)}
-    return usual, _built(folder / "long", usual, {USER: more}), _built(folder / "crowded", usual, others)
+def named(work, kind, *made_from):
+    """A folder whose name changes with all that shapes its content, so that a stale one is never used."""
+    recipe = b"".join(file.read_bytes() for file in (*corpus.FILES, Path(__file__)))
+    return work / f"{kind}-{hashlib.sha256(recipe + repr(made_from).encode()).hexdigest()[:12]}"
 
 
-def _built(folder, base, records):
+def usual(work, provider, messages, product=servers.OURS):
+    """The user's messages, mined."""
+
+    def fill(gateway):
+        gateway.load(USER, corpus.history(messages, 0, planted=True))
+
+    return _built(named(work, "usual", messages, product.fingerprint), provider, product, fill)
+
+
+def larger(work, provider, messages):
+    """Ten times the messages and memories; and 10,000 more users beside the first."""
+
+    def long(gateway):
+        more = corpus.memories(9 * _memories(gateway), 1)
+        gateway.load(USER, chain(corpus.history(9 * messages, 1, mined=True), more))
+
+    def crowded(gateway):
+        for n in range(_CROWD):
+            gateway.load(f"user-{n}", chain(corpus.history(10, n, mined=True), corpus.memories(1, n)))
+
+    base = usual(work, provider, messages)
+    return {
+        name: _built(named(work, name, base.name), provider, servers.OURS, fill, base)
+        for name, fill in {"long": long, "crowded": crowded}.items()
+    }
+
+
+def _built(folder, provider, product, fill, base=None):
     if not folder.exists():
         print(f"Building {folder}", flush=True)
         draft = folder.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         if base:
             shutil.copytree(base, draft)
-        asyncio.run(_fill(draft, records))
+        with servers.serving(folder.parent, provider, draft, product, may_fetch=True) as gateway:
+            fill(gateway)
+            gateway.settle(every=0.5)
         draft.rename(folder)
     return folder
 
 
-async def _fill(folder, records):
-    settings = Settings(storage={"data_dir": folder})
-    # The replies' sentences come again and again.
-    embedder._CACHED = 50_000
-    async with open_stores(settings) as stores:
-        for user, theirs in records.items():
-            await import_records(
-                stores, Owner(DEFAULT_APP, user), map(read_record, theirs), settings, datetime.now(UTC)
-            )
-        async with Worker(stores, LiveSettings(settings)).running():
-            await wait_until_mined(stores)
-            await wait_until_indexed(stores)
+def _memories(gateway):
+    count, after = 0, ""
+    while True:
+        page = gateway.admin("GET", f"/memories?user={USER}&status=all&limit=1000{after}")
+        count += len(page["data"])
+        if not page["has_more"]:
+            return count
+        after = f"&after={page['data'][-1]['id']}"
