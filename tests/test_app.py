@@ -2,7 +2,11 @@
 
 import openai
 import pytest
+from starlette.applications import Starlette
+from starlette.routing import Mount
+from starlette.testclient import TestClient
 
+from gateway import Settings, create_app
 from tests.support import failure, human, tool_call
 
 
@@ -79,3 +83,17 @@ def test_all_is_still_there_after_a_restart(start_gateway):
     assert (user.export(), gateway.admin_key) == (before, key)
     assert "Tartu" in user.ask("Where do I live?").section("USER CONTEXT")
     assert user.say("And now?").turn == 2
+
+
+@pytest.mark.parametrize("runs_lifespan", [True, False])
+def test_mounted_it_works_or_says_how_to_make_it(provider, tmp_path, runs_lifespan):
+    inner = create_app(Settings(upstream={"url": provider.url}, storage={"data_dir": tmp_path}))
+    outer = Starlette(
+        routes=[Mount("/memory", inner)], lifespan=inner.router.lifespan_context if runs_lifespan else None
+    )
+    with TestClient(outer, "http://localhost") as client:
+        got = client.post("/memory/u/ana/v1/chat/completions", json={"model": "m", "messages": [human("Hello.")]})
+    if runs_lifespan:
+        assert (got.status_code, got.headers["X-Memory-Status"]) == (200, "injected")
+    else:
+        assert got.status_code == 503 and "lifespan=gateway.router.lifespan_context" in got.json()["error"]["message"]

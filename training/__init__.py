@@ -1,1 +1,1 @@
-"""The classifier's data, which is model-labelled, and the scripts that train and measure it."""
+"""The data, which is model-labelled, and the scripts that fit the shipped weights. None of it is installed."""

@@ -11,7 +11,7 @@ from gateway.domain.recall import Candidate, Question
 from gateway.language.dating import relative_periods
 from gateway.memory.search import standings
 
-# Each is a signal's share of the log-odds that a message is evidence. docs/recall.md says how they were fitted.
+# Each is a signal's share of the log-odds that a message is evidence. training/fit_recall.py fits them.
 WEIGHTS = {
     "meaning": 1.8,
     "keywords": 2.1,

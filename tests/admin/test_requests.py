@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from gateway.worker import loops
+from gateway.mining.miner import LocalMiner
+from gateway.worker import jobs
 from tests.support import eventually, instruction, memory
 
 
@@ -133,8 +134,8 @@ def test_a_failed_job_is_listed_and_can_be_tried_again(start_gateway, monkeypatc
     gateway = start_gateway()
     user = gateway.user()
     with monkeypatch.context() as patched:
-        patched.setattr(loops, "mine", broken)
-        patched.setattr(loops, "_ATTEMPTS", 1)
+        patched.setattr(LocalMiner, "mine", broken)
+        patched.setattr(jobs, "_ATTEMPTS", 1)
         user.say("I keep bees.")
         gateway.settle()
     failed = gateway.admin("GET", "/jobs").json["data"]

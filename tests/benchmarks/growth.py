@@ -9,12 +9,12 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+from tests.benchmarks.speed import corpus
 from tests.support import GatewayProcess, Provider, assistant, human, message, system, tool_call, tool_result
 from tests.support.provider import completion
 from tests.support.watching import watched
 
-DATA = Path(__file__).parents[2] / "training/data/keep.tsv"
-PROSE = " ".join(line.split("\t")[1] for line in DATA.read_text("utf-8").splitlines())
+PROSE = " ".join(said["content"] for said in corpus.history(4000, 0))
 RANDOM = random.Random(0)
 KINDS = {
     "prose": PROSE.replace(". ", ".\n"),

@@ -125,3 +125,25 @@ def test_a_burst_of_replies_is_no_outage(start_gateway, monkeypatch):
     with ThreadPoolExecutor(10) as pool:
         said = list(pool.map(lambda number: user.say(f"Topic {number}.", str(number), headers=headers), range(10)))
     assert [one.memory_status for one in said] == ["skipped"] * 10
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "gateway.identify.identifier.identify",
+        "gateway.identify.identifier.stored_turns",
+        "gateway.rewrite.layout.prompt_tokens",
+        "gateway.recall.gather.rank",
+        "gateway.rewrite.placement.pack",
+        "gateway.dialects.chat.Chat.insert",
+    ],
+)
+def test_no_stage_can_fail_a_chat(gateway, monkeypatch, step):
+    def broken(*args):
+        raise RuntimeError("out of order")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(step, broken)
+        got = gateway.user().say(QUESTION)
+    assert (got.status, got.memory_status, got.messages[-1]["content"]) == (200, "degraded", QUESTION)
+    assert gateway.user().say(QUESTION).memory_status == "injected"

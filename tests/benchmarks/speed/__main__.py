@@ -16,7 +16,7 @@ import uvloop
 from platformdirs import user_cache_path
 
 from gateway import Settings
-from gateway.index.embedder import Embedder
+from gateway.index.local_embedder import LocalEmbedder
 from tests.benchmarks.speed import comparison, corpus, load, mining, servers, stores
 from tests.benchmarks.speed.load import PAUSE, REQUESTS, ROUNDS, STREAMING, Talk
 from tests.benchmarks.speed.report import compared, panels, table
@@ -95,7 +95,7 @@ def embedding_times(queries):
             await embedder.embed(query.text)
             times.append((time.perf_counter() - start) * 1000)
 
-    embedder, times = Embedder(Settings().embedding), []
+    embedder, times = LocalEmbedder(Settings().embedding), []
     uvloop.run(timed())
     return times
 
