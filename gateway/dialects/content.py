@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
-
-from pydantic_core import from_json
 
 from gateway.dialects.document import Document, Path
 from gateway.dialects.fields import objects_at, text_at, value_at
+from gateway.dialects.json_reader import read_json
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Role
 
@@ -92,13 +90,10 @@ def tool_tokens(body: Mapping[str, Any]) -> float:
 
 
 def decoded(data: bytes) -> Any:
-    """None if it is not JSON."""
-    with suppress(ValueError):
-        return from_json(data)
-    # Slower, but it takes half a surrogate pair and a byte-order mark.
+    """None if it is not JSON. What only passes through is not held to our limits."""
     try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
+        return read_json(data, limited=False)
+    except RequestError:
         return None
 
 

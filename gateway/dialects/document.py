@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-from gateway.dialects.json_limits import TOO_DEEP, check_extent, is_too_deep
+from gateway.dialects.json_reader import read_json
 from gateway.domain.errors import RequestError
 
 _GAP = re.compile(r"[ \t\r\n,:]*")
@@ -21,22 +21,10 @@ Span = tuple[int, int]
 class Document:
     def __init__(self, body: bytes) -> None:
         self.body = body
-        check_extent(body, "The request body is {}.")
-        too_deep = RequestError(f"The request body is {TOO_DEEP}.")
-        try:
-            self._text = body.decode("utf-8-sig")
-            value = json.loads(self._text)
-        except RecursionError:
-            raise too_deep from None
-        except UnicodeDecodeError as error:
-            raise RequestError(f"The request body is not UTF-8, at byte {error.start}.") from None
-        except ValueError as error:
-            raise RequestError(f"The request body is not valid JSON: {error}.") from None
-        if not isinstance(value, dict):
+        self.value: dict[str, Any] = read_json(body, "The request body is {}.")
+        if not isinstance(self.value, dict):
             raise RequestError("The request body must be a JSON object.")
-        if is_too_deep(value):
-            raise too_deep
-        self.value: dict[str, Any] = value
+        self._text = body.decode("utf-8-sig")
         self._children: dict[Path, dict[str | int, Span]] = {}
         self._edits: list[tuple[int, int, str]] = []
 

@@ -1,20 +1,20 @@
 """Reading a question set: LoCoMo's JSON, or JSON Lines of import records and questions."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from gateway.dialects.json_limits import MAX_DEPTH, is_too_deep
-from gateway.domain.errors import GatewayError, RequestError
+from gateway.domain.errors import GatewayError
 from gateway.language.text import storable
 from gateway.rewrite.visible_text import plain
+from gateway.transfer.formats.values import Placed, read_values
 from gateway.transfer.records import Label, Record, explained, read_record
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -62,13 +62,11 @@ def read_set(path: Path) -> list[Sample]:
     """An error names the file, and the place in it."""
     with _at(str(path)):
         try:
-            data = path.read_bytes()
-            text = data.decode(json.detect_encoding(data))
+            values = list(read_values(BytesIO(path.read_bytes())))
         except OSError as error:
             raise GatewayError(f"cannot be read: {error.strerror}") from None
-        except UnicodeError:
-            raise GatewayError("not UTF-8 text; save the file as UTF-8") from None
-        samples = list(_locomo(_parsed(text))) if text.lstrip().startswith("[") else [_own(text)]
+        is_own = any(isinstance(value, dict) and "type" in value for _, value in values)
+        samples = [_own(values)] if is_own else list(_locomo(values))
         if not any(sample.probes for sample in samples):
             raise GatewayError("it holds no question with evidence")
         return [sample for sample in samples if sample.probes]
@@ -80,48 +78,29 @@ def _at(place: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         raise GatewayError(f"{place}: {explained(error)}") from None
-    except (GatewayError, RequestError) as error:
+    except GatewayError as error:
         raise GatewayError(f"{place}: {error}") from None
 
 
-def _parsed(text: str) -> Any:
-    too_deep = GatewayError(f"nested more than {MAX_DEPTH} levels deep")
-    try:
-        value = json.loads(text.lstrip("\ufeff"))
-    except json.JSONDecodeError as error:
-        line = f"line {error.lineno}, " if "\n" in text else ""
-        raise GatewayError(f"not JSON: {error.msg} at {line}column {error.colno}") from None
-    except ValueError as error:
-        raise GatewayError(str(error)) from None
-    except RecursionError:
-        raise too_deep from None
-    if isinstance(value, dict) and is_too_deep(value):
-        raise too_deep
-    return value
-
-
-def _own(text: str) -> Sample:
+def _own(values: list[Placed]) -> Sample:
     records, probes = [], {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        with _at(f"line {number}"):
-            value = _parsed(line)
+    for place, value in values:
+        with _at(place):
             if isinstance(value, dict) and value.get("type") == "question":
-                probes[number] = Probe.model_validate({key: value[key] for key in value if key != "type"})
+                probes[place] = Probe.model_validate({key: value[key] for key in value if key != "type"})
             else:
                 records.append(read_record(value))
     # A slip in the evidence would otherwise pass for a fault of recall.
     stored = "\n".join(plain(getattr(record, "content", "") or getattr(record, "text", "")) for record in records)
-    for number, probe in probes.items():
+    for place, probe in probes.items():
         for evidence in probe.evidence:
             if plain(evidence) not in stored:
-                raise GatewayError(f"line {number}: no record holds the evidence {evidence[:60]!r}")
+                raise GatewayError(f"{place}: no record holds the evidence {evidence[:60]!r}")
     return Sample(records, list(probes.values()))
 
 
-def _locomo(values: list[Any]) -> Iterator[Sample]:
-    for number, value in enumerate(values, 1):
+def _locomo(values: list[Placed]) -> Iterator[Sample]:
+    for number, (_, value) in enumerate(values, 1):
         with _at(f"sample {number}"):
             if not isinstance(value, dict):
                 raise GatewayError("must be an object with 'conversation' and 'qa'")

@@ -1,10 +1,10 @@
 """Finding a request's place in the tree of messages."""
 
-import json
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 
+from gateway.dialects.content import decoded
 from gateway.domain.caller import Caller, Owner
 from gateway.domain.messages import Message, Place
 from gateway.ids import new_id
@@ -129,8 +129,5 @@ async def _is_same_turn(
 
 
 def _string_arguments(arguments: str) -> list[str]:
-    try:
-        values = json.loads(arguments)
-    except (ValueError, RecursionError):
-        return []
+    values = decoded(arguments.encode(errors="replace"))
     return [value.strip() for value in values.values() if isinstance(value, str)] if isinstance(values, dict) else []

@@ -1,11 +1,12 @@
 """Reading a copy of the provider's reply, while the original passes through."""
 
-import json
 import zlib
 
 from gateway.dialects.bodies import MAX_BODY
 from gateway.dialects.dialect import Dialect
+from gateway.dialects.json_reader import read_json
 from gateway.dialects.sse import EventParser
+from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Utterance
 
 
@@ -41,8 +42,8 @@ class ReplyCopy:
 
     def reply(self) -> Utterance | None:
         try:
-            return (
-                self._stream.reply() if self._stream else self._dialect.read_reply(json.loads(b"".join(self._pieces)))
-            )
-        except (ValueError, RecursionError):
+            if self._stream:
+                return self._stream.reply()
+            return self._dialect.read_reply(read_json(b"".join(self._pieces), limited=False))
+        except (RequestError, ValueError, RecursionError):
             return None

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import Any
 
-from gateway.dialects.json_limits import check_extent
+from gateway.dialects.json_reader import check_extent
 from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Role, ToolCall

@@ -7,10 +7,10 @@ from typing import IO, Any
 
 import ijson
 
-from gateway.dialects.json_limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
+from gateway.dialects.json_reader import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
 from gateway.domain.errors import RequestError
 from gateway.language.pieces import paced
-from gateway.transfer.formats.json_lines import LONGEST_LINE, NOT_UTF8
+from gateway.transfer.formats.json_lines import LONGEST_LINE, NOT_UTF8, unmarked
 
 # Keys under which an object holds the array, as in Mem0's {"results": [...]}.
 WRAPPERS = frozenset({"results", "memories", "conversations"})
@@ -64,7 +64,7 @@ def _piece(text: IO[str]) -> str:
     while "\\" in parts[-1][-6:] and not parts[-1].endswith("\n") and len(parts) * 100 < LONGEST_LINE:
         parts.append(text.readline(101))
     # Chats hold halves of emoji, which the parser would refuse or join to the next character.
-    return _SURROGATES.sub(lambda found: r"\ufffd" if found[1] else found[0], "".join(parts).lstrip("\ufeff"))
+    return _SURROGATES.sub(lambda found: r"\ufffd" if found[1] else found[0], unmarked("".join(parts)))
 
 
 class _Items:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from gateway.dialects.content import decoded
 from gateway.transfer.formats.arrays import WRAPPERS, read_items
 from gateway.transfer.formats.json_lines import read_lines
 
@@ -30,10 +31,8 @@ def read_values(file: IO[bytes]) -> Iterator[Placed]:
 
 
 def _is_lines(head: str) -> bool:
-    first = head.lstrip("\ufeff \t\n").partition("\n")[0]
-    try:
-        value = json.loads(first)
-    except (ValueError, RecursionError):
+    first = head.lstrip().partition("\n")[0]
+    if (value := decoded(first.encode(errors="replace"))) is None:
         # A record that is broken, or longer than the head.
         return bool(re.match(r'\{\s*"type"', first))
     return isinstance(value, dict) and not value.keys() & WRAPPERS

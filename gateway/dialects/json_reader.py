@@ -1,5 +1,6 @@
-"""The limits on JSON's depth and number of values. Parsed, a value takes up to 30 times its bytes."""
+"""Reading JSON from outside, within limits on depth and values. Parsed, a value takes up to 30 times its bytes."""
 
+import json
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
@@ -15,8 +16,29 @@ _STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _NOT_BRACKETS = bytes(set(range(256)) - _STEPS.keys())
 
 
+def read_json(data: bytes, subject: str = "{}", limited: bool = True) -> Any:
+    """Raises `RequestError`. `subject` is a sentence with a place for what is wrong."""
+    if limited:
+        check_extent(data, subject)
+    try:
+        value = json.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        fault = f"not UTF-8, at byte {error.start}"
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if error.lineno > 1 else ""
+        fault = f"not valid JSON: {error.msg.removesuffix(' at')} at {line}column {error.colno}"
+    except ValueError as error:
+        fault = f"not valid JSON: {error}"
+    except RecursionError:
+        fault = TOO_DEEP
+    else:
+        if not (limited and isinstance(value, dict) and _is_too_deep(value)):
+            return value
+        fault = TOO_DEEP
+    raise RequestError(subject.format(fault))
+
+
 def check_extent(data: bytes, subject: str = "{}") -> None:
-    """Call it before parsing. `subject` is a sentence with a place for what is wrong."""
     if len(data) <= MAX_VALUES or sum(map(_values, _pieces(data))) <= MAX_VALUES:
         return
     values = depth = 0
@@ -32,7 +54,7 @@ def check_extent(data: bytes, subject: str = "{}") -> None:
             return
 
 
-def is_too_deep(value: Any) -> bool:
+def _is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH):
         inner = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
