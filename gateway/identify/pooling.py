@@ -1,8 +1,9 @@
 """Noticing that strangers share a user id."""
 
 import logging
-from collections import OrderedDict
 from collections.abc import Sequence
+
+from cachetools import FIFOCache
 
 from gateway.domain.errors import RequestError
 from gateway.identify.envelope import Envelope
@@ -17,7 +18,7 @@ class PoolingWatch:
 
     def __init__(self) -> None:
         # To the first id seen behind a user, or None once the warning is out.
-        self._seen: OrderedDict[str, str | None] = OrderedDict()
+        self._seen = FIFOCache[str, str | None](_WATCHED)
 
     def look(self, envelope: Envelope, user: str, named_by: str, sources: Sequence[str]) -> None:
         for source in sources[sources.index(named_by) + 1 :] if named_by in sources else ():
@@ -36,5 +37,3 @@ class PoolingWatch:
                 "If they are different people, put %s first in identity.user_from.",
                 *(named_by, source, source),
             )
-        if len(self._seen) > _WATCHED:
-            self._seen.popitem(last=False)

@@ -1,10 +1,11 @@
 """A cache of what every request of a user needs, whatever its topic."""
 
 import time
-from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+
+from cachetools import TTLCache
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Instruction, Memory
@@ -33,7 +34,7 @@ class UserCache:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._users: OrderedDict[Owner, dict[_View, UserState]] = OrderedDict()
+        self._users = TTLCache[Owner, dict[_View, UserState]](_MOST_USERS, LIFETIME)
         self.hits = self.misses = 0
 
     async def get(self, owner: Owner, scope: str, limits: Mapping[Category, int]) -> UserState:
@@ -66,10 +67,4 @@ class UserCache:
             profile.speakers.update(await messages.speakers(database, owner))
         others = [(known, kept) for known, kept in self._users.pop(owner, {}).items() if known != view]
         self._users[owner] = dict([*others, (view, profile)][-_MOST_VIEWS:])
-        while len(self._users) > _MOST_USERS or self._has_lapsed(next(iter(self._users.values()))):
-            self._users.popitem(last=False)
         return profile
-
-    @staticmethod
-    def _has_lapsed(views: dict[_View, UserState]) -> bool:
-        return all(time.monotonic() - profile.loaded_at >= LIFETIME for profile in views.values())

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -38,13 +38,17 @@ class Sqlite:
         mode = "rwc" if not read_only else "ro" if file.with_name(f"{file.name}-wal").exists() else "rw"
         script = _TO_READ if read_only else _TO_WRITE
         scripts = (f"{script}; PRAGMA cache_size=-{_CACHE_KIB}", script, script)
-        return cls(*[await asyncio.to_thread(Connection, file, mode, one) for one in scripts])
+        # A connection that is left open would keep the process from ending.
+        async with AsyncExitStack() as stack:
+            opened = [await stack.enter_async_context(aclosing(await Connection.open(file, mode, s))) for s in scripts]
+            stack.pop_all()
+        return cls(*opened)
 
     async def run(self, sql: str, *args: Any) -> Rows:
         await self._writer.let_others_in()
         # A reader's cache is emptied by each commit, and the writer's is not.
         quick = self._quick if self._writing.locked() else self._writer
-        if sql not in self._slow.slow_lately and (rows := quick.at_once(sql, *args)) is not None:
+        if (rows := quick.at_once(sql, *args)) is not None:
             return rows
         return await self._slow.aside(sql, *args)
 
@@ -90,7 +94,7 @@ class Sqlite:
         if self._checkpointing:
             await self._checkpointing
         for connection in (self._quick, self._slow, self._writer):
-            await connection.close()
+            await connection.aclose()
 
     async def _checkpoint(self) -> None:
         # The next write reports a disk that fails.

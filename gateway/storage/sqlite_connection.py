@@ -1,19 +1,25 @@
-"""One SQLite connection, used on the event loop where that is quick, and otherwise on a thread of its own.
+"""One SQLite connection, used on the event loop where that is quick, and otherwise through aiosqlite.
 
 Most statements take less time than handing them to a thread and back would.
 """
 
 import asyncio
+import logging
 import re
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
+
+import aiosqlite
+from cachetools import TTLCache
 
 from gateway.domain.errors import GatewayError, StoreError
 from gateway.storage.database import Rows
+
+# Its debug lines quote each statement's values, which are the users' words.
+logging.getLogger("aiosqlite").setLevel(logging.INFO)
 
 T = TypeVar("T")
 _OUTAGES = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM"))
@@ -26,25 +32,29 @@ _BRIEF_WRITE = re.compile(r"\s*(?:BEGIN|COMMIT|INSERT)\b|.*\b(?:id|seq) = \?", r
 
 
 class Connection:
-    def __init__(self, file: Path, mode: str, script: str) -> None:
-        try:
-            uri = f"{file.absolute().as_uri()}?mode={mode}"
-            self._sqlite = sqlite3.connect(
-                uri, _PATIENCE, uri=True, isolation_level=None, check_same_thread=False, cached_statements=512
-            )
-        except sqlite3.Error as error:
-            raise GatewayError(f"cannot open the database {file}: {error}") from error
-        try:
-            # From here on, waiting for a lock is ours to do: SQLite would hold up the loop.
-            self._sqlite.executescript(f"{script}; PRAGMA busy_timeout=0")
-        except sqlite3.Error as error:
-            self._sqlite.close()
-            raise GatewayError(f"cannot open the database {file}: {error}") from error
-        self._thread = ThreadPoolExecutor(1, "sqlite")
-        self._last_aside: Future[Any] | None = None
+    def __init__(self, sqlite: sqlite3.Connection) -> None:
+        self._sqlite, self._thread = sqlite, aiosqlite.Connection(lambda: sqlite, iter_chunk_size=64)
+        self._last_aside: asyncio.Task[Any] | None = None
         self._yield_at = 0.0
-        # Statements that are not worth trying on the loop.
-        self.slow_lately: set[str] = set()
+        # Queries that are not worth trying on the loop for the next second.
+        self._slow_lately = TTLCache[str, bool](_MOST_SLOW, ttl=1)
+
+    @classmethod
+    async def open(cls, file: Path, mode: str, script: str) -> Self:
+        uri = f"{file.absolute().as_uri()}?mode={mode}"
+        try:
+            self = cls(
+                sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False, cached_statements=512)
+            )
+            await self._thread
+            try:
+                await self._on_thread(lambda: self._thread.executescript(script))
+            except BaseException:
+                await self.aclose()
+                raise
+        except (sqlite3.Error, GatewayError) as error:
+            raise GatewayError(f"cannot open the database {file}: {str(error).removeprefix('SQLite: ')}") from error
+        return self
 
     async def run(self, sql: str, *args: Any) -> Rows:
         await self.let_others_in()
@@ -59,9 +69,9 @@ class Connection:
 
     def at_once(self, sql: str, *args: Any) -> Rows | None:
         """None if it has to go `aside`."""
-        if self._last_aside and self._last_aside.done():
-            self._last_aside = None
-        if self._last_aside or not ((reads := _READS.match(sql)) or _BRIEF_WRITE.match(sql)):
+        if self._last_aside or sql in self._slow_lately:
+            return None
+        if not ((reads := _READS.match(sql)) or _BRIEF_WRITE.match(sql)):
             return None
         if reads:
             deadline = time.monotonic() + _ON_THE_LOOP
@@ -69,50 +79,52 @@ class Connection:
         try:
             return self._sqlite.execute(sql, args).fetchall()
         except sqlite3.DatabaseError as error:
-            if _name(error).startswith(("SQLITE_INTERRUPT", "SQLITE_BUSY")):
-                return None
-            raise _translated(error) from None
+            if _name(error) == "SQLITE_INTERRUPT":
+                self._slow_lately[sql] = True
+            elif not _name(error).startswith("SQLITE_BUSY"):
+                raise _translated(error) from None
+            return None
         finally:
             self._sqlite.set_progress_handler(None, 0)
 
     async def aside(self, sql: str, *args: Any, patience: float = _PATIENCE) -> Rows:
-        def patiently() -> Rows:
-            self._sqlite.execute(f"PRAGMA busy_timeout={int(patience * 1000)}")
-            start = time.thread_time()
-            try:
-                return self._sqlite.execute(sql, args).fetchall()
-            finally:
-                self._sqlite.execute("PRAGMA busy_timeout=0")
-                if time.thread_time() - start > _ON_THE_LOOP and len(self.slow_lately) < _MOST_SLOW:
-                    self.slow_lately.add(sql)
-                else:
-                    self.slow_lately.discard(sql)
-
-        return await self._on_thread(patiently)
+        return list(await self._on_thread(lambda: self._thread.execute_fetchall(sql, args), patience))
 
     async def batches(self, sql: str, size: int) -> AsyncIterator[Rows]:
-        cursor = await self._on_thread(lambda: self._sqlite.execute(sql))
+        cursor = await self._on_thread(lambda: self._thread.execute(sql))
         while rows := await self._on_thread(lambda: cursor.fetchmany(size)):
-            yield rows
+            yield list(rows)
 
     async def roll_back(self) -> None:
-        # A cancelled statement still runs on the thread; this queues behind it.
-        await self._on_thread(self._sqlite.rollback)
+        await self._on_thread(self._thread.rollback)
 
-    async def close(self) -> None:
-        await self._on_thread(self._sqlite.close)
-        self._thread.shutdown()
+    async def aclose(self) -> None:
+        if self._last_aside:
+            await asyncio.wait([self._last_aside])
+        await self._thread.close()
 
-    def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        def translating() -> T:
+    def _on_thread(self, work: Callable[[], Awaitable[T]], patience: float = _PATIENCE) -> Awaitable[T]:
+        async def after(previous: asyncio.Task[Any] | None) -> T:
+            if previous:
+                await asyncio.wait([previous])
             try:
-                return work()
+                self._sqlite.execute(f"PRAGMA busy_timeout={int(patience * 1000)}")
+                try:
+                    return await work()
+                finally:
+                    # On the loop, SQLite must not wait for a lock.
+                    self._sqlite.execute("PRAGMA busy_timeout=0")
             except sqlite3.DatabaseError as error:
                 raise _translated(error) from None
 
-        self._last_aside = self._thread.submit(translating)
-        # A cancelled call would count as done while the one before it still runs.
-        return asyncio.shield(asyncio.wrap_future(self._last_aside))
+        self._last_aside = asyncio.create_task(after(self._last_aside))
+        self._last_aside.add_done_callback(self._ended)
+        # A cancelled statement still runs on the thread, and until it ends the loop must keep off the connection.
+        return asyncio.shield(self._last_aside)
+
+    def _ended(self, task: asyncio.Task[Any]) -> None:
+        if task is self._last_aside:
+            self._last_aside = None
 
 
 def _name(error: sqlite3.Error) -> str:

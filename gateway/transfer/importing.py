@@ -1,12 +1,14 @@
 """Storing records. A record with no id gets one from its content, so importing twice adds nothing."""
 
 import asyncio
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from itertools import islice
 from typing import Any
+
+from cachetools import LRUCache
 
 from gateway.domain.caller import MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
@@ -94,7 +96,7 @@ class _Thread:
 class Importer:
     def __init__(self, owner: Owner, settings: Settings, now: datetime) -> None:
         self._owner, self._settings, self._now = owner, settings, now
-        self._threads: OrderedDict[str, _Thread] = OrderedDict()
+        self._threads = LRUCache[str, _Thread](_OPEN_THREADS)
 
     async def add(self, tx: Session, record: Record) -> bool:
         """Whether it was new."""
@@ -152,12 +154,12 @@ class Importer:
         )
         added = await CONVERSATIONS.insert(tx, self._owner, Conversation(**values))
         if added:
-            self._keep(record.id, _Thread(None, 0, has_head=record.head is not None))
+            self._threads[record.id] = _Thread(None, 0, has_head=record.head is not None)
         return added is not None
 
     async def _message(self, tx: Session, record: MessageRecord) -> bool:
         thread = self._threads.get(record.conversation) or await self._thread(tx, record)
-        self._keep(record.conversation, thread)
+        self._threads[record.conversation] = thread
         content = stored_text(record.role, record.content, self._settings)
         calls = tuple(stored_call(call, self._settings) for call in record.tool_calls)
         if record.role == "user":
@@ -194,12 +196,6 @@ class Importer:
             return _Thread(head.id, head.turn)
         # An export names each head before it brings the message.
         return _Thread(None, 0, has_head=bool(stored and stored.head and record.fingerprint))
-
-    def _keep(self, conversation: str, thread: _Thread) -> None:
-        self._threads[conversation] = thread
-        self._threads.move_to_end(conversation)
-        if len(self._threads) > _OPEN_THREADS:
-            self._threads.popitem(last=False)
 
     def _values(self, record: Record, row: type[Any], **changed: Any) -> dict[str, Any]:
         values = {field.name: getattr(record, field.name) for field in fields(row) if field.name != "seq"}
