@@ -3,6 +3,7 @@
 from contextlib import aclosing
 
 from gateway.settings.schema import Storage
+from gateway.storage import memory_keys
 from gateway.storage.database import Database
 from gateway.storage.migrations import format_of, migrate, todays_format
 from gateway.storage.sqlite import Sqlite
@@ -18,6 +19,7 @@ async def open_database(settings: Storage) -> Database:
         if not is_current:
             async with database.transaction() as tx:
                 await migrate(database, tx)
+        await memory_keys.refresh(database)
     except BaseException:
         await database.aclose()
         raise

@@ -18,7 +18,7 @@ async def add(tx: Session, owner: Owner, memory: Memory) -> Memory | None:
     stored = await MEMORIES.insert(tx, owner, memory)
     if stored:
         await changes.log(tx, owner, "memory", stored)
-        await memory_keys.put(tx, owner, stored, stored.text)
+        await memory_keys.put(tx, owner, stored.scope, stored.seq, stored.text)
     return stored
 
 
@@ -27,12 +27,12 @@ async def change(tx: Session, owner: Owner, memory: Memory, **values: object) ->
     if values.keys() & {"text", "status"}:
         await changes.log(tx, owner, "memory", memory)
     if isinstance(text := values.get("text"), str):
-        await memory_keys.put(tx, owner, memory, text)
+        await memory_keys.put(tx, owner, memory.scope, memory.seq, text)
 
 
 async def remove(tx: Session, owner: Owner, memory: Memory) -> None:
     await MEMORIES.delete(tx, owner, memory.id)
-    await memory_keys.put(tx, owner, memory, "")
+    await memory_keys.put(tx, owner, memory.scope, memory.seq, "")
     await changes.log(tx, owner, "memory", memory)
 
 

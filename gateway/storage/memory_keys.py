@@ -3,20 +3,45 @@
 from collections.abc import Sequence
 
 from gateway.domain.caller import Caller, Owner
-from gateway.domain.memories import Memory
 from gateway.language.claims import claims, root
 from gateway.language.text import digest
-from gateway.storage.database import Session, marks
+from gateway.storage.database import Database, Session, marks
 from gateway.storage.table import OWNED
 
-_READ, _MOST_KEYS, _MOST_FOUND = 1000, 40, 40
+# Raise it whenever a text would get other keys, by a change here or in `claims`.
+VERSION = 1
+_READ, _MOST_KEYS, _MOST_FOUND, _BATCH = 1000, 40, 40, 200
 
 
-async def put(tx: Session, owner: Owner, memory: Memory, text: str) -> None:
-    await tx.run(f"DELETE FROM memory_keys WHERE {OWNED} AND memory = ?", *owner, memory.seq)
-    if keys := set().union(*_keys(owner, memory.scope, text)):
+async def refresh(database: Database) -> None:
+    """Derive all keys again if another version derived them. After a crash it goes on from its last batch."""
+    if await database.run("SELECT 1 FROM store WHERE keys_version = ? AND keys_stale_after IS NULL", VERSION):
+        return
+    async with database.transaction() as tx:
+        await tx.run(
+            "UPDATE store SET keys_version = ?, keys_stale_after = 0 WHERE keys_version <> ?", VERSION, VERSION
+        )
+    while True:
+        async with database.transaction() as tx:
+            # The place is read in the transaction, so that gateways which start together share the work.
+            rows = await tx.run(
+                "SELECT app, user_id, scope, seq, text FROM memories "
+                f"WHERE seq > (SELECT keys_stale_after FROM store WHERE keys_version = ?) ORDER BY seq LIMIT {_BATCH}",
+                VERSION,
+            )
+            for app, user, scope, seq, text in rows:
+                await put(tx, Owner(app, user), scope, seq, text)
+            last = rows[-1][3] if rows else None
+            await tx.run("UPDATE store SET keys_stale_after = ? WHERE keys_version = ?", last, VERSION)
+        if not rows:
+            return
+
+
+async def put(tx: Session, owner: Owner, scope: str, seq: int, text: str) -> None:
+    await tx.run(f"DELETE FROM memory_keys WHERE {OWNED} AND memory = ?", *owner, seq)
+    if keys := set().union(*_keys(owner, scope, text)):
         rows = ",".join(["(?, ?, ?, ?, ?)"] * len(keys))
-        values = (value for key in keys for value in (*owner, memory.scope, key, memory.seq))
+        values = (value for key in keys for value in (*owner, scope, key, seq))
         await tx.run(f"INSERT INTO memory_keys (app, user_id, scope, key, memory) VALUES {rows}", *values)
 
 

@@ -104,6 +104,10 @@ MIGRATIONS = (
     CREATE INDEX jobs_in_trouble ON jobs (run_at) WHERE attempts > 0;
     CREATE INDEX changes_that_erase ON changes (seq) WHERE app = ''
     """,
+    """
+    ALTER TABLE store ADD COLUMN keys_version INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE store ADD COLUMN keys_stale_after BIGINT
+    """,
 )
 
 
