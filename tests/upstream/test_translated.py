@@ -1,11 +1,15 @@
-"""Routes through litellm, to a provider on loopback that speaks another API than the client."""
+"""Routes through litellm, to a provider that speaks another API than the client.
+
+respx plays the provider. Where the connection itself is tested, a server on loopback does.
+"""
 
 import json
 
 import pytest
+import respx
 
 from tests.support import PATIENCE, failure, memory, raw
-from tests.support.apis import APIS, PATHS, USAGE, Call, Talk, data_of, events, named_event
+from tests.support.apis import APIS, PATHS, USAGE, Call, Talk, data_of, events, named_event, whole
 
 # litellm's own types set these off.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydantic")
@@ -14,6 +18,9 @@ KEY = "held-for-the-route-4471"
 # The client's API, and the provider's.
 PAIRS = [*((api, "messages") for api in APIS), *((api, "chat") for api in APIS)]
 each_pair = pytest.mark.parametrize(("api", "theirs"), PAIRS)
+# For this pair litellm uses a client written in Rust, which respx cannot see.
+NATIVE = ("messages", "messages")
+each_httpx_pair = pytest.mark.parametrize(("api", "theirs"), [pair for pair in PAIRS if pair != NATIVE])
 
 
 @pytest.fixture
@@ -28,6 +35,13 @@ def talk(fronted, model, monkeypatch, api, theirs):
     return Talk(gateway.user(), api, "Be brief.", model=theirs)
 
 
+@pytest.fixture
+def route(model):
+    # Above the transport, since litellm brings one of its own.
+    with respx.mock(using="httpx", assert_all_called=False) as router:
+        yield router.post(url__startswith=model.url.removesuffix("/v1"))
+
+
 def usage_of(*bodies):
     """The last counts of tokens in and out that they report."""
     usages = [(body.get("response") or body.get("message") or body).get("usage") or {} for body in bodies]
@@ -35,24 +49,27 @@ def usage_of(*bodies):
     return tuple([0, *(usage[name] for usage in usages for name in pair if usage.get(name))][-1] for pair in names)
 
 
-@each_pair
-def test_a_tool_loop_is_translated_with_memory_and_usage(talk, model):
+@each_httpx_pair
+def test_a_tool_loop_is_translated_with_memory_and_usage(talk, route, theirs):
     talk.user.load([memory("I cannot eat sesame.", category="constraint")])
     talk.fields["tools"] = [talk.tool("weather")]
-    model.will(Call("weather", {"place": "Elva"}), "Take a coat.")
+    replies = (Call("weather", {"place": "Elva"}), "Take a coat.")
+    route.side_effect = [respx.MockResponse(json=whole(theirs, reply)) for reply in replies]
 
     talk.say("Will it rain?")
     got = talk.give_result("Showers.")
 
-    assert all(text in model.last.body for text in (b"sesame", b"Be brief.", b"Showers.", b"Elva", b'"tools"'))
-    assert KEY in str(model.last.headers)
+    sent = route.calls.last.request
+    assert all(text in sent.content for text in (b"sesame", b"Be brief.", b"Showers.", b"Elva", b'"tools"'))
+    assert KEY in str(sent.headers.raw)
     assert usage_of(got.json) == USAGE
     assert talk.user.branches() == [["Will it rain?", "weather()", "Showers.", "Take a coat."]]
 
 
-@each_pair
-def test_a_stream_is_translated_and_recorded(talk, model, api):
-    model.will(["Let me look.", Call("weather", {"place": "Elva"})])
+@each_httpx_pair
+def test_a_stream_is_translated_and_recorded(talk, route, api, theirs):
+    stream = events(theirs, ["Let me look.", Call("weather", {"place": "Elva"})])
+    route.respond(content=b"".join(stream), content_type="text/event-stream")
     options = {"stream_options": {"include_usage": True}} if api == "chat" else {}
 
     got = talk.post(talk.body("Will it rain?", stream=True, tools=[talk.tool("weather")], **options))
@@ -67,18 +84,36 @@ def test_a_stream_is_translated_and_recorded(talk, model, api):
     ]
 
 
-@each_pair
+@each_httpx_pair
 @pytest.mark.parametrize(("status", "stream"), [(429, False), (401, True)])
-def test_an_error_keeps_its_status_and_is_not_retried(talk, model, api, status, stream):
-    model.will(failure(status, f"No luck with {KEY}.", [("Retry-After", "7")]))
+def test_an_error_keeps_its_status_and_is_not_retried(talk, route, api, status, stream):
+    route.respond(status, json={"error": {"message": f"No luck with {KEY}."}}, headers={"Retry-After": "7"})
 
     got = talk.post(talk.body("Hello", stream=stream))
 
-    assert (got.status, got.headers["Retry-After"], len(model.requests)) == (status, "7", 1)
+    assert (got.status, got.headers["Retry-After"], route.call_count) == (status, "7", 1)
     assert "No luck" in got.json["error"]["message"]
     assert (got.json.get("type") == "error") == (api == "messages")
     assert KEY.encode() not in got.body
     assert talk.user.stored() == []
+
+
+@pytest.mark.parametrize(("api", "theirs"), [NATIVE])
+def test_litellms_native_client_does_the_same(talk, model, dead_url):
+    refusal = failure(429, f"No luck with {KEY}.", [("Retry-After", "7")])
+    model.will(refusal, failure(401), raw(b"<html>"), Call("weather", {"place": "Elva"}), "Take a coat.", "Bye.")
+    talk.fields["tools"] = [talk.tool("weather")]
+
+    got = talk.post(talk.body("Hello"))
+    assert (got.status, got.headers["Retry-After"], KEY.encode() in got.body) == (429, "7", False)
+    assert talk.post(talk.body("Hello", stream=True)).status == 401
+    assert talk.post(talk.body("Hello")).status >= 500
+    talk.say("Will it rain?", api_base=dead_url, mock_response="Faked.", extra_headers={"X-A": "1"})
+    assert (KEY in str(model.last.headers), b"<memory>" in model.last.body) == (True, True)
+    assert model.last.headers["X-A"] is None
+    assert usage_of(talk.give_result("Showers.").json) == USAGE
+    assert usage_of(*data_of(talk.post(talk.body("Thanks", stream=True)).body)) == USAGE
+    assert talk.user.stored()[-3:] == ["Take a coat.", "Thanks", "Bye."]
 
 
 @each_pair
@@ -101,16 +136,18 @@ def test_half_a_stream_is_not_passed_off_as_whole(talk, model, theirs, end):
     assert "Half of an" not in talk.user.stored()
 
 
-@each_pair
-def test_a_client_cannot_set_litellms_own_arguments(talk, model, dead_url):
+@each_httpx_pair
+def test_a_client_cannot_set_litellms_own_arguments(talk, route, theirs, dead_url):
+    route.respond(json=whole(theirs, "Noted."))
     got = talk.say("Hello", api_base=dead_url, mock_response="Faked.", api_key="theirs", extra_headers={"X-A": "1"})
-    assert (b"Noted." in got.body, model.last.headers["X-A"]) == (True, None)
+    assert (b"Noted." in got.body, route.calls.last.request.headers.get("X-A")) == (True, None)
 
 
-@each_pair
-def test_an_unreadable_reply_is_the_providers_fault(talk, model):
-    model.will(raw(b"<html>", headers=[("Content-Type", "text/html")]))
+@each_httpx_pair
+def test_an_unreadable_reply_is_the_providers_fault(talk, route):
+    route.respond(html="<html>")
     assert talk.post(talk.body("Hello")).status >= 500
+    assert route.called
 
 
 @pytest.mark.parametrize(("api", "theirs"), [("responses", "messages")])
@@ -137,12 +174,13 @@ def test_hanging_up_cancels_the_providers_call(talk, model, api, theirs):
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(("api", "theirs"), [(api, "gemini") for api in APIS])
-def test_gemini(talk, model, stream):
+def test_gemini(talk, route, stream):
     candidate = {"content": {"role": "model", "parts": [{"text": "Tere."}]}, "finishReason": "STOP"}
     body = json.dumps({"candidates": [candidate], "usageMetadata": {"promptTokenCount": 1}}).encode()
-    model.will(raw(b"data: %s\n\n" % body) if stream else lambda wire: wire.respond(200, body))
+    route.respond(content=b"data: %s\n\n" % body if stream else body)
 
     assert b"Tere." in talk.post(talk.body("Hello", stream=stream)).body
 
-    assert ("contents" in model.last.json, b"<memory>" in model.last.body) == (True, True)
+    sent = route.calls.last.request.content
+    assert ("contents" in json.loads(sent), b"<memory>" in sent) == (True, True)
     assert talk.user.stored() == ["Hello", "Tere."]
