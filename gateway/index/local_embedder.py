@@ -2,11 +2,11 @@
 
 import asyncio
 import os
-from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
+from cachetools import LRUCache
 from platformdirs import user_cache_path
 
 from gateway.domain.errors import GatewayError
@@ -36,13 +36,13 @@ class LocalEmbedder:
             "index": ThreadPoolExecutor(1, "embed-index"),
         }
         # A request's text comes back as a message, and again as a memory.
-        self._cache: OrderedDict[str, Vector | Future[Vector]] = OrderedDict()
+        self._cache = LRUCache[str, Vector | Future[Vector]](_CACHED)
 
     def start(self, text: str) -> None:
         """Begin what `embed` is about to be asked for. The model runs beside the event loop."""
         text = text[:_LONGEST_TEXT]
         if (key := digest(text)) not in self._cache:
-            self._keep(key, self._pools["request"].submit(self._run, text))
+            self._cache[key] = self._pools["request"].submit(self._run, text)
 
     async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
         text = text[:_LONGEST_TEXT]
@@ -50,7 +50,7 @@ class LocalEmbedder:
         if known is None:
             known = self._pools[purpose].submit(self._run, text)
         vector = await asyncio.wrap_future(known) if isinstance(known, Future) else known
-        self._keep(key, vector)
+        self._cache[key] = vector
         return vector
 
     def forget(self) -> None:
@@ -59,11 +59,6 @@ class LocalEmbedder:
     def close(self) -> None:
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
-
-    def _keep(self, key: str, vector: Vector | Future[Vector]) -> None:
-        self._cache[key] = vector
-        if len(self._cache) > _CACHED:
-            self._cache.popitem(last=False)
 
     def _run(self, text: str) -> Vector:
         # One text at a time: in a quantised model, a batch's other texts change the result.
