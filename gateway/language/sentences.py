@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]*]*+(?=\s)|[。！？]++[」』”）]*+|\n""")
+_END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]*]*+(?=\s)|[。！？।॥؟۔።։]++[」』”）]*+|\n""")
 # A full stop after one of these, an initial or a list's number does not end a sentence.
 _ABBREVIATION = re.compile(
     r"(?:(?<![\w.'’])(?:(?i:mrs?|ms|dra?|prof|profa|sra?|st|jr|vs|av|approx|incl|fig|mt|e\.g|i\.e)"

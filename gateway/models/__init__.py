@@ -1,0 +1,1 @@
+"""The local models: two text encoders, and the small trained heads that read their output."""

@@ -1,0 +1,16 @@
+"""What the heads give, in the order of their outputs. training/labels.md says what each label means."""
+
+ACTS = (
+    *("fact", "inside", "answer", "accept", "state", "remember"),
+    *("rule", "cue", "later", "unrule", "unrule-all", "forget", "forget-last", "forget-all", "offrecord"),
+    *("past", "task", "detail", "chat", "world", "paste", "role", "hypo"),
+)
+CATEGORIES = ("identity", "constraint", "preference", "goal", "decision", "priority", "event", "fact")
+RULE_CATEGORIES = ("communication", "workflow", "decision")
+SENSITIVE = ("", "health", "money", "love", "faith", "politics", "law")
+FLAGS = ("lean", "change", "core", "here")
+# Of a token: a part starts at it; it is among the words that say what to forget.
+MARKS = ("starts", "topic")
+GROUPS = (ACTS, CATEGORIES, RULE_CATEGORIES, SENSITIVE, FLAGS, MARKS)
+# Of a later statement to an earlier one. The comparer's fourth output is whether a request refers to it.
+RELATIONS = ("apart", "repeats", "replaces")
