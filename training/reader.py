@@ -1,0 +1,127 @@
+"""The reader: a two-way LSTM over a turn's token vectors, which cuts it into parts and labels them."""
+
+import random
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
+
+from gateway.models.encoder import Encoded, Tongue
+from gateway.models.features import SHAPES, chunks, context, reader_input
+from gateway.models.labels import ACTS, FLAGS, GROUPS
+from training import examples
+from training.encodings import encoded
+from training.examples import Example, Span
+from training.fitting import Noise, by_length, export, fit, padded
+
+_WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 9
+_SIZES = [len(group) for group in GROUPS]
+_KEPT = {"fact", "inside", "answer", "remember", "accept", "state"}
+
+
+class Reader(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.noise, self.narrow = Noise(), nn.Linear(_WIDTH, _HIDDEN)
+        self.layers = nn.ModuleList(nn.LSTM(_HIDDEN, _HIDDEN // 2, batch_first=True, bidirectional=True) for _ in "12")
+        self.out, self.direct = nn.Linear(_HIDDEN, sum(_SIZES)), nn.Linear(_WIDTH, sum(_SIZES))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = self.noise(tokens)
+        state = nn.functional.gelu(self.narrow(tokens))
+        for layer in self.layers:
+            state = state + layer(self.noise(state))[0]
+        return self.out(self.noise(state)) + self.direct(tokens)
+
+
+@dataclass(frozen=True)
+class _Case:
+    example: Example
+    rows: NDArray[np.float16]
+    # A row for each part: the weight of each token in it; and the labels that it may have, with -1 where unknown.
+    members: NDArray[Any]
+    labels: NDArray[Any]
+    marks: NDArray[Any]
+
+
+def train(tongue: Tongue) -> None:
+    cards = examples.cards()
+    later = [one for card in cards for ones in card.later.values() for one in ones]
+    every = [*examples.turns(), *examples.clauses(), *(card.first for card in cards), *later]
+    every = [one for one in every if one.is_english or tongue == "multilingual"]
+    # The multilingual encoder takes long, and learns little from these.
+    every = [one for one in every if tongue == "english" or one.share > 0.2 or not one.is_english or len(one.text) % 3 == 0]
+    texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
+    known = encoded(tongue, texts)
+    cases = [case for one in every if len((case := _case(one, known)).members)]
+    held_out = [case for case in cases if case.example.is_held_out and case.example.share == 1]
+    held_out = [case for case in held_out if case.example.is_english == (tongue == "english")]
+    model = Reader()
+
+    def batches() -> list[list[_Case]]:
+        def share(one: Example) -> float:
+            return one.share * (1 if tongue == "english" else 0.6 if one.is_english else 2)
+
+        drawn = [case for case in cases if not case.example.is_held_out and random.random() < share(case.example)]
+        return by_length(drawn, lambda case: len(case.rows), 32)
+
+    fit(model, batches, lambda batch: _loss(model, batch), lambda: _report(model, held_out), _EPOCHS)
+    export(model, f"reader-{tongue}", {"tokens": _WIDTH})
+
+
+def _case(example: Example, known: dict[str, Encoded]) -> _Case:
+    said = [(start, known[example.text[start:end]]) for start, end in chunks(example.text)]
+    rows, tokens = reader_input(example.text, said, known[context(example.before)] if example.before else None)
+    starts = np.array([token.start if token.end else -1 for token in tokens])
+    members, labels, marks = [], [], np.full((len(tokens), 2), -1, np.float32)
+    for part in example.parts:
+        if (inside := (part.start <= starts) & (starts < part.end)).any():
+            members.append(inside / inside.sum())
+            labels.append(_labels(part, example.is_whole))
+            # A lone clause is one part, unless it is long enough to hide a cut.
+            marks[inside, 0] = 0 if example.is_whole or inside.sum() < 9 else -1
+            marks[inside.argmax(), 0] = 1
+            marks[inside, 1] = 0 if part.acts[0] in ("forget", "unrule") else -1
+    for start, end in example.topics:
+        marks[(start <= starts) & (starts < end), 1] = 1
+    return _Case(example, rows, np.array(members, np.float32), np.array(labels, np.float32), marks)
+
+
+def _labels(part: Span, is_whole: bool) -> list[float]:
+    row = [float(act in part.acts) for act in ACTS]
+    for group in GROUPS[1:3]:
+        is_named = part.labels[:1] and part.labels[0] in group and (part.acts == ("rule",)) == (group is GROUPS[2])
+        row += [float(name == part.labels[0]) if is_named else 1.0 for name in group]
+    private = [name for name in GROUPS[3] if name in part.labels] or [""]
+    row += [float(name in private or not is_whole) for name in GROUPS[3]]
+    return row + [float(flag in part.labels) if is_whole else 0 if flag == "lean" else -1 for flag in FLAGS]
+
+
+def _loss(model: Reader, batch: list[_Case]) -> Tensor:
+    scores = model(padded([case.rows for case in batch]))
+    parts = torch.cat([torch.from_numpy(c.members) @ its[: len(c.rows)] for c, its in zip(batch, scores, strict=True)])
+    *groups, flags, _ = parts.split(_SIZES, 1)
+    *allowed, flagged = torch.from_numpy(np.vstack([case.labels for case in batch])).split(_SIZES[:-1], 1)
+    total = (binary_loss(flags, flagged.clamp(0), reduction="none") * (flagged >= 0)).sum()
+    for group, its, weight in zip(groups, allowed, (1, 0.4, 0.3, 0.8), strict=True):
+        total += weight * (group.logsumexp(1) - group.masked_fill(its == 0, -1e4).logsumexp(1)).sum()
+    marks = padded([case.marks + 1 for case in batch]) - 1
+    total += 0.5 * (binary_loss(scores[..., -2:], marks.clamp(0), reduction="none") * (marks >= 0)).sum()
+    return total / len(batch)
+
+
+def _report(model: Reader, cases: list[_Case]) -> str:
+    counts: Counter[str] = Counter()
+    for case in cases:
+        scores = torch.from_numpy(case.members) @ model(padded([case.rows]))[0]
+        for chances, labels in zip(scores[:, : len(ACTS)].softmax(1).numpy(), case.labels, strict=True):
+            act, keeps = ACTS[labels[: len(ACTS)].argmax()], sum(chances[ACTS.index(name)] for name in _KEPT) > 0.4
+            counts.update({"parts": 1, "act": ACTS[chances.argmax()] == act, "facts": act in _KEPT})
+            counts.update({"kept": keeps and act in _KEPT, "junk": keeps and act not in _KEPT})
+    kept, junk = counts["kept"] / counts["facts"], counts["junk"] / (counts["parts"] - counts["facts"])
+    return f"of {counts['parts']} held-out parts: act {counts['act'] / counts['parts']:.1%}, facts kept {kept:.1%}, others kept {junk:.1%}"
