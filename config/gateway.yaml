@@ -66,6 +66,9 @@ embedding:
   file: onnx/model_quantized.onnx
   # The cosine similarity under which this model's texts count as unrelated. Each model has its own.
   floor: 0.2
+  # Whether the first text that is not English fetches a second encoder (470 MB, of which 125 are kept).
+  # With false, all text is read as if it were English.
+  other_languages: true
 
 identity:
   # Where ids are read from; the first that is present wins. A name with a hyphen is a header, "/u/" is the
@@ -225,7 +228,7 @@ conversations:
   titles: true
 
 # Pruning is for good, and runs at start and then hourly. With none of these set, all is kept.
-# It never drops an instruction, or a memory that was set through the API.
+# Only deleted_days ever drops an instruction, or a memory that was set through the API.
 retention:
   # Messages older than this many days.
   message_days: null
@@ -235,6 +238,8 @@ retention:
   unused_memory_days: null
   # A user's mined memories beyond this count: first those no longer current, then the least used, then the oldest.
   max_memories: null
+  # What was deleted through the API, or forgotten or withdrawn from chat, this many days ago. Until then it can be undone.
+  deleted_days: null
 
 traces:
   # How long each request's trace is kept, and how many are, over all users. A count of 0 keeps none.

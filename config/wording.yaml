@@ -15,6 +15,12 @@ wording:
   withdrawn: "No longer in force:"
   # Says that a list's or a period's oldest entries did not fit.
   left_out: Earlier entries are left out.
+  # What will come of a request to remember or forget, so that the reply does not claim what is untrue.
+  will_remember: What the user asks you to remember will be saved with this turn.
+  will_forget: What the user asks you to forget or drop will be removed from memory with this turn.
+  nothing_to_forget: Memory holds nothing that matches what the user asks you to forget, so nothing will be removed.
+  off_the_record: As the user asks, this will be kept out of memory.
+  cannot_store: Memory cannot be changed on this turn, so nothing will be saved or removed.
   # Speakers who have no name of their own.
   user: User
   assistant: Assistant

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from gateway.identify.identifier import Identifier
+from gateway.index.default_embedder import embedder_for
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index
-from gateway.index.local_embedder import LocalEmbedder
 from gateway.language.remembering import forget_readings
 from gateway.memory.erasure import Eraser
 from gateway.memory.erasure_log import ErasureLog
@@ -16,8 +16,13 @@ from gateway.memory.freshness import Freshness
 from gateway.memory.indexer import Indexer
 from gateway.memory.search import Search
 from gateway.memory.user_cache import UserCache
+from gateway.mining.forgetting import Forgetter
+from gateway.mining.marking import Marker
 from gateway.mining.miner import LocalMiner
 from gateway.mining.modelled import ModelMiner
+from gateway.mining.promises import Promises
+from gateway.mining.reconciling import Reconciler
+from gateway.models.local import Models
 from gateway.pipeline.stages import Pipeline
 from gateway.recall.gather import Recall
 from gateway.record.outbox import Outbox
@@ -28,7 +33,7 @@ from gateway.runtime.faults import Faults
 from gateway.runtime.metrics import Metrics
 from gateway.runtime.trace_writer import TraceWriter
 from gateway.settings.live import LiveSettings
-from gateway.storage import changes, jobs
+from gateway.storage import changes, jobs, marks
 from gateway.storage.connect import open_database
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
@@ -41,6 +46,7 @@ from gateway.worker.loops import Worker
 class Parts:
     database: Database
     index: Index
+    models: Models
     embedder: Embedder
     indexer: Indexer
     search: Search
@@ -58,11 +64,12 @@ class Parts:
     metrics: Metrics
 
     async def outstanding(self) -> tuple[int, int]:
-        """Background work: what is still to be stored, mined, indexed or scrubbed, and the jobs that failed."""
+        """Background work: what is still to be stored, mined, marked, indexed or scrubbed, and the jobs that failed."""
         # In this order: each step's commit adds the next one's work, so none is missed between two counts.
         unstored = self.outbox.waiting
         pending, failed = await jobs.counts(self.database)
         pending += await changes.count_since(self.database, self.index.cursor)
+        pending += await marks.count_unread(self.database)
         return unstored + pending + self.erasures.is_pending + self.index.holds_erased, failed
 
 
@@ -74,7 +81,9 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
         stack.enter_context(lock_data_dir(settings.storage.directory))
         database = await open_database(settings.storage)
         stack.push_async_callback(database.aclose)
-        embedder = await asyncio.to_thread(LocalEmbedder, settings.embedding)
+        models = await asyncio.to_thread(Models, settings.embedding.other_languages)
+        stack.callback(models.close)
+        embedder = await asyncio.to_thread(embedder_for, settings.embedding, models)
         stack.callback(embedder.close)
         index = Index(settings, await store_id(database), embedder)
         stack.push_async_callback(index.close)
@@ -85,20 +94,34 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
 
         cache, traces, search = UserCache(database), TraceWriter(database), Search(database, index, embedder)
         freshness = Freshness(database, index, indexer, cache, backlog, faults)
-        erasures = ErasureLog(database, cache.forget, embedder.forget, forget_readings)
+        erasures = ErasureLog(database, cache.forget, embedder.forget, models.forget, forget_readings)
         await erasures.notice()
         eraser, importer = Eraser(database, erasures, traces, backlog, faults), Importer(database, erasures, backlog)
 
-        outbox, recall = Outbox(faults), Recall(database, search, cache, freshness)
-        identifier = Identifier(database, erasures, outbox.is_behind, recall.begin)
-        pipeline = Pipeline(identifier, recall, Recorder(database, backlog), outbox, traces, metrics, backlog, faults)
-        local, by_model = LocalMiner(search, freshness, faults), ModelMiner(search, freshness, faults)
-        runner = JobRunner(database, {"mine": local, "extract": by_model, "digest": by_model}, backlog, live)
-        worker = Worker(database, runner, indexer, erasures, traces, backlog, faults, live)
+        reconciler = Reconciler(search, models, faults)
+        forgetter = Forgetter(search, models, reconciler, freshness)
+        local = LocalMiner(database, models, reconciler, forgetter, freshness)
+        by_model = ModelMiner(search, models, reconciler, freshness, faults)
+        runner = JobRunner(
+            database, {"mine": local, "extract": by_model, "digest": by_model, "embed": indexer}, backlog, live
+        )
+        marker = Marker(database, models, backlog)
+        worker = Worker(database, runner, indexer, marker, eraser, erasures, traces, backlog, faults, live)
+
+        outbox, recall, recorder = (
+            Outbox(faults),
+            Recall(database, search, cache, freshness),
+            Recorder(database, backlog),
+        )
+        identifier, promises = (
+            Identifier(database, erasures, outbox.is_behind, recall.begin),
+            Promises(database, models, forgetter),
+        )
+        pipeline = Pipeline(identifier, recall, promises, recorder, outbox, traces, metrics, backlog, faults)
         try:
             yield Parts(
-                database, index, embedder, indexer, search, cache, freshness, erasures, eraser, importer, outbox,
-                pipeline, worker, backlog, faults, traces, metrics,
+                database, index, models, embedder, indexer, search, cache, freshness, erasures, eraser, importer,
+                outbox, pipeline, worker, backlog, faults, traces, metrics,
             )  # fmt: skip
         finally:
             await outbox.close()

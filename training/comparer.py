@@ -73,7 +73,9 @@ def train(tongue: Tongue) -> None:
 
     def batches() -> list[list[Pair]]:
         share = 1 if tongue == "english" else 0.6
-        pairs = [p for card in taught if random.random() < share + (not card.first.is_english) for p in with_strangers(card)]
+        pairs = [
+            p for card in taught if random.random() < share + (not card.first.is_english) for p in with_strangers(card)
+        ]
         return by_length(pairs, lambda pair: len(known[pair[0]].ids) // 3 * 100 + len(known[pair[1]].ids), 64)
 
     def loss(batch: list[Pair]) -> Tensor:
@@ -84,7 +86,9 @@ def train(tongue: Tongue) -> None:
         chances, counts = _scores(model, held_out, known).softmax(1), Counter[str]()
         for row, (_, _, label) in zip(chances, held_out, strict=True):
             counts.update({label: 1, f"{label} right": int(_LABELS[row.argmax()] == label)})
-        return "held-out pairs right: " + ", ".join(f"{one} {counts[f'{one} right'] / counts[one]:.1%}" for one in _LABELS)
+        return "held-out pairs right: " + ", ".join(
+            f"{one} {counts[f'{one} right'] / counts[one]:.1%}" for one in _LABELS
+        )
 
     fit(model, batches, loss, report, _EPOCHS, rate=2e-3)
     export(model, f"comparer-{tongue}", {"later": _WIDTH, "earlier": _WIDTH})

@@ -18,7 +18,11 @@ class Map(nn.Module):
     def __init__(self, start: Tensor, hidden: int, dropout: float) -> None:
         super().__init__()
         self.start, self.drop = start, nn.Dropout(dropout)
-        self.linear, self.up, self.down = nn.Linear(384, 384, False), nn.Linear(384, hidden), nn.Linear(hidden, 384, False)
+        self.linear, self.up, self.down = (
+            nn.Linear(384, 384, False),
+            nn.Linear(384, hidden),
+            nn.Linear(hidden, 384, False),
+        )
         for layer in (self.linear, self.down):
             nn.init.zeros_(layer.weight)
 
@@ -29,7 +33,9 @@ class Map(nn.Module):
     def save(self, name: str) -> None:
         parts = {"linear": self.linear.weight + self.start.T, "up": 5 * self.up.weight, "bias": self.up.bias}
         parts |= {"down": self.down.weight}
-        np.savez(WEIGHTS / f"{name}.npz", allow_pickle=False, **{k: v.detach().half().numpy() for k, v in parts.items()})
+        np.savez(
+            WEIGHTS / f"{name}.npz", allow_pickle=False, **{k: v.detach().half().numpy() for k, v in parts.items()}
+        )
 
 
 def _stacked(vectors: Iterable[np.ndarray]) -> Tensor:
@@ -50,7 +56,7 @@ def train_bridge() -> None:
         return 1 - (got * goal).sum(1).mean() + 30 * (got @ got.T - goal @ goal.T).square().mean()
 
     def report() -> str:
-        return f"cosine with the English encoder's vector, held out: {(model(given[tried]) * wanted[tried]).sum(1).mean():.3f}"
+        return f"held-out cosine with the English vector: {(model(given[tried]) * wanted[tried]).sum(1).mean():.3f}"
 
     fit(model, lambda: by_length(taught, lambda _: 0, 256), loss, report, 12, rate=1e-3, decay=0.01)
     model.save("bridge")

@@ -55,7 +55,9 @@ def train(tongue: Tongue) -> None:
     every = [*examples.turns(), *examples.clauses(), *(card.first for card in cards), *later]
     every = [one for one in every if one.is_english or tongue == "multilingual"]
     # The multilingual encoder takes long, and learns little from these.
-    every = [one for one in every if tongue == "english" or one.share > 0.2 or not one.is_english or len(one.text) % 3 == 0]
+    every = [
+        one for one in every if tongue == "english" or one.share > 0.2 or not one.is_english or len(one.text) % 3 == 0
+    ]
     texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
     known = encoded(tongue, texts)
     cases = [case for one in every if len((case := _case(one, known)).members)]
@@ -124,4 +126,5 @@ def _report(model: Reader, cases: list[_Case]) -> str:
             counts.update({"parts": 1, "act": ACTS[chances.argmax()] == act, "facts": act in _KEPT})
             counts.update({"kept": keeps and act in _KEPT, "junk": keeps and act not in _KEPT})
     kept, junk = counts["kept"] / counts["facts"], counts["junk"] / (counts["parts"] - counts["facts"])
-    return f"of {counts['parts']} held-out parts: act {counts['act'] / counts['parts']:.1%}, facts kept {kept:.1%}, others kept {junk:.1%}"
+    right = counts["act"] / counts["parts"]
+    return f"of {counts['parts']} held-out parts: act {right:.1%}, facts kept {kept:.1%}, others kept {junk:.1%}"

@@ -9,8 +9,10 @@ from pydantic import Field
 from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
 from gateway.domain.memories import Category, Memory
+from gateway.domain.messages import Message
 from gateway.language.text import folded
 from gateway.memory import deletion
+from gateway.memory.mentions import mentions
 from gateway.storage import additions, memories
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
@@ -69,13 +71,22 @@ async def patch_memory(call: Call) -> Json:
     if patch.text:
         # In the operator's words now, so chat cannot replace it and pruning leaves it.
         values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual", "updated_at": call.now}
+        values |= {"sensitive": None, "core": False}
+    is_gone = patch.status == "deleted" or values.get("text", memory.text) != memory.text
+    said = await _mentions(call, memory, values.get("text", "")) if is_gone else []
     async with call.database.transaction() as tx:
         if values:
             await memories.change(tx, call.owner, memory, **values)
         if patch.text:
             await additions.remove_showing(tx, call.owner, memory.id)
+        if patch.text and is_gone:
+            # The old wording must not come back as a quote.
+            turns = await deletion.turns_of(tx, call.owner, memory)
+            await deletion.hide(
+                tx, call.owner, replace(memory, id=f"edited {memory.id}"), [*said, *(turn[0] for turn in turns)]
+            )
         if patch.status:
-            await deletion.set_status(tx, call.owner, memory, patch.status)
+            await deletion.set_status(tx, call.owner, memory, patch.status, said)
         if patch.status == "active":
             await memories.change(tx, call.owner, memory, superseded_by=None)
     await _publish(call, memory)
@@ -84,16 +95,28 @@ async def patch_memory(call: Call) -> Json:
 
 async def delete_memory(call: Call) -> Json:
     memory = await call.named(MEMORIES, call.owner)
+    said = await _mentions(call, memory)
     if call.flag("erase"):
+        async with call.database.transaction() as tx:
+            await deletion.hide(tx, call.owner, replace(memory, id=f"erased {memory.id}"), said)
         await call.parts.eraser.item(call.owner, memory)
     else:
         async with call.database.transaction() as tx:
-            await deletion.set_status(tx, call.owner, memory, "deleted")
+            await deletion.set_status(tx, call.owner, memory, "deleted", said)
         await _publish(call, memory)
     return {"id": memory.id, "deleted": True}
 
 
+async def _mentions(call: Call, memory: Memory, kept: str = "") -> list[Message]:
+    """None while the index is down: that must not stop a deletion."""
+    with call.parts.faults.guard("index"):
+        await call.parts.freshness.catch_up(call.owner, call.now)
+        return await mentions(call.parts.search, call.owner, [memory], call.settings.stop_words, kept)
+    return []
+
+
 async def _publish(call: Call, memory: Memory) -> None:
+    call.parts.backlog.unmarked_added.set()
     await call.parts.freshness.publish(call.owner, [("memory", memory.seq)])
 
 

@@ -7,7 +7,18 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from gateway.admin import analytics, conversations, instructions, memories, preview, requests, search, status, users
+from gateway.admin import (
+    analytics,
+    conversations,
+    instructions,
+    memories,
+    preview,
+    removals,
+    requests,
+    search,
+    status,
+    users,
+)
 from gateway.admin.call import Call, Json
 from gateway.admin.openapi import PREFIX, Operation, document
 from gateway.dialects.content import openai_error
@@ -30,6 +41,7 @@ OPERATIONS = [
     Operation("GET", "/jobs", status.failed_jobs, "List failed jobs", "limit after"),
     Operation("POST", "/jobs/{id}/retry", status.retry_job, "Try a failed job again", ""),
     Operation("POST", "/reindex", status.reindex, "Build the index anew, in the background", ""),
+    Operation("POST", "/remine", status.remine, "Read stored messages again, in the background", "user"),
     Operation("GET", "/apps", users.list_apps, "List apps", ""),
     Operation("GET", "/users", users.list_users, "List users", "app limit after"),
     Operation("DELETE", "/users", users.erase_user, "Erase a user, for good"),
@@ -52,6 +64,8 @@ OPERATIONS = [
     Operation("DELETE", "/instructions/{id}", instructions.delete_instruction, "Delete it", f"{_EITHER} erase"),
     Operation("GET", "/orders", instructions.list_orders, "List delayed and conditional orders", _LIST),
     Operation("DELETE", "/orders/{id}", instructions.cancel_order, "Cancel an order"),
+    Operation("GET", "/removals", removals.list_removals, "List what was forgotten or withdrawn from chat", _LIST),
+    Operation("POST", "/removals/{id}/undo", removals.undo_removal, "Bring it back"),
     Operation("GET", "/conversations", conversations.list_conversations, "List conversations", f"{_LIST} order"),
     Operation(
         "POST",

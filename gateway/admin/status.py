@@ -1,4 +1,4 @@
-"""/status, /jobs, /reindex, /health and /metrics."""
+"""/status, /jobs, /reindex, /remine, /health and /metrics."""
 
 import asyncio
 
@@ -41,6 +41,13 @@ async def reindex(call: Call) -> Json:
     await call.parts.indexer.start_again()
     call.parts.backlog.wake()
     return await status(call)
+
+
+async def remine(call: Call) -> Json:
+    async with call.database.transaction() as tx:
+        count = await jobs.add_for_mined(tx, call.whose)
+    call.parts.backlog.wake()
+    return {"messages": count}
 
 
 async def metrics(call: Call) -> Response:

@@ -5,7 +5,20 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gateway.cli.commands import backup, check, demo, eval, exporting, importing, init, reindex, restore, serve, tune
+from gateway.cli.commands import (
+    backup,
+    check,
+    demo,
+    eval,
+    exporting,
+    importing,
+    init,
+    reindex,
+    remine,
+    restore,
+    serve,
+    tune,
+)
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 
@@ -19,6 +32,7 @@ _COMMANDS = {
     "backup": backup,
     "restore": restore,
     "reindex": reindex,
+    "remine": remine,
     "eval": eval,
     "tune": tune,
 }

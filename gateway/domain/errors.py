@@ -17,3 +17,7 @@ class RequestError(GatewayError):
 
 class StoreError(GatewayError):
     """An outage, such as a locked database or a full disk: the same call can work later."""
+
+
+class NotReadyError(GatewayError):
+    """A model is still being fetched: the same call will work later."""

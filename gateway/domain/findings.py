@@ -1,9 +1,12 @@
 """What mining finds in one message, before it is set against what is known."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from gateway.domain.memories import Category, InstructionCategory
+from gateway.domain.messages import MessageKind
 from gateway.domain.orders import Trigger
 
 
@@ -15,8 +18,12 @@ class Finding:
     expires_at: datetime | None = None
     # A memory that the mining model says is no longer true.
     replaces: str | None = None
-    # Further messages that it came from, such as the proposal that a user accepted.
+    # Further messages that it came from, such as the question that a user answered.
     also_from: tuple[str, ...] = ()
+    sensitive: str = ""
+    core: bool = False
+    # The user asked in so many words to have it remembered.
+    is_dictated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +32,6 @@ class Directive:
 
     text: str
     category: InstructionCategory
-    priority: int
     this_chat: bool = False
 
 
@@ -39,41 +45,24 @@ class GivenOrder:
 
 
 @dataclass(frozen=True, slots=True)
-class Withdrawal:
-    """A request to take back an instruction or an order. With no topic, the latest one."""
+class Retraction:
+    """A request to forget facts, or to take back instructions and orders."""
 
-    topic: frozenset[str]
-    everything: bool = False
-    only_orders: bool = False
-    # "Stop that" takes back only what asks for something, and "you may again" only what forbids.
-    of_negative: bool | None = None
-    # What it means if there is nothing to take back.
+    reach: Literal["described", "this message", "last message", "next message", "all facts", "all rules"]
+    text: str = ""
+    topic: str = ""
+    # For what is described: the chance that it means a fact, and that it means a rule.
+    of_facts: float = 0
+    of_rules: float = 0
+    # What it means if there is nothing to take back: "Stop using emoji."
     otherwise: Directive | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Forgetting:
-    """A request to forget: a topic, the previous message, or everything."""
-
-    topic: str = ""
-    previous: bool = False
-    everything: bool = False
-
-
-@dataclass(slots=True)
 class Reading:
-    findings: list[Finding] = field(default_factory=list)
-    # What the user asked in so many words to have remembered.
-    dictated: list[Finding] = field(default_factory=list)
-    directives: list[Directive] = field(default_factory=list)
-    orders: list[GivenOrder] = field(default_factory=list)
-    withdrawals: list[Withdrawal] = field(default_factory=list)
-    forgettings: list[Forgetting] = field(default_factory=list)
-
-
-class Retraction(Withdrawal):
-    """A bare "never mind", which takes back only what the message before it gave."""
-
-
-class Amendment(Directive):
-    """One like "Reply in Dutch instead", which stands only where there is an instruction for it to replace."""
+    findings: Sequence[Finding] = ()
+    directives: Sequence[Directive] = ()
+    orders: Sequence[GivenOrder] = ()
+    retractions: Sequence[Retraction] = ()
+    kind: MessageKind = ""
+    sensitive: str = ""

@@ -10,8 +10,8 @@ Category = Literal[
 Source = Literal["manual", "extracted_from_chat", "auto_summary", "standing_instruction"]
 Status = Literal["active", "superseded", "expired", "deleted"]
 InstructionCategory = Literal["communication", "workflow", "decision", "security"]
-# How a message relates to a memory: it stated it, or it is a reply that drew on it.
-LinkKind = Literal["source", "use"]
+# How a message relates to an item: it stated it, it drew on it or mentions it, or the item keeps it out of recall.
+LinkKind = Literal["source", "use", "hides"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +30,13 @@ class Memory:
     # When it was last said.
     updated_at: datetime
     expires_at: datetime | None = None
+    deleted_at: datetime | None = None
+    # Who said it, where several people speak.
+    speaker: str = ""
+    # The kind of private matter that it gives away; empty for none, and None until it has been read for that.
+    sensitive: str | None = None
+    # It says who the user is, or what they must always reckon with.
+    core: bool = False
 
     def status_at(self, now: datetime) -> Status:
         lapsed = self.status == "active" and self.expires_at is not None and self.expires_at <= now
@@ -54,6 +61,8 @@ class Instruction:
     updated_at: datetime
     # When its topic last came up, for one with hints.
     used_at: datetime | None = None
+    # For one conversation's: the general instructions that it stands in for there.
+    overrides: tuple[str, ...] = ()
 
     @property
     def from_chat(self) -> bool:

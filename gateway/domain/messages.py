@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from gateway.domain.prompts import Role, ToolCall
 
-MessageKind = Literal["", "order", "list edit"]
+MessageKind = Literal["", "order", "list edit", "role play", "off the record", "replaced"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +23,7 @@ class Conversation:
     head: str | None = None
     created_at: datetime
     updated_at: datetime
+    deleted_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,11 +49,14 @@ class Message:
     reply_id: str = ""
     # The zone that it was said in, for its "today"; empty for the configured one.
     timezone: str = ""
-    # What mining found it to be: no more than instructions and orders, or a change to a list.
+    # What mining found it to be. "order": no more than instructions and orders. "off the record": so is the next one.
+    # "replaced": edited or regenerated away, or its instruction is gone; it is not quoted.
     kind: MessageKind = ""
     # Kept out of recall, because a memory that it states was deleted.
     hidden: bool = False
     mined: bool = False
+    # As a memory's.
+    sensitive: str | None = None
     created_at: datetime
 
     @property

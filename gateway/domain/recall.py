@@ -1,9 +1,9 @@
 """What recall hands to the rewriter."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
@@ -64,6 +64,15 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
+class Promise:
+    """What this turn's request to remember or forget will come to."""
+
+    outcome: Literal["will_remember", "will_forget", "nothing_to_forget", "off_the_record", "cannot_store"]
+    # The ids of what will be gone.
+    gone: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
 class Recollection:
     turn: int
     # The request names a response format, or asks for one in words.
@@ -82,3 +91,17 @@ class Recollection:
     summary: str = ""
     working_memory: Mapping[str, str] = field(default_factory=dict)
     previous_message_at: datetime | None = None
+    promise: Promise | None = None
+
+    def promising(self, promise: Promise | None) -> "Recollection":
+        """What is about to be forgotten is not shown one last time."""
+        if not promise:
+            return self
+        return replace(
+            self,
+            promise=promise,
+            instructions=[one for one in self.instructions if one.id not in promise.gone],
+            orders=[one for one in self.orders if one.order.id not in promise.gone],
+            memories=[] if promise.gone else self.memories,
+            quotes=[] if promise.gone else self.quotes,
+        )

@@ -52,6 +52,7 @@ async def score(
     common = {"x-memory": "read-only", "x-memory-mode": mode, "x-memory-budget": "" if budget is None else str(budget)}
     # Each run pays for embedding its questions, as a live request does.
     loaded.parts.embedder.forget()
+    loaded.parts.models.forget()
     for user, probe in tqdm(loaded.probes, desc=mode, unit="question", leave=False, disable=not progress):
         headers = common | {"x-user-id": user, "x-memory-scope": probe.scope}
         envelope = Envelope(DEFAULT_APP, {name: value.encode() for name, value in headers.items() if value}, b"", {})

@@ -1,11 +1,9 @@
 """What the gateway needs of an embedding model."""
 
-from typing import Literal, Protocol
+from typing import Protocol
 
-from gateway.index.vector_store import Vector
-
-# Who waits for it. None of them may queue behind another.
-Purpose = Literal["request", "mining", "index"]
+from gateway.models.encoder import Vector
+from gateway.models.local import Purpose
 
 
 class Embedder(Protocol):
@@ -22,4 +20,5 @@ class Embedder(Protocol):
     def forget(self) -> None:
         """Something was erased: drop whatever is cached."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop its threads."""

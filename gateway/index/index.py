@@ -14,9 +14,10 @@ from gateway.domain.errors import GatewayError
 from gateway.ids import owner_key
 from gateway.index.embedder import Embedder
 from gateway.index.qdrant_embedded import EmbeddedQdrant
-from gateway.index.vector_store import DamagedIndexError, Point, Terms, Vector, VectorStore
+from gateway.index.vector_store import DamagedIndexError, Point, Terms, VectorStore
 from gateway.language.passages import MOST_PASSAGES
 from gateway.language.text import digest
+from gateway.models.encoder import Vector
 from gateway.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ Kind = Literal["message", "memory"]
 
 INDEX_FOLDER = "index"
 # Raise it when the points made from a row change: every index is then rebuilt.
-_LAYOUT = 2
+_LAYOUT = 3
 # An index that opens, and then fails, this many times is rebuilt.
 _MOST_BREAKDOWNS = 3
 _BM25_K, _BM25_B, _USUAL_LENGTH = 1.2, 0.6, 16
@@ -122,7 +123,9 @@ class Index:
             store = self._store
             if progress and progress.wholly:
                 store.delete_groups(_groups(progress.wholly))
-            # A memory is one point. A message's text changes only by being erased, which leaves no passages.
+            # A message's text changes only by being erased, which leaves no passages. A memory can lose its second.
+            if single := [entry for entry in entries if entry.kind == "memory" and len(entry.passages) == 1]:
+                store.delete([_point_id(entry, 1) for entry in single])
             if gone := [entry for entry in entries if not entry.passages]:
                 store.delete([_point_id(entry, part) for entry in gone for part in range(MOST_PASSAGES)])
             if points := [point for entry in entries for point in _points(entry)]:

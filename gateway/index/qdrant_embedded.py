@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from gateway.index.qdrant_shard import Shard, check_room
-from gateway.index.vector_store import DamagedIndexError, Hit, Point, Terms, Vector
+from gateway.index.vector_store import DamagedIndexError, Hit, Point, Terms
+from gateway.models.encoder import Vector
 
 log = logging.getLogger(__name__)
 _COMMON, _DRAFT, _LOADING, _SEAL = "common", "draft", "loading", "seal"

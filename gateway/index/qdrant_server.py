@@ -6,7 +6,8 @@ from typing import Any, Self
 from qdrant_client import QdrantClient
 from qdrant_client import models as q
 
-from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, Vector, VectorStore
+from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, VectorStore
+from gateway.models.encoder import Vector
 
 
 class QdrantServer(VectorStore):

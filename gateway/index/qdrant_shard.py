@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import qdrant_edge as q
 
-from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, DamagedIndexError, Hit, Point, Terms, Vector
+from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, DamagedIndexError, Hit, Point, Terms
+from gateway.models.encoder import Vector
 
 # Written once, first of all. With its segments lost the engine still loads, and its log replays only the latest state.
 _FIRST_POINT = 2**63

@@ -4,12 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gateway.domain.errors import GatewayError
+from gateway.models.encoder import Vector
 
-Vector = NDArray[np.float32]
 # Term hash to weight.
 Terms = dict[int, float]
 Hit = tuple[int, float]

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from gateway.language.clauses import conjuncts
 from gateway.language.keywords import portuguese_stem, stem
+from gateway.language.markup import masked
 from gateway.language.text import aligned, phrases
 
 _IRREGULAR_FORMS = """
@@ -43,6 +43,7 @@ _HAPPENED = phrases(
     r"(?:morning|afternoon|evening)|yesterday"
     r"|\d+ ?(?:k|km|mi|miles|min|minutes|laps)|\w{2,}ei|\w{2,}i|\w+mos|fui|fiz|feit[oa]|tive|hoje|ontem"
 )
+_JOINT = re.compile(r"(?:,? (?:and|but|e|mas) |[;,] )(?=(?:i|my|we|eu|meu|minha)\b)")
 _ASKS = re.compile(
     r"\W*(?:(?:please|pls|por favor) )?(?:how|what|when|why|which|where|who|can|could|did i|have i|do|give|tell|write"
     r"|make|suggest|recommend|plan|explain|help|show|remind|quant\w+|qual|como|me (?:da|de|ajud|diz|lembr))\b"
@@ -94,8 +95,8 @@ def activity_named(words: Sequence[str], kinds: Mapping[str, Sequence[str]]) -> 
 
 def tells_of_doing(sentence: str, activity: Activity) -> bool:
     """Not a question, a plan, a habit, a miss, or someone else's doing."""
-    for part in conjuncts(sentence):
-        plain = _OTHER_SENSE.sub("_", aligned(part))
+    for part in _JOINT.split(masked(sentence)):
+        plain = _OTHER_SENSE.sub("_", part)
         # A question may follow the news: "I ran today, how should I stretch?"
         plain = plain.rpartition(",")[0] if plain.endswith("?") else plain
         if _ASKS.match(plain) or _OF_ANOTHER.match(plain) or not _HAPPENED.search(plain):

@@ -1,43 +1,34 @@
-"""The terms of a text, for keyword search."""
+"""The words of a text, in any script: for keyword search, and for telling two statements apart."""
 
 import re
 from functools import lru_cache
-from typing import Literal
+from itertools import pairwise
 
+import regex
 from py_rust_stemmers import SnowballStemmer
 
-from gateway.language.remembering import remembered
-from gateway.language.text import CJK, folded, phrases, tokens
+from gateway.language.numbers import in_digits
+from gateway.language.text import CJK, folded
 from gateway.settings.schema import StopWords
 
-_WORD = re.compile(rf"(?P<cjk>(?:(?=\w)[{CJK}])+)|[^\W_{CJK}]+")
+_UNSPACED = rf"{CJK}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}"
+# A vowel sign or a tone mark belongs to its letter.
+_WORD = regex.compile(
+    rf"(?V1)(?P<unspaced>[[\p{{L}}\p{{M}}]&&[{_UNSPACED}]]+)|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
+)
+_LETTER = regex.compile(r"\X")
+# A word with the signs that belong to it: C++, C#, A-, 9:15.
+_SIGNED = regex.compile(r"(?:[\p{L}\p{M}\p{N}]|(?<=\d)[:.,](?=\d))+(?:[+#]+|-(?!\w))?")
 _ENGLISH = SnowballStemmer("english")
 _PORTUGUESE = SnowballStemmer("portuguese")
-_PORTUGUESE_LETTER = re.compile("[ãõçáéíóúâêô]")
-_IN_PORTUGUESE = phrases(
-    "o|os|e|um|uma|de|da|das|dos|em|na|numa?|para|pra|com|por|que|qual|quais|quem|quando|onde|como|nao|eu|meus?|minhas?"
-    "|voce|sou|foi|tem|tenho|esta|sobre|mais|muito"
-)
-_IN_ENGLISH = phrases(
-    "the|an|and|of|to|in|on|at|for|with|is|are|was|i|i'm|my|we|you|it|this|that|what|who|where|when|how|did|have"
-)
-_LONGEST_WORD, _SAMPLED = 40, 400
+_LONGEST_WORD = 40
 _ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
-
-Language = Literal["en", "pt", "cjk"]
 
 
 def terms(text: str, stop_words: StopWords) -> list[str]:
-    """Stems without accents; for scripts written without spaces, characters and their pairs."""
+    """Stems without accents; for scripts written without spaces, pairs of letters, and single ideographs."""
     english, portuguese = _stop_lists(stop_words.en, stop_words.pt)
-    plain, found = folded(text), list[str]()
-    words = _ASCII_WORD.findall(plain) if plain.isascii() else []
-    for match in () if plain.isascii() else _WORD.finditer(plain):
-        word = match.group()
-        if match.lastgroup:
-            found += [*word, *(word[at : at + 2] for at in range(len(word) - 1))]
-        else:
-            words.append(word[:_LONGEST_WORD])
+    words, found = _cut(folded(text))
     in_portuguese = sum(map(portuguese.__contains__, words)) > sum(map(english.__contains__, words))
     if not in_portuguese:
         return found + list(_ENGLISH.stem_words([word for word in words if word not in english]))
@@ -53,15 +44,43 @@ def terms(text: str, stop_words: StopWords) -> list[str]:
     return found
 
 
-@remembered
-def language(text: str) -> Language:
-    """A guess from its script and its small words. English where nothing says otherwise."""
-    text = text[:_SAMPLED]
-    if tokens(text) > len(text) / 2:
-        return "cjk"
-    plain = folded(text)
-    for_portuguese = len(_IN_PORTUGUESE.findall(plain)) + bool(_PORTUGUESE_LETTER.search(text))
-    return "pt" if for_portuguese > len(_IN_ENGLISH.findall(plain)) else "en"
+def stems(text: str) -> list[str]:
+    """Of all its words, whatever the settings."""
+    words, found = _cut(folded(text))
+    return found + list(_ENGLISH.stem_words(words))
+
+
+def signed_words(text: str) -> list[str]:
+    """Two texts with the same ones say the same."""
+    return [in_digits(word) for word in _SIGNED.findall(folded(text).replace("'", ""))]
+
+
+def particulars(text: str) -> set[str]:
+    """Its names and numbers, as far as capitals, digits and signs show them."""
+    found = (match for match in _SIGNED.finditer(text.replace("'", " ").replace("’", " ")))
+    return {
+        word
+        for match in found
+        if not (word := in_digits(folded(match[0]))).isalpha()
+        or (match[0][0].isupper() and len(word) > 1 and text[: match.start()].rstrip()[-1:] not in ".!?→")
+    }
+
+
+def _cut(plain: str) -> tuple[list[str], list[str]]:
+    """The words, and the pieces of what is written without spaces."""
+    if plain.isascii():
+        return _ASCII_WORD.findall(plain), []
+    words, pieces = [], []
+    for match in _WORD.finditer(plain):
+        if match.lastgroup:
+            letters = _LETTER.findall(match.group())
+            pieces += [
+                *(one for one in letters if one > "\u2e80"),
+                *map("".join, pairwise(letters)),
+            ]
+        else:
+            words.append(match.group()[:_LONGEST_WORD])
+    return words, pieces
 
 
 @lru_cache(maxsize=4)

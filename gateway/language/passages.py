@@ -5,6 +5,8 @@ import re
 from gateway.language.sentences import sentence_spans
 
 MOST_PASSAGES = 32
+# In a memory, between a question and its answer.
+THEN = " → "
 _WHOLE, _SHORTEST = 120, 30
 # Of a longer text, only the two ends are searched.
 _SEARCHED = 40_000
@@ -33,3 +35,9 @@ def passage_spans(text: str) -> list[Span]:
         else:
             spans.append((start, end))
     return spans
+
+
+def memory_passages(text: str) -> list[str]:
+    """An answer is found by all that led to it, and by its own question alone."""
+    steps = text.split(THEN)
+    return [text, " ".join(steps[1:])] if len(steps) > 2 else [text]

@@ -1,10 +1,13 @@
 """Deleting, which can be undone."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, LinkKind, Memory, Status
 from gateway.domain.messages import Conversation, Message
+from gateway.domain.removals import Removal
 from gateway.language.text import one_line
 from gateway.storage import additions, links, memories, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
@@ -15,16 +18,40 @@ from gateway.storage.working_memories import WORKING_MEMORIES
 _LINKS: tuple[LinkKind, ...] = ("source", "use")
 
 
-async def set_status(tx: Session, owner: Owner, memory: Memory, status: Status) -> None:
-    """While a memory is deleted, the turns that stated it or drew on it stay out of recall too."""
-    await memories.change(tx, owner, memory, status=status)
+async def set_status(
+    tx: Session, owner: Owner, memory: Memory, status: Status, mentions: Iterable[Message] = ()
+) -> None:
+    """While a memory is deleted, the turns that stated it, drew on it or mention it stay out of recall too."""
+    for message in mentions:
+        await links.add(tx, owner, memory, message.id, "use")
+    await memories.change(
+        tx, owner, memory, status=status, deleted_at=datetime.now(UTC) if status == "deleted" else None
+    )
     if status == "deleted":
         # Or an append-only conversation would send it again.
         await additions.remove_showing(tx, owner, memory.id)
     if "deleted" in (status, memory.status):
         for turn in await turns_of(tx, owner, memory):
-            hidden = await links.tied_to_deleted(tx, owner, [message.id for message in turn])
+            hidden = await links.keep_hidden(tx, owner, [message.id for message in turn])
             await set_hidden(tx, owner, turn, hidden)
+
+
+async def hide(tx: Session, owner: Owner, reason: Removal | Memory, said: Iterable[Message]) -> None:
+    """Keep these messages' turns out of recall until `show_again`."""
+    for message in said:
+        await links.add(tx, owner, reason, message.id, "hides")
+        if turn := await messages.of_its_turn(tx, owner, message):
+            await set_hidden(tx, owner, turn, True)
+
+
+async def show_again(tx: Session, owner: Owner, reason: str, kind: LinkKind) -> None:
+    """Unless something else hides them too."""
+    ids = (await links.messages_of(tx, owner, [reason], kind))[reason]
+    await links.remove(tx, owner, reason)
+    for id in ids:
+        if (message := await MESSAGES.get(tx, owner, id)) and (message.content or message.tool_calls):
+            turn = await messages.of_its_turn(tx, owner, message)
+            await set_hidden(tx, owner, turn, await links.keep_hidden(tx, owner, [one.id for one in turn]))
 
 
 async def set_hidden(tx: Session, owner: Owner, turn: list[Message], hidden: bool) -> None:
@@ -57,10 +84,10 @@ async def set_conversation_status(tx: Session, owner: Owner, conversation: Conve
                 await MESSAGES.update(tx, owner, message.id, hidden=True)
                 await additions.remove_showing(tx, owner, message.id)
     else:
-        for id in (await links.messages_of(tx, owner, [mark.id], "use"))[mark.id]:
-            await MESSAGES.update(tx, owner, id, hidden=await links.tied_to_deleted(tx, owner, [id]))
-        await links.remove(tx, owner, mark.id)
-    await CONVERSATIONS.update(tx, owner, conversation.id, status=status)
+        await show_again(tx, owner, mark.id, "use")
+    await CONVERSATIONS.update(
+        tx, owner, conversation.id, status=status, deleted_at=datetime.now(UTC) if status == "deleted" else None
+    )
 
 
 async def turns_of(session: Session, owner: Owner, memory: Memory | Instruction) -> list[list[Message]]:

@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, Memory
-from gateway.domain.messages import Conversation
+from gateway.domain.messages import Conversation, Message
+from gateway.domain.removals import Removal
 from gateway.ids import owner_key
 from gateway.memory.deletion import drop_notes, turns_of
 from gateway.memory.erasure_log import ErasureLog
@@ -19,6 +20,7 @@ from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.storage.removals import REMOVALS
 
 
 class Eraser:
@@ -56,6 +58,17 @@ class Eraser:
             await working_memories.remove_of(tx, owner, conversation.id)
             await CONVERSATIONS.delete(tx, owner, conversation.id)
 
+    async def removal(self, owner: Owner, removal: Removal) -> None:
+        """The turns that it hid. Its memories and instructions are deleted ones, and go as those do."""
+        async with self._erasing(owner) as tx:
+            for id in (removal.message, *removal.messages):
+                if (message := await MESSAGES.get(tx, owner, id)) and message.hidden:
+                    await _blank(tx, owner, await messages.of_its_turn(tx, owner, message))
+            for id in removal.orders:
+                await remove_copies(tx, owner, id)
+                await ORDERS.delete(tx, owner, id)
+            await REMOVALS.delete(tx, owner, removal.id)
+
     async def user(self, owner: Owner) -> None:
         async with self._erasing(owner, "erasure") as tx:
             await users.remove(tx, owner)
@@ -83,11 +96,15 @@ async def remove_copies(tx: Session, owner: Owner, id: str) -> None:
 async def _erase_item(tx: Session, owner: Owner, item: Memory | Instruction) -> None:
     """The turns that stated it or drew on it keep their place in the tree, and lose their text."""
     for turn in await turns_of(tx, owner, item):
-        await drop_notes(tx, owner, turn)
-        for message in turn:
-            await MESSAGES.update(tx, owner, message.id, content="", tool_calls=(), hidden=True)
-            await changes.log(tx, owner, "message", message)
-            await remove_copies(tx, owner, message.id)
+        await _blank(tx, owner, turn)
     await remove_copies(tx, owner, item.id)
     await links.remove(tx, owner, item.id)
     await (memories.remove(tx, owner, item) if isinstance(item, Memory) else INSTRUCTIONS.delete(tx, owner, item.id))
+
+
+async def _blank(tx: Session, owner: Owner, turn: list[Message]) -> None:
+    await drop_notes(tx, owner, turn)
+    for message in turn:
+        await MESSAGES.update(tx, owner, message.id, content="", tool_calls=(), hidden=True)
+        await changes.log(tx, owner, "message", message)
+        await remove_copies(tx, owner, message.id)

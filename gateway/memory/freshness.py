@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from gateway.domain.caller import Owner
 from gateway.index.index import Index
@@ -15,7 +16,7 @@ from gateway.storage import changes, jobs
 from gateway.storage.database import Database
 
 _LOOK_EVERY = 0.01
-_MOST_ROWS = 8
+_MOST_ROWS, _SEARCHED_BACK = 8, 200
 
 
 class Freshness:
@@ -44,7 +45,11 @@ class Freshness:
             self._backlog.jobs_added.set()
             await asyncio.sleep(_LOOK_EVERY)
             awaited &= set(await jobs.fresh(self._database, owner))
-        rows = await changes.newest_of(self._database, owner, self._index.cursor, _MOST_ROWS)
+        await self.catch_up(owner, datetime.now(UTC), _MOST_ROWS)
+
+    async def catch_up(self, owner: Owner, until: datetime, most: int = _SEARCHED_BACK) -> None:
+        """Index the last of what the user had said by then, where the log is behind."""
+        rows = await changes.newest_of(self._database, owner, self._index.cursor, most, until)
         if rows and self._index.is_open:
             await self._index_now(owner, rows)
 

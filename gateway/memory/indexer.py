@@ -4,14 +4,21 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
+import numpy as np
+
 from gateway.domain.caller import Owner
-from gateway.index.embedder import Embedder, Purpose
+from gateway.domain.errors import NotReadyError
+from gateway.domain.memories import Memory
+from gateway.domain.messages import Message
+from gateway.index.embedder import Embedder
 from gateway.index.index import Entry, Index, Progress
 from gateway.language.dating import undated
 from gateway.language.keywords import terms
-from gateway.language.passages import passage_spans, searched
+from gateway.language.passages import memory_passages, passage_spans, searched
+from gateway.models.local import Purpose
+from gateway.settings import Settings
 from gateway.settings.schema import StopWords
-from gateway.storage import changes
+from gateway.storage import changes, jobs
 from gateway.storage.database import Database
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
@@ -84,18 +91,39 @@ class Indexer:
         return self._database.lock(name, wait) if self._index.is_shared else nullcontext(True)
 
     async def _entry(self, owner: Owner, kind: changes.Kind, seq: int, purpose: Purpose) -> Entry:
+        rows: Sequence[Memory | Message]
         if kind == "memory":
-            memories = await MEMORIES.by_seq(self._database, owner, [seq])
-            found = [(memory.scope, memory.text) for memory in memories if memory.status != "deleted"]
+            rows = [
+                memory for memory in await MEMORIES.by_seq(self._database, owner, [seq]) if memory.status != "deleted"
+            ]
         else:
-            messages = await MESSAGES.by_seq(self._database, owner, [seq])
-            found = [(message.scope, message.content) for message in messages if message.content.strip()]
-        if not found:
+            rows = [
+                message for message in await MESSAGES.by_seq(self._database, owner, [seq]) if message.content.strip()
+            ]
+        if not rows:
             return Entry(owner, "", kind, seq)
-        scope, text = found[0]
-        text = searched(text)
-        passages = (
-            [undated(text)] if kind == "memory" else [text[start:end].strip() for start, end in passage_spans(text)]
-        )
-        vectors = [await self._embedder.embed(passage, purpose) for passage in passages]
-        return Entry(owner, scope, kind, seq, vectors, terms(text, self._stop_words))
+        row = rows[0]
+        if isinstance(row, Memory):
+            passages = memory_passages(undated(text := searched(row.text)))
+        else:
+            text = searched(row.content)
+            passages = [text[start:end].strip() for start, end in passage_spans(text)]
+        try:
+            vectors = [await self._embedder.embed(passage, purpose) for passage in passages]
+        except NotReadyError:
+            # Found by keyword for now, so that one language does not hold up the log for all.
+            vectors = [np.zeros(self._embedder.dimensions, np.float32)]
+            async with self._database.transaction() as tx:
+                await jobs.add(tx, owner, "embed", row)
+        return Entry(owner, row.scope, kind, seq, vectors, terms(text, self._stop_words))
+
+    async def mine(self, job: jobs.Job, settings: Settings) -> None:
+        """An `embed` job: once its encoder has come, log the row again."""
+        memory = await MEMORIES.get(self._database, job.owner, job.subject)
+        message = await MESSAGES.get(self._database, job.owner, job.subject)
+        text = searched(memory.text if memory else message.content if message else "")
+        for start, end in passage_spans(text):
+            await self._embedder.embed(text[start:end], "index")
+        async with self._database.transaction() as tx:
+            if await jobs.claim(tx, job) and (row := memory or message):
+                await changes.log(tx, job.owner, "memory" if memory else "message", row)

@@ -10,9 +10,11 @@ from datetime import datetime
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message, Place
 from gateway.domain.orders import LATEST_TURNS, ActiveOrder, Order
-from gateway.language.directions import topic
+from gateway.language.keywords import terms
+from gateway.settings.schema import StopWords
 from gateway.storage import links, messages
 from gateway.storage.database import Session
+from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
 
@@ -35,21 +37,34 @@ async def active(
     found = []
     for order in near:
         delivered = [rows[id] for id in uses[order.id] if id in rows]
-        forgotten = order.message in rows and rows[order.message].hidden
+        forgotten = order.message in rows and await _is_forgotten(session, owner, rows[order.message])
         if not forgotten and _is_due(order, delivered, branch, place):
             referred = rows.get(order.refers_to or "")
             found.append(ActiveOrder(order, referred.content if referred and not referred.hidden else ""))
     return sorted(found, key=lambda one: one.order.kind == "condition")
 
 
-async def deliver(tx: Session, owner: Owner, shown: Collection[str], human: Message, now: datetime) -> None:
+async def deliver(
+    tx: Session, owner: Owner, shown: Collection[str], human: Message, now: datetime, stop_words: StopWords
+) -> None:
     """The final reply to `human` reached the client, and the model had been `shown` these."""
     for order in await ORDERS.by_id(tx, owner, [id for id in shown if id.startswith("ord_")]):
-        if order.kind == "condition" and not (order.once and topic(order.cue) & topic(human.content[:4000])):
+        is_cued = not set(terms(order.cue, stop_words)).isdisjoint(terms(human.content[:4000], stop_words))
+        if order.kind == "condition" and not (order.once and is_cued):
             continue
         await links.add(tx, owner, order, human.id, "use")
         if order.status == "waiting" and (not order.every or 0 < order.last_turn <= human.turn):
             await ORDERS.update(tx, owner, order.id, status="done", updated_at=now)
+
+
+async def _is_forgotten(session: Session, owner: Owner, message: Message) -> bool:
+    """An order outlives the deleting or correcting of a fact that came in the same message."""
+    told = (
+        await MEMORIES.by_id(session, owner, await links.items_from(session, owner, [message]))
+        if message.hidden
+        else []
+    )
+    return message.hidden and not any(one.status == "deleted" or one.source == "manual" for one in told)
 
 
 def _may_be_due(order: Order, place: Place | None, now: datetime) -> bool:

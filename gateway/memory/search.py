@@ -10,7 +10,7 @@ from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index, Near
-from gateway.index.vector_store import Vector
+from gateway.models.encoder import Vector
 from gateway.storage import messages
 from gateway.storage.database import Database
 from gateway.storage.memories import MEMORIES

@@ -11,7 +11,7 @@ from gateway.domain.periods import Period
 from gateway.domain.tallies import Occasion, Tally
 from gateway.language.activities import Activity, is_statement, tells_of_doing
 from gateway.language.dating import relative_periods
-from gateway.language.ownwords import own_sentences
+from gateway.language.markup import prose
 from gateway.language.sentences import sentences
 from gateway.language.text import aligned, one_line
 from gateway.storage import tallies
@@ -76,10 +76,10 @@ def _told(content: str, said_on: date, activity: Activity | None) -> Iterator[tu
         days: dict[date, str] = {}
         # "Morning run: 7 km" is a log entry, and no speaker's label.
         label, _, rest = content.partition(": ")
-        for sentence in own_sentences(f"{label} {rest}" if len(label) < 25 and activity.is_in(label) else content):
-            if len(sentence.text) <= 2 * _LONGEST_ENTRY and tells_of_doing(sentence.text, activity):
-                for day in _days(sentence.text, said_on):
-                    days.setdefault(day, one_line(content if len(content) <= _LONGEST_ENTRY else sentence.text))
+        for sentence in sentences(prose(f"{label} {rest}" if len(label) < 25 and activity.is_in(label) else content)):
+            if len(sentence) <= 2 * _LONGEST_ENTRY and tells_of_doing(sentence, activity):
+                for day in _days(sentence, said_on):
+                    days.setdefault(day, one_line(content if len(content) <= _LONGEST_ENTRY else sentence))
         yield from days.items()
 
 

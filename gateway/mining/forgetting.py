@@ -1,150 +1,149 @@
-"""Carrying out "forget that". It reaches only what was mined, in the scope of the message that asks."""
+"""Working out what a retraction means. It reaches only what this speaker said before it, in the same scope."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from gateway.domain.caller import Owner
-from gateway.domain.findings import Forgetting
-from gateway.domain.memories import Memory
+from gateway.domain.findings import Retraction
+from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
-from gateway.ids import new_id
-from gateway.language.claims import Claim, as_sentence, claims, meaningful
+from gateway.domain.orders import Order
+from gateway.language.dating import undated
 from gateway.language.keywords import terms
+from gateway.language.markup import prose
 from gateway.language.sentences import sentences
-from gateway.language.text import phrases
-from gateway.memory import deletion
+from gateway.memory.freshness import Freshness
+from gateway.memory.mentions import mentions
 from gateway.memory.search import Query, Search
+from gateway.mining.reconciling import Reconciler
+from gateway.models.local import Models
 from gateway.settings import Settings
-from gateway.storage import links, memories, messages
-from gateway.storage.database import Session
+from gateway.storage import instructions, links, memories, messages, orders
 from gateway.storage.memories import MEMORIES
 
-# Where no memory holds the topic's words, the nearest in meaning goes if it is at least this near.
-_NEAR_ENOUGH = 0.45
-_IDLE_WORDS = frozenset(meaningful("where what who when how which about ever said told onde qual quem como sobre"))
-# "Forget my address" names a slot, and no word of "I live in Tartu".
-_SLOTS = {
-    word: slots
-    for words, slots in {
-        "address live home endereco moro": ("home",),
-        "age old idade": ("age",),
-        "job work emprego trabalho": ("job", "employer"),
-        "employer": ("employer",),
-        "name nome": ("name",),
-    }.items()
-    for word in meaningful(words)
-}
-_LEANS = phrases("it|that|this|them|there|he|she|him|her|isso|ele|ela")
-_READ, _LONGEST = 2000, 400
-_AND = re.compile(r" (?:and|e) (?:about |sobre |[oa] )?(?=(?:my|our|where|that|meu|minha|onde|que) )")
+# How sure the comparer must be that a thing is meant: the likeliest one, any other, and a message that left no memory.
+_THE_BEST, _ANOTHER, _A_MESSAGE = 0.5, 0.85, 0.9
+_CANDIDATES, _SENTENCES = 16, 6
+Rule = Instruction | Order
 
 
-@dataclass(slots=True)
-class Doomed:
-    memories: list[Memory] = field(default_factory=list)
-    # Also those that spoke of the topic and left no memory.
-    messages: list[Message] = field(default_factory=list)
-    # By memory: the other facts of its sentence, which live on.
-    spared: dict[str, list[Claim]] = field(default_factory=dict)
+@dataclass(frozen=True, slots=True)
+class Targets:
+    # Each with what else it said, which lives on.
+    memories: tuple[tuple[Memory, Sequence[str]], ...] = ()
+    rules: tuple[Rule, ...] = ()
+    messages: tuple[Message, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.memories or self.rules or self.messages)
+
+    def __add__(self, other: "Targets") -> "Targets":
+        return Targets(self.memories + other.memories, self.rules + other.rules, self.messages + other.messages)
 
 
-async def find_doomed(search: Search, owner: Owner, asking: Message, request: Forgetting, settings: Settings) -> Doomed:
-    database, scope = search.database, asking.scope
-    if request.everything:
-        found = Doomed(await memories.mined(database, owner, scope), await messages.of_humans(database, owner, scope))
-    elif request.previous:
-        said = [m for m in await messages.branch(database, owner, asking.parent, 4) if m.role == "user"][-1:]
-        found = Doomed(await MEMORIES.by_id(database, owner, await links.items_from(database, owner, said)), said)
-    else:
-        found = await _on_topics(search, owner, asking, _AND.split(request.topic), settings)
-    return Doomed(
-        [
-            m
-            for m in found.memories
-            if m.scope == scope and m.source == "extracted_from_chat" and m.created_at <= asking.created_at
-        ],
-        [m for m in found.messages if m.scope == scope and m.created_at <= asking.created_at],
-        found.spared,
+@dataclass(frozen=True, slots=True)
+class Forgetter:
+    search: Search
+    models: Models
+    reconciler: Reconciler
+    freshness: Freshness
+
+    async def targets(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
+        """Changes nothing, so a request can ask before its turn is stored."""
+        database, rules = self.search.database, await self._rules(owner, asking)
+        if request.reach == "described":
+            found = await self._described(owner, asking, request, rules, settings)
+        elif request.reach == "all rules":
+            found = Targets(rules=rules)
+        elif request.reach == "all facts":
+            mined, said = (
+                await memories.mined(database, owner, asking.scope),
+                await messages.of_humans(database, owner, asking.scope),
+            )
+            found = Targets(tuple((memory, ()) for memory in mined), rules, tuple(said))
+        elif request.reach == "last message":
+            said = [m for m in await messages.branch(database, owner, asking.parent, 4) if m.role == "user"][-1:]
+            mined = await MEMORIES.by_id(database, owner, await links.items_from(database, owner, said))
+            given = tuple(rule for rule in rules if said and rule.created_at == said[0].created_at)
+            found = Targets(tuple((memory, ()) for memory in mined), given, tuple(said))
+        else:
+            return Targets(messages=(asking,))
+        return Targets(
+            tuple(one for one in found.memories if _may_remove(one[0], asking)),
+            found.rules if settings.instructions.learn else (),
+            tuple(
+                m
+                for m in found.messages
+                if _is_earlier(m, asking) and (m.role != "user" or m.name in ("", asking.name))
+            ),
+        )
+
+    async def _rules(self, owner: Owner, asking: Message) -> tuple[Rule, ...]:
+        database = self.search.database
+        known = (
+            *await instructions.from_chat(database, owner, asking.scope),
+            *await orders.waiting(database, owner, asking.scope),
+        )
+        return tuple(
+            one
+            for one in known
+            if one.conversation in ("", asking.conversation) and one.updated_at <= asking.created_at
+        )
+
+    async def _described(
+        self, owner: Owner, asking: Message, request: Retraction, rules: Sequence[Rule], settings: Settings
+    ) -> Targets:
+        if rules and request.of_rules > 0.5 and not request.topic:
+            # "Back to normal, please."
+            return Targets(rules=(max(rules, key=lambda rule: rule.updated_at),))
+        taken = await self._meant(request, [rule.text for rule in rules], request.of_rules + 0.8 * request.of_facts)
+        if (taken and request.of_facts < 0.5) or request.of_facts < 0.15:
+            return Targets(rules=tuple(rules[at] for at in taken))
+        found = await self._facts(owner, asking, request, settings)
+        return replace(found, rules=tuple(rules[at] for at in taken if not found.memories))
+
+    async def _facts(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
+        topic, database = request.topic or request.text, self.search.database
+        await self.freshness.catch_up(owner, asking.created_at)
+        near = [m for m in await self.reconciler.nearest(owner, asking, topic, _CANDIDATES) if _may_remove(m, asking)]
+        weight = request.of_facts + 0.8 * request.of_rules
+        meant = [near[at] for at in await self._meant(request, [undated(memory.text) for memory in near], weight)]
+        found = {m.id: m for one in meant for m in (one, *await memories.lineage(database, owner, one))}
+        said = await self._said(owner, asking, request, settings, _A_MESSAGE if meant else _THE_BEST + 0.25)
+        said += await mentions(self.search, owner, list(found.values()), settings.stop_words)
+        rest = {m.id: await self.reconciler.remainder(m, request.text, lambda one: one.refers) for m in meant}
+        spared = tuple((m, rest.get(m.id, ()) if m.status == "active" else ()) for m in found.values())
+        return Targets(spared, messages=tuple(said))
+
+    async def _meant(self, request: Retraction, texts: Sequence[str], weight: float) -> list[int]:
+        compared = await self.models.compare([(request.text, text) for text in texts], "mining")
+        chances = [min(1, weight + 0.1) * one.refers for one in compared]
+        return [at for at, its in enumerate(chances) if its >= (_THE_BEST if its == max(chances) else _ANOTHER)]
+
+    async def _said(
+        self, owner: Owner, asking: Message, request: Retraction, settings: Settings, least: float
+    ) -> list[Message]:
+        """Those that spoke of it, whether or not they left a memory."""
+        topic, found = request.topic or request.text, []
+        query = Query(
+            await self.search.embedder.embed(topic, "mining"), dict.fromkeys(terms(topic, settings.stop_words), 1)
+        )
+        for one in await self.search.messages(owner, asking.scope, query, _CANDIDATES // 2):
+            if one.item.role == "user" and _is_earlier(one.item, asking):
+                pairs = [(request.text, text) for text in sentences(prose(one.item.content))[:_SENTENCES]]
+                found += [one.item] * any(its.refers >= least for its in await self.models.compare(pairs, "mining"))
+        return found
+
+
+def _may_remove(memory: Memory, asking: Message) -> bool:
+    is_theirs = memory.source == "extracted_from_chat" and (memory.speaker in ("", asking.name) or not asking.name)
+    return (
+        is_theirs
+        and memory.status != "deleted"
+        and memory.scope == asking.scope
+        and memory.created_at <= asking.created_at
     )
 
 
-async def forget(tx: Session, owner: Owner, asking: Message, doomed: Doomed) -> None:
-    for memory in doomed.memories:
-        # The request itself names what is to be forgotten.
-        await links.add(tx, owner, memory, asking.id, "use")
-        await memories.change(tx, owner, memory, updated_at=max(memory.updated_at, asking.created_at))
-        await deletion.set_status(tx, owner, memory, "deleted")
-        sources = (await links.messages_of(tx, owner, [memory.id], "source"))[memory.id]
-        for claim in doomed.spared.get(memory.id, []) if memory.status == "active" else ():
-            rest = replace(memory, id=new_id("mem"), text=as_sentence(claim))
-            await memories.add(tx, owner, rest)
-            for source in sources:
-                await links.add(tx, owner, rest, source, "source")
-    for message in (asking, *doomed.messages):
-        if turn := await messages.of_its_turn(tx, owner, message):
-            await deletion.set_hidden(tx, owner, turn, True)
-
-
-async def _on_topics(search: Search, owner: Owner, asking: Message, topics: list[str], settings: Settings) -> Doomed:
-    each = [await _on_topic(search, owner, asking, topic, settings) for topic in topics]
-    found = Doomed(list({m.id: m for one in each for m in one.memories}.values()))
-    found.messages = [message for one in each for message in one.messages]
-    for memory in found.memories:
-        parts = claims(memory.text)
-        others = [part for part in parts if not any(_is_about(part.text, _words(topic)) for topic in topics)]
-        # What follows may lean on what goes: "I have diabetes and I take insulin for it".
-        if len(others) < len(parts):
-            found.spared[memory.id] = [part for part in others if not _LEANS.search(part.text)]
-    return found
-
-
-def _words(topic: str) -> list[str]:
-    return [word for word in meaningful(topic) if word not in _IDLE_WORDS]
-
-
-def _slots(words: Sequence[str]) -> tuple[str, ...]:
-    return _SLOTS.get(words[0], ()) if len(words) == 1 else ()
-
-
-def _is_about(text: str, words: Sequence[str]) -> bool:
-    if not (slots := _slots(words)):
-        return _holds(text, words)
-    found = (claim for sentence in sentences(text[:_READ]) for claim in claims(sentence[:_LONGEST]))
-    return any((claim.slot in slots and not claim.subject) or claim.subject == words[0] for claim in found)
-
-
-async def _on_topic(search: Search, owner: Owner, asking: Message, topic: str, settings: Settings) -> Doomed:
-    words = _words(topic)
-    if not words:
-        return Doomed()
-    query = Query(await search.embedder.embed(topic, "mining"), dict.fromkeys(terms(topic, settings.stop_words), 1.0))
-    near = await search.memories(owner, asking.scope, query, 30)
-    related = await memories.related(search.database, owner, asking.scope, topic)
-    known = {memory.id: memory for memory in (*related, *(candidate.item for candidate in near))}.values()
-    candidates = await memories.mined(search.database, owner, asking.scope) if _slots(words) else known
-    found = [memory for memory in candidates if _is_about(memory.text, words)]
-    nearest = max(
-        (one for one in near if one.item.status == "active"), key=lambda candidate: candidate.similarity, default=None
-    )
-    near_enough = nearest and nearest.similarity >= _NEAR_ENOUGH and not _names_another(topic, nearest.item.text)
-    if nearest and near_enough and not found:
-        found = [nearest.item]
-    said = await search.messages(owner, asking.scope, Query(None, query.terms), 100)
-    # These may still wait for the mining model.
-    recent = await messages.latest(search.database, owner, "user", 20)
-    spoke = {m.id: m for m in (*recent, *(one.item for one in said)) if _is_about(m.content[:20_000], words)}
-    return Doomed(found, list(spoke.values()))
-
-
-def _holds(text: str, words: Sequence[str]) -> bool:
-    """By their first letters, since "allergy" and "allergic" have different stems."""
-    has = {word[:6] for word in meaningful(text)}
-    return all(word[:6] in has for word in words)
-
-
-def _names_another(topic: str, text: str) -> bool:
-    """ "My peanut allergy" is near "I'm allergic to walnuts", and is not it."""
-    asked, has = {word[:6] for word in meaningful(topic)} - _IDLE_WORDS, {word[:6] for word in meaningful(text)}
-    subjects = {claim.subject for claim in claims(text)} - {""}
-    return bool(asked & has and asked - has and has - asked) or bool(subjects and not asked & has)
+def _is_earlier(message: Message, asking: Message) -> bool:
+    return message.scope == asking.scope and message.created_at <= asking.created_at and message.id != asking.id

@@ -1,114 +1,152 @@
-"""Mining one stored message: read it, then write all that follows from it in one transaction."""
+"""The local miner: read one stored message, then write all that follows from it in one transaction."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from zoneinfo import ZoneInfo
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from gateway.domain.additions import Addition
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding, Reading
-from gateway.domain.messages import Message, MessageKind
-from gateway.language.lists import is_list_edit
-from gateway.language.ownwords import in_role_play
+from gateway.domain.messages import Message
+from gateway.language.dating import undated
+from gateway.language.keywords import signed_words
 from gateway.memory import deletion
 from gateway.memory.freshness import Freshness
-from gateway.memory.search import Search
-from gateway.mining.forgetting import find_doomed, forget
-from gateway.mining.keeping import Keeper, likenesses
+from gateway.mining import branches, standing
+from gateway.mining.forgetting import Forgetter, Targets
+from gateway.mining.keeping import Keeper
 from gateway.mining.notes import take_notes
-from gateway.mining.reading import read_human
+from gateway.mining.proposals import accepted_proposal
+from gateway.mining.reading import read_parts, reading
+from gateway.mining.reconciling import Reconciler
 from gateway.mining.referents import referent
-from gateway.mining.replies import accepted_proposal, read_reply
-from gateway.mining.standing import Standing
+from gateway.mining.removing import remove
+from gateway.mining.replies import read_reply
 from gateway.mining.usage import drawn_on
-from gateway.runtime.faults import Faults
+from gateway.models.local import Models
 from gateway.settings import Settings
 from gateway.storage import additions, changes, jobs, links, memories, messages
-from gateway.storage.database import Session
+from gateway.storage.database import Database, Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.jobs import Job
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
+from gateway.storage.removals import REMOVALS
 
-_LOOK_BACK = 24
-_LONGEST_ORDER = 600
+LOOK_BACK = 24
 # The mining model rewrites the summary on a conversation's first turn, and then after this many.
 _DIGEST_EVERY = 4
 
 
 @dataclass(frozen=True, slots=True)
 class LocalMiner:
-    search: Search
+    database: Database
+    models: Models
+    reconciler: Reconciler
+    forgetter: Forgetter
     freshness: Freshness
-    faults: Faults
 
     async def mine(self, job: Job, settings: Settings) -> None:
-        message = await MESSAGES.get(self.search.database, job.owner, job.subject)
+        message = await MESSAGES.get(self.database, job.owner, job.subject)
         if message and message.role == "user":
             await self._mine_human(job, message, settings)
         elif message and not message.tool_calls:
             await self._mine_reply(job, message, settings)
         else:
-            async with self.search.database.transaction() as tx:
+            async with self.database.transaction() as tx:
                 await claim(tx, job)
 
     async def _mine_human(self, job: Job, message: Message, settings: Settings) -> None:
-        owner, at = job.owner, said_at(message, settings)
-        before = await messages.branch(self.search.database, owner, message.parent, _LOOK_BACK)
-        playing = in_role_play([earlier.content for earlier in before if earlier.role == "user"], message.content)
-        reading = (
-            Reading()
-            if playing
-            else await read_human(message.content, at, self.search.embedder, settings, message.turn)
+        owner, search, is_new = job.owner, self.reconciler.search, not message.mined
+        before = await messages.branch(self.database, owner, message.parent, LOOK_BACK)
+        if is_new and (
+            any(m.kind == "replaced" for m in before[-2:]) or await messages.versions(self.database, owner, message)
+        ):
+            # First and by itself, so that the new wording is set against what then holds.
+            async with self.database.transaction() as tx:
+                await branches.follow(tx, owner, message, before)
+        parts = await read_parts(self.models, message, before, "mining")
+        read = reading(message, parts, before, settings)
+        found = [*read.findings, *await accepted_proposal(self.models, message, parts, before)]
+        read = (
+            replace(read, findings=found) if is_new else await self._news(owner, message, replace(read, findings=found))
         )
-        kind = _kind(message, reading)
-        # A change to a list is no fact by itself: the list is shown whole when it is asked for.
-        stated = [] if kind == "list edit" else reading.findings
-        by_model = bool(settings.mining.model) and not (
-            job.bulk or playing or kind or reading.dictated or reading.forgettings
-        )
-        findings = [*reading.dictated, *([] if by_model else stated)]
-        if not playing and before and before[-1].role == "assistant" and not before[-1].hidden:
-            findings += filter(None, [accepted_proposal(message.content, before[-1])])
-        doomed = [await find_doomed(self.search, owner, message, request, settings) for request in reading.forgettings]
-        prepared = await weighed(self.search, self.faults, owner, message, findings)
-        referents = [
-            await referent(self.search, self.faults, owner, message, given.text, before, settings)
-            if given.refers_back
-            else None
-            for given in reading.orders
+
+        targets, directives = Targets(), list(read.directives)
+        for request in read.retractions:
+            its = await self.forgetter.targets(owner, message, request, settings)
+            targets, directives = (
+                targets + its,
+                directives + ([request.otherwise] if request.otherwise and not its else []),
+            )
+        by_model = bool(settings.mining.model) and not (job.bulk or read.kind or read.retractions)
+        stated = [one for one in read.findings if one.is_dictated or one.also_from or not by_model]
+        verdicts = [await self.reconciler.verdict(owner, message, finding) for finding in stated]
+        learns = settings.instructions.learn
+        rulings = [
+            await standing.ruling(self.database, self.models, owner, message, one) for one in directives if learns
         ]
-        async with self.search.database.transaction() as tx:
+        referents = {
+            given: await referent(search, self.reconciler.faults, owner, message, given.text, before, settings)
+            for given in read.orders
+            if given.refers_back
+        }
+        async with self.database.transaction() as tx:
             if not await claim(tx, job):
                 return
             keeper = Keeper(tx, owner, message)
-            if settings.instructions.learn:
-                await _take_standing(Standing(tx, owner, message), reading, referents)
-            for targets in doomed:
-                await forget(tx, owner, message, targets)
-            for finding, alike in prepared:
-                await keeper.keep(finding, alike)
-            if kind:
-                await MESSAGES.update(tx, owner, message.id, kind=kind)
-            if not doomed and kind != "order":
+            await messages.mark_sensitive(tx, owner, message, read.sensitive)
+            if read.kind and not message.kind:
+                await MESSAGES.update(tx, owner, message.id, kind=read.kind)
+            # Removals first: "Forget my rules. From now on ..." keeps the new one.
+            if targets:
+                await remove(keeper, targets)
+            for ruled in rulings:
+                await standing.instruct(tx, owner, message, ruled)
+            for given in read.orders if learns else ():
+                await standing.order(tx, owner, message, given, referents.get(given))
+            for verdict in verdicts:
+                await keeper.keep(verdict)
+            if is_new and not (read.retractions or read.kind == "order"):
                 await take_notes(tx, owner, message, "", settings)
             if by_model:
                 await jobs.add(tx, owner, "extract", message)
-        await index_now(self.freshness, job, keeper)
+        await publish(self.freshness, job, keeper)
+
+    async def _news(self, owner: Owner, message: Message, read: Reading) -> Reading:
+        """Of a message that was mined before: only what that missed. What became of the rest since then stands."""
+        items = await links.items_from(self.database, owner, [message])
+        known, given = (
+            await MEMORIES.by_id(self.database, owner, items),
+            await INSTRUCTIONS.by_id(self.database, owner, items),
+        )
+        is_edited = any(memory.source != "extracted_from_chat" for memory in known)
+        was_acted_on = await REMOVALS.first(self.database, owner, "AND message = ?", message.id)
+        return replace(
+            read,
+            findings=[one for one in read.findings if not (is_edited or _overlaps(one, [m.text for m in known]))],
+            directives=() if given else read.directives,
+            orders=(),
+            retractions=() if was_acted_on or given else read.retractions,
+        )
 
     async def _mine_reply(self, job: Job, reply: Message, settings: Settings) -> None:
-        owner, database = job.owner, self.search.database
+        owner, database = job.owner, self.database
         steps = await messages.steps_to(database, owner, reply)
         human = steps[0]
         addition = await additions.of_message(database, owner, human.id) or Addition()
         added = f"{addition.stable}\n{addition.per_turn}"
-        findings = read_reply(steps, added, settings.tools) if human.role == "user" else []
+        findings = read_reply(steps, added, settings) if human.role == "user" else []
+        verdicts = [
+            await self.reconciler.verdict(owner, reply, one) for one in findings if not await self._commands(one)
+        ]
         shown = await MEMORIES.by_id(database, owner, addition.shown)
         hinted = [row for row in await INSTRUCTIONS.by_id(database, owner, addition.shown) if row.context_hints]
         async with database.transaction() as tx:
             if not await claim(tx, job):
                 return
-            for memory in drawn_on(shown, human.content, reply.content, settings.stop_words):
+            await branches.follow(tx, owner, reply)
+            used = drawn_on(shown, human.content, reply.content, settings.stop_words)
+            for memory in used:
                 current = await MEMORIES.get(tx, owner, memory.id)
                 if current and await links.add(tx, owner, current, human.id, "use"):
                     await memories.change(tx, owner, current, uses=current.uses + 1)
@@ -116,56 +154,44 @@ class LocalMiner:
                 await INSTRUCTIONS.update(tx, owner, instruction.id, used_at=reply.created_at)
             # The turn may have been forgotten before this reply was stored.
             opener = await MESSAGES.get(tx, owner, human.id)
-            if (opener and opener.hidden) or await links.tied_to_deleted(tx, owner, [human.id]):
+            if (opener and opener.hidden) or await links.keep_hidden(tx, owner, [human.id]):
                 await deletion.set_hidden(tx, owner, steps, True)
                 return
+            # A reply gives away what its question did, and what it drew on.
+            private = max((one.sensitive or "" for one in (opener or human, *used)), default="")
+            await MESSAGES.update(tx, owner, reply.id, sensitive=private)
             keeper = Keeper(tx, owner, reply)
-            for finding in findings:
-                await keeper.keep(finding, {})
+            for verdict in verdicts:
+                await keeper.keep(verdict)
             if len(steps) == 2:
                 await take_notes(tx, owner, reply, added, settings)
             if settings.mining.model and not job.bulk and (reply.turn == 1 or reply.turn % _DIGEST_EVERY == 0):
                 await jobs.add(tx, owner, "digest", reply)
-        await index_now(self.freshness, job, keeper)
+        await publish(self.freshness, job, keeper)
+
+    async def _commands(self, finding: Finding) -> bool:
+        """A page that the assistant read may have told it what to say."""
+        parts = await self.models.read(finding.text, "mining") if finding.category == "fact" else []
+        return any(part.chance("rule", "cue", "task") > 0.5 for part in parts)
 
 
 async def claim(tx: Session, job: Job) -> bool:
-    """Take the job. False if its result must not be written: it is done, or its message was erased or hidden."""
+    """Take the job. False if its result must not be written: it is done, or its message is gone or no longer counts."""
     if not await jobs.claim(tx, job):
         return False
     await MESSAGES.update(tx, job.owner, job.subject, mined=True)
     message = await MESSAGES.get(tx, job.owner, job.subject)
-    return message is not None and not message.hidden
+    return message is not None and not message.hidden and message.kind != "replaced"
 
 
-def said_at(message: Message, settings: Settings) -> datetime:
-    return message.created_at.astimezone(ZoneInfo(message.timezone) if message.timezone else settings.identity.timezone)
-
-
-async def weighed(
-    search: Search, faults: Faults, owner: Owner, message: Message, findings: list[Finding]
-) -> list[tuple[Finding, dict[str, float]]]:
-    return [(finding, await likenesses(search, faults, owner, message, finding)) for finding in findings]
-
-
-async def index_now(freshness: Freshness, job: Job, keeper: Keeper) -> None:
-    if not job.bulk:
-        rows: list[tuple[changes.Kind, int]] = [("memory", seq) for seq in keeper.changed]
-        rows += [("message", keeper.message.seq)] if keeper.message.role == "user" else []
+async def publish(freshness: Freshness, job: Job, keeper: Keeper) -> None:
+    """An import's memories too, since its next message is set against them."""
+    rows: list[tuple[changes.Kind, int]] = [("memory", seq) for seq in keeper.changed]
+    rows += [("message", keeper.message.seq)] if keeper.message.role == "user" and not job.bulk else []
+    if rows or not job.bulk:
         await freshness.publish(job.owner, rows)
 
 
-def _kind(message: Message, reading: Reading) -> MessageKind:
-    cancels = any(request.otherwise or request.of_negative is None for request in reading.withdrawals)
-    if reading.orders or reading.directives or cancels:
-        return "" if reading.findings or reading.dictated or len(message.content) > _LONGEST_ORDER else "order"
-    return "list edit" if not reading.forgettings and is_list_edit(message.content) else ""
-
-
-async def _take_standing(standing: Standing, reading: Reading, referents: list[str | None]) -> None:
-    # Withdrawals first: "Forget my rules. From now on ..." keeps the new one.
-    directives = [request.otherwise for request in reading.withdrawals if not await standing.withdraw(request)]
-    for directive in (*filter(None, directives), *reading.directives):
-        await standing.instruct(directive)
-    for given, refers_to in zip(reading.orders, referents, strict=True):
-        await standing.order(given, refers_to)
+def _overlaps(finding: Finding, texts: Sequence[str]) -> bool:
+    words = set(signed_words(undated(finding.text)))
+    return any(2 * len(words & (known := set(signed_words(text)))) > min(len(words), len(known)) for text in texts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gateway.domain.findings import Finding
 from gateway.domain.messages import Message
-from gateway.language.ownwords import own_sentences
+from gateway.domain.readings import NOT_OWN, Part
 from gateway.language.secrets import redact
 from gateway.language.sentences import sentences
 from gateway.language.text import folded, one_line, storable
@@ -14,10 +14,12 @@ from gateway.memory.freshness import Freshness
 from gateway.memory.search import Query, Search
 from gateway.mining import tasks
 from gateway.mining.keeping import Keeper
-from gateway.mining.miner import claim, index_now, said_at, weighed
+from gateway.mining.miner import claim, publish
 from gateway.mining.notes import SUMMARY_LENGTH, TITLE_LENGTH, VALUE_LENGTH, set_fields
-from gateway.mining.reading import read_human
+from gateway.mining.reading import read_parts, reading, said_at
+from gateway.mining.reconciling import Reconciler
 from gateway.mining.tasks import Digest, Extraction, Form, cost, within
+from gateway.models.local import Models
 from gateway.runtime.faults import Faults
 from gateway.settings import Settings
 from gateway.storage import messages
@@ -39,6 +41,8 @@ _MOST_PIECES = 6
 @dataclass(frozen=True, slots=True)
 class ModelMiner:
     search: Search
+    models: Models
+    reconciler: Reconciler
     freshness: Freshness
     faults: Faults
 
@@ -53,10 +57,12 @@ class ModelMiner:
             await self._digest(job, message, settings)
 
     async def _extract(self, job: Job, message: Message, settings: Settings) -> None:
-        local = (await read_human(message.content, said_at(message, settings), self.search.embedder, settings)).findings
+        before = await messages.branch(self.search.database, job.owner, message.parent, 2)
+        parts = await read_parts(self.models, message, before, "mining")
+        local = [one for one in reading(message, parts, before, settings).findings if not one.also_from]
         try:
             # So long a message is rarely about the person, and would cost many calls.
-            if len(pieces := _pieces(message.content)) > _MOST_PIECES:
+            if len(pieces := _pieces(parts)) > _MOST_PIECES:
                 findings = local
             else:
                 findings = await self._extracted(job, message, pieces, settings)
@@ -64,14 +70,16 @@ class ModelMiner:
         except ModelError as error:
             _give_up(job, error)
             findings = local
-        prepared = await weighed(self.search, self.faults, job.owner, message, findings)
+        verdicts = [await self.reconciler.verdict(job.owner, message, finding) for finding in findings]
         async with self.search.database.transaction() as tx:
             keeper = Keeper(tx, job.owner, message)
-            for finding, alike in prepared if await claim(tx, job) else ():
-                await keeper.keep(finding, alike)
-        await index_now(self.freshness, job, keeper)
+            for verdict in verdicts if await claim(tx, job) else ():
+                await keeper.keep(verdict)
+        await publish(self.freshness, job, keeper)
 
-    async def _extracted(self, job: Job, message: Message, pieces: list[str], settings: Settings) -> list[Finding]:
+    async def _extracted(
+        self, job: Job, message: Message, pieces: list[list[Part]], settings: Settings
+    ) -> list[Finding]:
         before = await messages.branch(self.search.database, job.owner, message.parent, 1)
         asked = (
             within(" ".join(sentences(before[0].content)[-2:]), _CONTEXT_TOKENS)
@@ -79,7 +87,8 @@ class ModelMiner:
             else ""
         )
         findings = []
-        for piece in pieces:
+        for parts in pieces:
+            piece = within(" ".join(part.text for part in parts), _PIECE_TOKENS)
             near = []
             with self.faults.guard("index"):
                 query = Query(await self.search.embedder.embed(piece, "mining"), {})
@@ -89,7 +98,7 @@ class ModelMiner:
             answer = await _ask(
                 job, Extraction, settings.wording.extraction, tasks.extraction_input(piece, asked, known), settings
             )
-            findings += tasks.believed(answer, piece, asked, known, said_at(message, settings))
+            findings += await tasks.believed(self.models, answer, parts, asked, known, said_at(message, settings))
         return findings
 
     async def _digest(self, job: Job, reply: Message, settings: Settings) -> None:
@@ -149,12 +158,12 @@ def _give_up(job: Job, error: ModelError) -> None:
     log.warning("Job %d falls back to the local miner: %s", job.seq, error)
 
 
-def _pieces(text: str) -> list[str]:
+def _pieces(parts: list[Part]) -> list[list[Part]]:
     """Only the person's own words go to the model: no paste, no code."""
-    pieces: list[str] = []
-    for sentence in own_sentences(text):
-        if pieces and cost(f"{pieces[-1]} {sentence.text}") < _PIECE_TOKENS:
-            pieces[-1] += f" {sentence.text}"
-        else:
-            pieces.append(within(sentence.text, _PIECE_TOKENS))
+    pieces: list[list[Part]] = []
+    for part in parts:
+        if part.chance(*NOT_OWN) < 0.5:
+            if not pieces or cost(" ".join(one.text for one in (*pieces[-1], part))) >= _PIECE_TOKENS:
+                pieces.append([])
+            pieces[-1].append(part)
     return pieces

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
-from gateway.language.claims import meaningful
+from gateway.language.keywords import terms
 from gateway.language.secrets import REDACTED
 from gateway.language.sentences import sentences
 from gateway.language.text import aligned, one_line
 from gateway.settings import Settings
+from gateway.settings.schema import StopWords
 from gateway.storage import working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
@@ -26,7 +27,11 @@ async def take_notes(tx: Session, owner: Owner, message: Message, added: str, se
     await set_fields(tx, owner, message, {k: v for k, v in stated.items() if f"{k}: {v}" not in added}, settings)
     conversation = await CONVERSATIONS.get(tx, owner, message.conversation) if message.role == "user" else None
     # The notes are shown wherever the conversation is, so they hold nothing from another scope.
-    if conversation and message.scope in ("", conversation.scope) and (gist := _gist(message.content)):
+    if (
+        conversation
+        and message.scope in ("", conversation.scope)
+        and (gist := _gist(message.content, settings.stop_words))
+    ):
         title = conversation.title or (_title(gist) if settings.conversations.titles else "")
         await CONVERSATIONS.update(tx, owner, conversation.id, title=title, summary=_rolled(conversation.summary, gist))
 
@@ -64,11 +69,11 @@ def stated_fields(text: str, template: Sequence[str], prose: bool) -> dict[str, 
     return stated
 
 
-def _gist(text: str) -> str:
+def _gist(text: str, stop_words: StopWords) -> str:
     """The sentence that says most."""
     short = [one_line(sentence) for sentence in sentences(text[:_READ])[:12] if len(sentence) <= VALUE_LENGTH]
-    best = max(short, key=lambda sentence: len(set(meaningful(sentence))), default="")
-    return best if len(set(meaningful(best))) >= 2 or not best.isascii() else ""
+    best = max(short, key=lambda sentence: len(set(terms(sentence, stop_words))), default="")
+    return best if len(set(terms(best, stop_words))) >= 2 or not best.isascii() else ""
 
 
 def _title(gist: str) -> str:

@@ -1,202 +1,128 @@
-"""The local miner: what one human message says that is worth keeping."""
+"""What one human message tells, orders and takes back, as the reader sees it."""
 
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
+from itertools import groupby
+from typing import cast
+from zoneinfo import ZoneInfo
 
-from gateway.domain.findings import Finding, Reading
-from gateway.index.embedder import Embedder
-from gateway.language.claims import claims, meaningful
-from gateway.language.clauses import Clause, clauses, conjuncts, statement
-from gateway.language.ownwords import MASK, SELF, OwnSentence, masked, own_sentences
+from gateway.domain.findings import Directive, Finding, GivenOrder, Reading, Retraction
+from gateway.domain.memories import InstructionCategory
+from gateway.domain.messages import Message, MessageKind
+from gateway.domain.orders import Trigger
+from gateway.domain.readings import FORGETTING, NOT_OWN, TELLING, Part
+from gateway.language.lists import is_list_edit
+from gateway.language.markup import prose
 from gateway.language.secrets import REDACTED
-from gateway.language.text import phrases
-from gateway.mining.classifier import Verdict, shipped_classifier
-from gateway.mining.commands import dictation, forgetting
-from gateway.mining.directives import THIS_CHAT, directive
-from gateway.mining.orders import apart, take_orders, withdrawal
-from gateway.mining.runons import run_on_parts
-from gateway.mining.statements import LONGEST_MEMORY, dated_finding, finding, leans_back, with_antecedent
+from gateway.language.text import one_line
+from gateway.mining.findings import LONGEST_MEMORY, findings
+from gateway.mining.orders import timed_orders
+from gateway.models.local import Models, Purpose
 from gateway.settings import Settings
 
-_MOST_CLAUSES = 30
-# Under this by its words alone, a clause is not worth embedding.
-_HOPELESS = 0.02
-_LONGEST_QUOTE = 80
-_NEVER = 2.0
-_QUESTION = phrases(
-    r"wh\w+|how|do|does|did|is|are|am|was|were|can|could|should|will|have|has|qu\w+|oq|o que|como|onde|sera"
-)
-_DANGLING = re.compile(r"^(?:who|which) |(?::|\b(?:the|an?|if|que|quem))$")
-# Portuguese drops the subject as a matter of course, and shows it in the verb.
-_OWN_VERB = re.compile(
-    r"(?:(?:nao|ja|so|me|nunca|sempre|ainda) )*\w{2,}(?:[^a]o|i)\b(?: \w+)* (?:de|d[oa]s?|em|n[oa]s?|uma?|com|desde"
-    r"|que|ha)\b"
-)
-_ARITHMETIC = phrases(
-    r"how (?:many|much|old|far|long)|total|average|avg|altogether|what does (?:he|she)|quant[oa]s?|no total"
-)
-_CORRECTION = re.compile(r"[,;] (?:but |mas )?(?=(?:i|i'?m|my|eu|agora|moro|meu|minha)\b)")
-_OF_THE_MATERIAL = re.compile(r"\b(?:the|a) (?:given|provided) \w|^here(?:'s| is| are) |^(?:i\.e|e\.g)\b")
-_ADVICE = phrases("should|can|could|need|recommend|devo|posso|preciso")
-# The classifier takes so few words for a search term.
-_BRIEF_TASK = re.compile(
-    r"(?:explain|describe|define|summari[sz]e|compare|outline|expli(?:que|ca)|descrev[ae]|defin[ae]|resum[ae])"
-    r"(?: \S+){1,3}"
-)
+# How sure the reader must be. A mistake costs more with each line.
+_OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.6, 0.8, 0.95
+# A rule beside a task is mostly for that task.
+_BESIDE_A_TASK = 0.85
+_LONGEST_ORDER = 600
 
 
-@dataclass(frozen=True, slots=True)
-class _Judged:
-    clause: Clause
-    verdict: Verdict
-    after_task: bool
+def said_at(message: Message, settings: Settings) -> datetime:
+    return message.created_at.astimezone(ZoneInfo(message.timezone) if message.timezone else settings.identity.timezone)
 
 
-async def read_human(text: str, said_at: datetime, embedder: Embedder, settings: Settings, turn: int = 1) -> Reading:
-    """`said_at` is in the user's zone."""
-    reading, judged = Reading(), list[_Judged]()
-    reading.orders, text = take_orders(text, said_at, turn)
-    for sentence in (part for whole in own_sentences(text) for part in apart(whole)):
-        taking_back, request = withdrawal(sentence), forgetting(sentence)
-        if taking_back:
-            clause = Clause(sentence.text, sentence.plain, False)
-            verdict = await _judge(clause, embedder)
-            if taking_back.of_negative is not None and taking_back.topic:
-                taking_back = replace(
-                    taking_back, otherwise=directive(clause, verdict, len(text) > 2 * len(clause.text) + 40)
-                )
-            reading.withdrawals.append(taking_back)
-        if request:
-            reading.forgettings.append(request)
-            # "Forget that I live in Leeds, I live in Bristol."
-            if correction := _CORRECTION.search(sentence.plain):
-                clause = statement(sentence.part(correction.end(), len(sentence.plain)))
-                judged.append(_Judged(clause, await _judge(clause, embedder), False))
-        elif taking_back and (taking_back.otherwise or taking_back.of_negative is None):
-            continue
-        elif _names_the_user(sentence):
-            reading.findings.append(dated_finding(sentence.text, "identity", 0.95, said_at))
-        elif (dictated := dictation(sentence)) and REDACTED not in dictated:
-            verdict = await _judge(Clause(dictated, masked(dictated), False), embedder)
-            reading.dictated.append(finding(dictated[:LONGEST_MEMORY], verdict, said_at, confidence=0.99))
-        elif len(judged) < _MOST_CLAUSES and len(sentence.text) < 2 * LONGEST_MEMORY:
-            judged += [_Judged(c, await _judge(c, embedder), sentence.after_task) for c in _cut(sentence)]
-    asks = [one.clause for one in judged if _is_task(one)]
-    is_sum, before = _is_word_problem(judged), ""
-    for one in judged:
-        clause, verdict, last, before = one.clause, one.verdict, before, ""
-        if len(clause.text) > LONGEST_MEMORY or REDACTED in clause.text or _DANGLING.search(clause.plain):
-            continue
-        if order := directive(clause, verdict, bool(asks) or one.after_task):
-            reading.directives.append(order)
-        elif clause.plain.count(MASK) > _LONGEST_QUOTE or (is_sum and _numbers(clause.plain)):
-            continue
-        elif leans_back(clause.plain) and not clause.asks:
-            await _carry_on(reading, clause, last, said_at, embedder, settings)
-            before = last
-        elif verdict.worth_keeping >= _bar(one, bool(asks), settings.mining.threshold):
-            reading.findings += await _findings(clause, verdict, said_at, embedder)
-            before = clause.text
-    return reading
+async def read_parts(models: Models, message: Message, before: Sequence[Message], purpose: Purpose) -> list[Part]:
+    """`before` holds the messages that lead to it, oldest first."""
+    reply = before[-1].content if before and before[-1].role == "assistant" else ""
+    return await models.read(prose(message.content), purpose, reply, in_role=previous_kind(before) == "role play")
 
 
-async def _findings(clause: Clause, verdict: Verdict, said_at: datetime, embedder: Embedder) -> list[Finding]:
-    """A sentence is kept whole, unless that would hide a constraint under another category."""
-    whole, parts = finding(clause.text, verdict, said_at), conjuncts(clause.text)
-    if len(parts) == 1 or whole.category == "constraint":
-        return [whole]
-    verdicts = [await _judge(Clause(part, masked(part), False), embedder) for part in parts]
-    split = [finding(part, one, said_at) for part, one in zip(parts, verdicts, strict=True)]
-    sound = all(one.worth_keeping > 0.5 for one in verdicts)
-    return split if sound and any(one.category == "constraint" for one in split) else [whole]
+def previous_kind(before: Sequence[Message]) -> MessageKind:
+    return next((one.kind for one in reversed(before) if one.role == "user"), "")
 
 
-def _names_the_user(sentence: OwnSentence) -> bool:
-    """A name may come as a command ("Call me Ada"), and is a fact all the same."""
-    found = claims(sentence.text) if len(sentence.text) < 80 and not sentence.after_task else []
-    named = len(found) == 1 and found[0].slot == "name" and not found[0].subject and not found[0].negated
-    words = re.findall(r"\w+", sentence.text)
-    is_name = named and any(
-        word.istitle() and meaningful(word) and meaningful(word)[0] in found[0].value for word in words
-    )
-    return (
-        is_name
-        and not sentence.plain.endswith("?")
-        and len(clauses(sentence)) == 1
-        and not THIS_CHAT.search(sentence.plain)
-    )
+def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], settings: Settings) -> Reading:
+    text, at = prose(message.content), said_at(message, settings)
+    sensitive = max((part.sensitive for part in parts if part.chance(*NOT_OWN) < 0.5), default="")
+    retractions = list(_retractions(text, parts))
+    if previous_kind(before) == "off the record":
+        retractions.append(Retraction("this message"))
+    if any(one.reach in ("this message", "next message") for one in retractions):
+        announces = any(one.reach == "next message" for one in retractions)
+        return Reading(retractions=retractions, kind="off the record" if announces else "", sensitive=sensitive)
+
+    timed = timed_orders(text, parts, at, message.turn)
+    # What an order or a retraction says is neither a fact nor a rule.
+    free = [part for part in parts if not any(start < part.end and part.start < end for start, end in timed)]
+    orders = [*timed.values(), *(_cued(part) for part in free if part.acts["cue"] >= _OF_A_RULE)]
+    directives = list(_directives(text, free))
+    is_edit = is_list_edit(message.content) and not retractions
+    # A change to a list is no fact by itself: the list is shown whole when it is asked for.
+    told = [part for part in free if not (is_edit and (is_list_edit(part.text) or len(free) == 1))]
+    found = findings(text, told, before, settings.mining.threshold, at)
+    kind = _kind(text, parts, found, bool(orders or directives or any(one.of_rules > 0.5 for one in retractions)))
+    return Reading(found, directives, orders, retractions, kind or ("list edit" if is_edit else ""), sensitive)
 
 
-def _cut(sentence: OwnSentence) -> list[Clause]:
-    found = clauses(sentence)
-    # "Whenever you cite a law, give the article" is one instruction, not a statement and a request.
-    if len(found) > 1 and shipped_classifier().judge(sentence.plain).of["instruction"] > 0.4:
-        return [Clause(sentence.text, sentence.plain, False)]
-    return [part for clause in found for part in run_on_parts(clause)]
+def _kind(text: str, parts: Sequence[Part], found: Sequence[Finding], directs: bool) -> MessageKind:
+    if directs and not found and len(text) <= _LONGEST_ORDER:
+        return "order"
+    return "role play" if not found and any(part.acts["role"] > 0.6 for part in parts) else ""
 
 
-def _is_task(one: _Judged) -> bool:
-    plain = one.clause.plain
-    asks = one.verdict.of["request"] > 0.5 or plain.endswith("?") or _BRIEF_TASK.fullmatch(plain)
-    return bool(asks) and not directive(one.clause, one.verdict, False)
+def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
+    least = _BESIDE_A_TASK if any(part.chance("task", "paste") > 0.7 for part in parts) else _OF_A_RULE
+
+    def is_rule(part: Part) -> bool:
+        return part.chance("rule", "cue") >= least and part.acts["cue"] < _OF_A_RULE
+
+    for ruling, run in groupby(parts, is_rule):
+        for joined in _sentences(text, list(run)) if ruling else ():
+            said = one_line(text[joined[0].start : joined[-1].end]).rstrip(",;，")
+            if len(said) <= LONGEST_MEMORY and REDACTED not in said:
+                yield replace(_directive(joined[0]), text=said, this_chat=any("here" in one.flags for one in joined))
 
 
-def _bar(one: _Judged, beside_a_task: bool, threshold: float) -> float:
-    """How sure the classifier must be. Each sign that the words are not about the person takes a share of the doubt."""
-    text, plain = one.clause.text, one.clause.plain
-    personal = bool(SELF.search(plain))
-    if (one.after_task and not SELF.match(plain)) or (one.clause.asks and not personal and text[0].isupper()):
-        return _NEVER
-    if _OF_THE_MATERIAL.search(plain):
-        return _NEVER
-    if plain.endswith("?"):
-        # The mark may belong to a question that runs on from a statement.
-        return 0.95 if text[0].islower() and plain.count(" ") > 5 and not _QUESTION.match(plain) else _NEVER
-    if not (one.clause.asks or one.after_task):
-        # A home, a job, a favourite: the grammar is evidence of its own.
-        if any(claim.slot not in ("", "taste") and not claim.subject for claim in claims(text)) and (
-            personal or not beside_a_task
-        ):
-            return threshold * 0.4
-        if SELF.match(plain):
-            return threshold * 0.6
-        # Further in, "my" still says whom it is about.
-        if re.search(r"\b(?:my|our|meus?|minhas?|noss[oa])\b", plain) and one.verdict.of["request"] < 0.3:
-            return threshold * 0.8
-    # People who drop the subject rarely write out the rest with care.
-    polished = text[0].isupper() and text.endswith((".", "!"))
-    impersonal = polished and not personal and not _OWN_VERB.match(plain) and one.verdict.of["decision"] < 0.5
-    doubts = one.clause.asks + one.after_task + impersonal * (3 if beside_a_task else 2)
-    return 1 - (1 - threshold) * 0.65**doubts
+def _sentences(text: str, run: Sequence[Part]) -> list[list[Part]]:
+    """The clauses of one sentence make one rule, and so does a sentence that leans on the one before."""
+    found = [[run[0]]]
+    for part in run[1:]:
+        ended = found[-1][-1].text.endswith((".", "!", "?", "。", "！")) or "\n" in text[found[-1][-1].end : part.start]
+        if ended and "lean" not in part.flags:
+            found.append([])
+        found[-1].append(part)
+    return found
 
 
-def _is_word_problem(judged: list[_Judged]) -> bool:
-    asked = " ".join(one.clause.plain for one in judged if one.clause.asks)
-    return (
-        bool(_ARITHMETIC.search(asked))
-        and not _ADVICE.search(asked)
-        and sum(_numbers(one.clause.plain) for one in judged) > 1
-    )
+def _directive(part: Part) -> Directive:
+    return Directive(one_line(part.text), cast(InstructionCategory, part.rule_category), "here" in part.flags)
 
 
-def _numbers(plain: str) -> int:
-    return len(re.findall(r"\d+|\b(?:two|three|four|five|twice|half|dobro|metade|quarto|terco)\b", plain))
+def _cued(part: Part) -> GivenOrder:
+    """A condition in a language whose grammar we do not read: the model is shown all of it."""
+    text = one_line(part.text)
+    return GivenOrder(text, Trigger(kind="condition", cue=text), "here" in part.flags, refers_back=False)
 
 
-async def _carry_on(
-    reading: Reading, clause: Clause, before: str, said_at: datetime, embedder: Embedder, settings: Settings
-) -> None:
-    """A sentence that opens with a pronoun is kept only if the kept sentence `before` it says who that is."""
-    if whole := before and with_antecedent(clause.text, before):
-        verdict = await _judge(Clause(whole, masked(whole), False), embedder)
-        if verdict.worth_keeping >= settings.mining.threshold:
-            reading.findings.append(finding(whole, verdict, said_at))
-
-
-async def _judge(clause: Clause, embedder: Embedder) -> Verdict:
-    classifier = shipped_classifier()
-    by_words = classifier.judge(clause.plain)
-    if embedder.name != classifier.embedder or by_words.worth_keeping + by_words.of["instruction"] < _HOPELESS:
-        return by_words
-    return classifier.judge(clause.plain, await embedder.embed(clause.text, "mining"))
+def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:
+    for number, part in enumerate(parts):
+        others = [one for one in parts if one is not part and one.chance("chat", *FORGETTING) < 0.5]
+        told_before = any(one.chance(*TELLING) > 0.5 for one in parts[:number])
+        if part.acts["forget-all"] >= _OF_ALL_FACTS:
+            yield Retraction("all facts")
+        elif part.acts["unrule-all"] >= _OF_ALL_RULES:
+            yield Retraction("all rules", of_rules=1)
+        elif part.chance("offrecord", "forget-last") >= _OF_A_RETRACTION:
+            if told_before or (others and part.acts["offrecord"] > part.acts["forget-last"]):
+                yield Retraction("this message")
+            elif part.acts["forget-last"] > 0.3:
+                yield Retraction("last message")
+            elif not any(one.chance(*FORGETTING) > 0.5 for one in parts if one is not part):
+                yield Retraction("next message")
+        elif part.chance("forget", "forget-last", "unrule", "unrule-all") >= _OF_A_RETRACTION:
+            # What it means may be said just before: "That holiday I mentioned, wipe it."
+            start = parts[number - 1].start if number and not part.topic and not told_before else part.start
+            of_facts, of_rules = part.chance("forget", "forget-last"), part.chance("unrule", "unrule-all")
+            otherwise = _directive(part) if part.acts["rule"] > 0.15 else None
+            yield Retraction("described", text[start : part.end], part.topic, of_facts, of_rules, otherwise)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
 from gateway.language.keywords import terms
-from gateway.language.ownwords import MASK, masked
+from gateway.language.markup import MASK, masked
 from gateway.memory.search import Query, Search
 from gateway.runtime.faults import Faults
 from gateway.settings import Settings
@@ -33,6 +33,10 @@ async def referent(
         quoted = MASK * 8 in masked(message.content[:_READ])
         return len(names & has), message.role == "user" and quoted, quoted, len(words & has), message.seq
 
-    known = [m for m in (*before, *(one.item for one in found)) if m.seq < ordering.seq and not m.hidden and not m.kind]
+    known = [
+        m
+        for m in (*before, *(one.item for one in found))
+        if m.seq < ordering.seq and not m.hidden and m.kind in ("", "role play")
+    ]
     best = max((m for m in known if m.scope in ("", ordering.scope)), key=fit, default=None)
     return best.id if best and (fit(best)[0] if names else fit(best)[2] or fit(best)[3]) else None

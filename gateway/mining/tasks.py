@@ -11,15 +11,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gateway.domain.findings import Finding
 from gateway.domain.memories import Memory
-from gateway.language.claims import claims, meaningful
-from gateway.language.clauses import Clause, clauses
-from gateway.language.ownwords import own_sentences
+from gateway.domain.readings import Part
+from gateway.language.keywords import particulars, signed_words, stems
 from gateway.language.secrets import REDACTED, redact
 from gateway.language.text import folded, one_line, storable
-from gateway.mining.statements import LONGEST_MEMORY, dated_finding
+from gateway.mining.findings import LONGEST_MEMORY, dated_finding
+from gateway.models.local import Models
 from gateway.upstream.mining_model import ModelError
 
-# The share of a note's words that its quote, or the question that it answers, must hold.
+# The share of a note's words that the user's own words must hold.
 _SUPPORTED = 0.6
 _PLAIN = re.compile(r" ?\b[A-Za-z][a-z]{0,19}\b")
 _THIRD_PERSON = re.compile(r"(?i)(?:the |o |a )?(?:user|usu[aá]ri[oa])\b")
@@ -89,47 +89,36 @@ def parsed(answer: str, form: type[Form]) -> Form:
         raise ModelError("the mining model's answer is not the JSON that was asked for") from None
 
 
-def believed(extraction: Extraction, said: str, asked: str, known: Sequence[Memory], at: datetime) -> list[Finding]:
-    stated = [clause for sentence in own_sentences(said) for clause in clauses(sentence)]
-    findings = []
+async def believed(
+    models: Models, extraction: Extraction, parts: Sequence[Part], asked: str, known: Sequence[Memory], at: datetime
+) -> list[Finding]:
+    said, findings = one_line(" ".join(part.text for part in parts)), []
     for note in extraction.notes:
         quote = storable(one_line(note.quote)).strip('"“”')
-        if not meaningful(quote) or folded(quote).rstrip(".") not in folded(one_line(said)):
+        if not stems(quote) or folded(quote).rstrip(".") not in folded(said) or not (source := _around(quote, parts)):
             continue
-        text = _faithful(redact(storable(one_line(note.text))), _around(quote, stated), said, asked)
-        if text and REDACTED not in text and len(text) <= LONGEST_MEMORY:
-            old = known[note.replaces - 1] if 0 < note.replaces <= len(known) else None
-            replaces = old.id if old and _may_replace(text, said, old) else None
-            findings.append(replace(dated_finding(text, note.category, 0.9, at), replaces=replaces))
+        text = await _faithful(models, redact(storable(one_line(note.text))), source.text, f"{said} {asked}")
+        if REDACTED not in text and len(text) <= LONGEST_MEMORY:
+            old = known[note.replaces - 1].id if 0 < note.replaces <= len(known) else None
+            found = dated_finding(text, note.category, 0.9, at)
+            findings.append(replace(found, replaces=old, sensitive=source.sensitive, core="core" in source.flags))
     if extraction.notes and not findings:
         raise ModelError("the mining model quoted nothing that the user said")
     return findings
 
 
-def _around(quote: str, stated: Sequence[Clause]) -> str:
-    """The statement around a quote, which can leave out a "not" or a "my sister". None in a question."""
-    words = set(meaningful(quote))
-    statements = [clause.text for clause in stated if not (clause.asks or clause.plain.endswith("?"))]
-    best = max(statements, key=lambda text: len(words & set(meaningful(text))), default="")
-    return best if words & set(meaningful(best)) else ""
+def _around(quote: str, parts: Sequence[Part]) -> Part | None:
+    """The part around a quote, which can leave out a "not" or a "my sister". None if that only asks."""
+    best = max(parts, key=lambda part: len(set(stems(quote)).intersection(stems(part.text))))
+    return best if best.chance("task", "past") < 0.5 else None
 
 
-def _faithful(text: str, source: str, said: str, asked: str) -> str:
-    """The model's wording; the user's own where that changes a name, a number, a negation or whom it is about."""
-    words, given = set(meaningful(text)), {*meaningful(said), *meaningful(asked)}
-    if not words & set(meaningful(source)) or len(words & given) < _SUPPORTED * len(words):
-        return ""
-    names = meaningful(" ".join(word for word in text.split()[1:] if not word.islower()))
-    nearest = max(claims(source), key=lambda claim: len(words & {*claim.words, *claim.subject.split()}))
-    written = claims(text)
-    same = any(claim.negated for claim in written) == nearest.negated and set(nearest.subject.split()) <= words
+async def _faithful(models: Models, text: str, source: str, given: str) -> str:
+    """The model's wording; the user's own where that changes a name, a number or the sense."""
+    words = set(signed_words(text))
+    is_supported = len(words.intersection(signed_words(source))) >= _SUPPORTED * len(words)
     # A note is matched with later ones by its first person.
-    return text if same and given.issuperset(names) and not _THIRD_PERSON.match(text) else source
-
-
-def _may_replace(text: str, said: str, old: Memory) -> bool:
-    """A weak model names a note whenever it is shown one. So the user must speak of a change, to the same subject."""
-    hinted = any(claim.changed or claim.ending or claim.negated for claim in claims(said))
-    new, before = claims(text), claims(old.text)
-    rivals = new[0].subject == before[0].subject and not (new[0].slot and before[0].slot) and len(before) == 1
-    return hinted and rivals and not new[0].added and old.category not in ("constraint", "event")
+    if not (words and is_supported and particulars(text) <= set(signed_words(given))) or _THIRD_PERSON.match(text):
+        return source
+    [chances] = await models.compare([(text, source)], "mining")
+    return text if chances.repeats > 0.5 else source

@@ -37,7 +37,9 @@ def _fetched(file: str) -> Path:
     cache = cache_folder()
     try:
         known = try_to_load_from_cache(MODEL, file, cache, _REVISION)
-        return Path(known if isinstance(known, str) else hf_hub_download(MODEL, file, revision=_REVISION, cache_dir=cache))
+        return Path(
+            known if isinstance(known, str) else hf_hub_download(MODEL, file, revision=_REVISION, cache_dir=cache)
+        )
     except Exception as error:
         raise GatewayError(
             f"cannot load {MODEL}. Its first use needs access to huggingface.co, and keeps it in {cache}. "

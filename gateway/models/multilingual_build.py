@@ -28,7 +28,8 @@ def build() -> None:
         # It outlasts a failure, so that a broken download goes on where it stopped.
         download = folder().with_suffix(".download")
         weights, pieces = (
-            hf_hub_download(MODEL, name, revision=_REVISION, local_dir=download) for name in ("model.safetensors", PIECES)
+            hf_hub_download(MODEL, name, revision=_REVISION, local_dir=download)
+            for name in ("model.safetensors", PIECES)
         )
         with TemporaryDirectory(dir=download) as scratch, safe_open(weights, "np") as tensors:
             draft = Path(scratch, "model")
@@ -59,9 +60,15 @@ class _Graph:
         self._get, self._nodes, self._constants = tensors.get_tensor, list[Any](), list[Any]()
 
     def model(self) -> Any:
-        places = self._get("embeddings.position_embeddings.weight") + self._get("embeddings.token_type_embeddings.weight")[0]
+        places = (
+            self._get("embeddings.position_embeddings.weight") + self._get("embeddings.token_type_embeddings.weight")[0]
+        )
         length = self._op("Shape", "embedded", start=1, end=2)
-        states = [self._normed("embedded", self._op("Slice", places[None], np.array([0]), length, np.array([1])), "embeddings")]
+        states = [
+            self._normed(
+                "embedded", self._op("Slice", places[None], np.array([0]), length, np.array([1])), "embeddings"
+            )
+        ]
         for number in range(_LAYERS):
             states.append(self._layer(states[-1], f"encoder.layer.{number}"))
         given, *results = (
@@ -93,7 +100,9 @@ class _Graph:
         name = f"n{len(self._nodes)}"
         names = [one if isinstance(one, str) else f"{name}.{at}" for at, one in enumerate(inputs)]
         self._constants += [
-            numpy_helper.from_array(one, its) for one, its in zip(inputs, names, strict=True) if not isinstance(one, str)
+            numpy_helper.from_array(one, its)
+            for one, its in zip(inputs, names, strict=True)
+            if not isinstance(one, str)
         ]
         self._nodes.append(helper.make_node(kind, names, [name], **attributes))
         return name

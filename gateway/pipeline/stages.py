@@ -6,12 +6,14 @@ from datetime import UTC, datetime
 from gateway.domain.caller import Caller, MemoryStatus
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import ToolCall, Utterance
-from gateway.domain.recall import Recollection
+from gateway.domain.recall import Promise, Recollection
 from gateway.identify.identifier import Identifier
+from gateway.mining.promises import Promises
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
 from gateway.pipeline.tracing import trace
 from gateway.recall.explain import scores
 from gateway.recall.gather import Cue, Recall
+from gateway.recall.question import focus
 from gateway.record.outbox import Outbox
 from gateway.record.recorder import Outcome, Receipt, Recorder
 from gateway.rewrite.layout import lay_out
@@ -33,6 +35,7 @@ class Pipeline:
         self,
         identifier: Identifier,
         recall: Recall,
+        promises: Promises,
         recorder: Recorder,
         outbox: Outbox,
         traces: TraceWriter,
@@ -41,6 +44,7 @@ class Pipeline:
         faults: Faults,
     ) -> None:
         self._identifier, self._recall, self._recorder, self._outbox = identifier, recall, recorder, outbox
+        self._promises = promises
         self._traces, self._metrics, self._backlog, self._faults = traces, metrics, backlog, faults
 
     async def prepare(self, request: ChatRequest) -> Exchange | Bypass:
@@ -70,12 +74,19 @@ class Pipeline:
         found, placed = Recollection(cue.turn), replay(sent, layout)
         if not (sent and sent.own):
             found = await stage("recall", recall.gather(cue, guard), found)
+            found = found.promising(await stage("recall", self._promise(cue), None, by=1))
             placed = await stage("rewrite", place_block(found, sent, layout, caller, settings, now), placed)
 
         spliced = splice(request.dialect, request.document, placed)
         body, placed = await stage("rewrite", spliced, (request.document.body, Placed()))
         weighed = scores(found, placed.addition.shown, all_of_them=request.is_dry)
         return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed)
+
+    async def _promise(self, cue: Cue) -> Promise | None:
+        if not cue.place or cue.turns.turns[-1].steps:
+            return None
+        text, name = cue.said[-1], cue.turns.turns[-1].name
+        return await self._promises.work_out(text, focus(text), name, cue.caller, cue.place, cue.settings, cue.now)
 
     async def run_tool(self, exchange: Exchange, call: ToolCall) -> str:
         exchange.guard.restart_clock()

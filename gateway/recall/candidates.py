@@ -7,13 +7,11 @@ import numpy as np
 
 from gateway.domain.caller import Caller
 from gateway.domain.messages import Message
-from gateway.domain.recall import Candidate, Item, Question
+from gateway.domain.recall import Candidate, Question
 from gateway.index.embedder import Embedder
-from gateway.index.vector_store import Vector
-from gateway.language.keywords import Language, language
 from gateway.memory.search import Query, Search
+from gateway.models.encoder import Vector
 from gateway.recall.ranking import Found
-from gateway.recall.relevance import LOOSE
 from gateway.recall.signals import TOLD_WITHIN
 from gateway.storage import messages
 
@@ -28,24 +26,6 @@ _BY_KEYWORD = 10
 _SHORT_PERIOD = 7
 # The sizes above fill this many tokens.
 _USUAL_BUDGET = 1500
-# What unrelated texts have in common in a language that the model knows.
-_BY_CHANCE = 0.05
-_UNRELATED: dict[Language, tuple[str, ...]] = {
-    "pt": (
-        "A ponte foi pintada no verão passado.",
-        "Eu guardo os parafusos numa caixa.",
-        "O juiz adiou a sessão por falta de luz.",
-        "Meu vizinho coleciona selos antigos.",
-        "As marés dependem da lua.",
-    ),
-    "cjk": (
-        "这座桥去年夏天刷了漆。",
-        "我把螺丝放在盒子里。",
-        "法官推迟了会议。",
-        "隣の人は古い切手を集めています。",
-        "潮汐和月亮有关。",
-    ),
-}
 
 
 async def embed_question(embedder: Embedder, question: Question) -> Vector | None:
@@ -66,37 +46,12 @@ async def candidates(
     """`places` is how many memories can be shown."""
     weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
     query = Query(vector, weights)
-    found = Found(
+    return Found(
         *await asyncio.gather(
             search.memories(caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
             _messages(search, caller, question, query),
         )
     )
-    spoken = language(f"{question.text} {question.context}")
-    if not (unearned := await kinship(search.embedder, await query.embedded(), spoken)):
-        return found
-
-    def discounted(one: Candidate[Item], text: str, share: float = 1) -> Candidate[Item]:
-        if not one.similarity or language(text) != spoken:
-            return one
-        return one._replace(similarity=max(0.01, (one.similarity - share * unearned) / (1 - share * unearned)))
-
-    return Found(
-        # Where the model can hardly tell, a taste or a limit is better shown than missed.
-        [discounted(one, one.item.text, 0.5 if one.item.category in LOOSE else 1) for one in found.memories],
-        [discounted(one, one.item.content) for one in found.messages],
-    )
-
-
-async def kinship(embedder: Embedder, vector: Vector | None, spoken: Language) -> float:
-    """The similarity that a text gets just for being in the request's language.
-
-    To an English model all Portuguese looks alike. It is measured, so that a multilingual model loses next to nothing.
-    """
-    if vector is None or spoken not in _UNRELATED:
-        return 0
-    usual = np.median([await embedder.embed(text) @ vector for text in _UNRELATED[spoken]])
-    return float(np.clip(usual - _BY_CHANCE, 0, 0.5))
 
 
 def _context_weight(question: Question) -> float:

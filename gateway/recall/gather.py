@@ -14,16 +14,15 @@ from gateway.domain.periods import Period
 from gateway.domain.prompts import Prompt, ToolCall
 from gateway.domain.recall import ON_TOPIC, Candidate, Item, Question, Ranked, Recollection
 from gateway.domain.tallies import Tally
-from gateway.index.vector_store import Vector
 from gateway.language.lists import is_list_edit, list_named
 from gateway.memory import orders
 from gateway.memory.freshness import Freshness
 from gateway.memory.search import Search
 from gateway.memory.user_cache import UserCache, UserState
+from gateway.models.encoder import Vector
 from gateway.recall import continuity, past_questions, series
 from gateway.recall.candidates import candidates, embed_question
 from gateway.recall.hints import applying
-from gateway.recall.implied_facts import with_implied_facts
 from gateway.recall.past_questions import PastQuestion
 from gateway.recall.question import asks_for_format, focus, read_question
 from gateway.recall.ranking import Found, foremost, rank
@@ -110,8 +109,6 @@ class Recall:
         leading = foremost(state.memories, cue.recipe, settings.ranking, cue.now)
         searching = candidates(self._search, caller, question, vector, settings.recall.memories)
         hits = await attempt("index", searching, Found([], []), _LATE)
-        implied = with_implied_facts(self._database, caller, question, hits, settings.embedding.floor)
-        hits = await attempt("store", implied, hits, _LATE)
 
         memories = {one.item.id: one for one in (*map(Candidate, leading), *hits.memories)}
         every = Found(list(memories.values()), hits.messages)

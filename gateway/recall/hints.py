@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from gateway.domain.memories import Instruction
 from gateway.domain.recall import Question
 from gateway.index.embedder import Embedder
-from gateway.index.vector_store import Vector
-from gateway.language.keywords import language, terms
+from gateway.language.keywords import terms
 from gateway.language.text import folded
-from gateway.recall.candidates import kinship
+from gateway.models.encoder import Vector
 from gateway.settings import Settings
 
 _READ = 4000
@@ -28,8 +27,7 @@ async def applying(
     settings: Settings,
 ) -> list[Instruction]:
     asked = {*question.terms, *question.context_terms, *terms(text[:_READ], settings.stop_words)}
-    unearned = await kinship(embedder, vector, language(question.text))
-    least = unearned + (1 - unearned) * (settings.embedding.floor + _MARGIN)
+    least = settings.embedding.floor + _MARGIN
 
     def is_named(hint: str) -> bool:
         if _SIGNED.search(hint):

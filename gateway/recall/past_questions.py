@@ -9,7 +9,7 @@ from gateway.domain.caller import Caller
 from gateway.domain.periods import Period
 from gateway.domain.tallies import Tally
 from gateway.language.activities import Activity, activity_named, forms
-from gateway.language.ownwords import MASK, masked
+from gateway.language.markup import MASK, masked
 from gateway.language.periods import UNIT_DAYS, periods
 from gateway.language.sentences import sentence_spans
 from gateway.language.text import phrases

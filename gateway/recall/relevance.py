@@ -6,7 +6,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import ON_TOPIC, Candidate, Item, Question
 from gateway.language.dating import undated
-from gateway.language.keywords import language, terms
+from gateway.language.keywords import terms
 from gateway.language.passages import is_numbered
 from gateway.language.text import aligned, phrases
 from gateway.settings import Settings
@@ -48,7 +48,6 @@ class Gate:
         """`rivals` are the ids of the memories that could be shown: no other can outshine one."""
         self._question, self._floor, self._stop_words = question, settings.embedding.floor, settings.stop_words
         self._asked = set(question.terms) - _NAMING or set(question.terms)
-        self._is_foreign = language(question.text) != "en"
         self._memories = self._closenesses(memories, [one.item.text for one in memories])
         self._messages = self._closenesses(messages, [one.item.content for one in messages])
         self._memory_bar = min(_SURE_MEMORY, self._above_chance(memories))
@@ -162,8 +161,8 @@ class Gate:
         shared = self._asked & own
         # A code or a number is rare enough to count alone.
         coded = any(len(term) > 3 and not term.isalpha() for term in shared)
-        # So is any word, where meaning says little: in a follow-up's subject, or outside English.
-        words = own.intersection(self._question.context_terms) | (shared if self._is_foreign else set())
+        # So is any word of a follow-up's subject.
+        words = own.intersection(self._question.context_terms)
         return max(len(shared) / (len(self._asked) or 1), 0.6 * coded, _COVERED * any(len(word) > 1 for word in words))
 
     def _terms(self, text: str) -> set[str]:

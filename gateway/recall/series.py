@@ -6,7 +6,6 @@ from gateway.domain.caller import Caller
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate
-from gateway.language.claims import claims
 from gateway.language.lists import list_named
 from gateway.storage import links, memories, messages
 from gateway.storage.database import Session
@@ -46,11 +45,9 @@ async def versions(session: Session, caller: Caller, found: Sequence[Candidate[M
     )
     if changed is None:
         return []
-    slots = {(claim.subject, claim.slot) for claim in claims(changed.text) if claim.slot not in ("", "taste")}
-    chain = {changed.id, changed.superseded_by or ""}
-    for memory in await memories.related(session, caller.owner, changed.scope, changed.text):
-        if memory.superseded_by in chain or slots & {(claim.subject, claim.slot) for claim in claims(memory.text)}:
-            chain.add(memory.id)
+    chain = {memory.id for memory in (changed, *await memories.lineage(session, caller.owner, changed))}
     sources = await links.messages_of(session, caller.owner, chain, "source")
     rows = await MESSAGES.by_id(session, caller.owner, {id for ids in sources.values() for id in ids[:3]})
-    return sorted((row for row in rows if not row.hidden), key=lambda row: (row.created_at, row.seq))
+    return sorted(
+        (row for row in rows if not row.hidden and row.kind != "replaced"), key=lambda row: (row.created_at, row.seq)
+    )

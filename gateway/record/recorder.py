@@ -105,7 +105,9 @@ class _TurnWriter:
             if outcome.addition.since_turn:
                 await additions.save(tx, self._owner, human, outcome.addition)
             if outcome.reply and not outcome.reply.tool_calls:
-                await orders.deliver(tx, self._owner, outcome.addition.shown, human, outcome.answered_at)
+                await orders.deliver(
+                    tx, self._owner, outcome.addition.shown, human, outcome.answered_at, self._settings.stop_words
+                )
 
     async def _opened(self, tx: Session) -> Place:
         caller, place, at = self._outcome.caller, self._outcome.place, self._outcome.asked_at

@@ -35,9 +35,11 @@ def pack(
     add_orders(draft, found.orders, found.turn)
     add_instructions(draft, [row for row in found.instructions if row.from_chat])
     directed = bool(draft.shown)
+    if found.promise:
+        block.add(Section.STATE, getattr(settings.wording, found.promise.outcome), 9)
     memories.add()
     add_working_memory(draft, found.working_memory)
-    block.add(Section.STATE, state_line(found.turn, now, caller.timezone, found.previous_message_at))
+    block.add(Section.STATE, state_line(found.turn, now, caller.timezone, found.previous_message_at), 0)
     with block.allowance(caller.history_budget, otherwise=_FOR_HISTORY):
         counted = add_history(draft, found.history)
         quotes.add_series(found.series)

@@ -16,6 +16,7 @@ class Backlog:
         self.jobs_added = asyncio.Event()
         self.model_jobs_added = asyncio.Event()
         self.rows_changed = asyncio.Event()
+        self.unmarked_added = asyncio.Event()
         self._serving, self._idle = 0, asyncio.Event()
         self._unmined: dict[Owner, dict[str, asyncio.Event]] = {}
 

@@ -117,6 +117,7 @@ class Embedding(Section):
     model: str = Field(min_length=1)
     file: str = Field(min_length=1)
     floor: float = Field(ge=0, lt=1)
+    other_languages: bool
 
 
 class Identity(Section):
@@ -208,6 +209,7 @@ class Retention(Section):
     memory_days: Days | None
     unused_memory_days: Days | None
     max_memories: Count | None
+    deleted_days: Days | None
 
 
 class Traces(Section):
@@ -246,6 +248,11 @@ class Wording(Section):
     outdated: str
     withdrawn: str
     left_out: str
+    will_remember: str
+    will_forget: str
+    nothing_to_forget: str
+    off_the_record: str
+    cannot_store: str
     user: str
     assistant: str
     summary: str

@@ -1,6 +1,7 @@
 """The log that the index follows. An entry names a row; the row itself says what is true now."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from gateway.domain.caller import Owner
@@ -8,7 +9,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.ids import owner_key
 from gateway.storage.database import Session, marks
-from gateway.storage.table import OWNED
+from gateway.storage.table import OWNED, to_column
 
 Kind = Literal["message", "memory"]
 # Of a whole user, or of something of theirs.
@@ -43,12 +44,13 @@ async def erasures_since(session: Session, cursor: int, *owner_keys: str) -> set
     return {row[0] for row in await session.run(sql, *owner_keys, cursor)}
 
 
-async def newest_of(session: Session, owner: Owner, cursor: int, limit: int) -> list[tuple[Kind, int]]:
+async def newest_of(session: Session, owner: Owner, cursor: int, limit: int, until: datetime) -> list[tuple[Kind, int]]:
     """The user's last memories and own messages that an index at `cursor` lacks."""
     sql = f"""
         SELECT kind, subject FROM changes c WHERE {OWNED} AND seq > ? AND (kind = 'memory' OR EXISTS (
-            SELECT 1 FROM messages m WHERE m.seq = c.subject AND m.role = 'user')) ORDER BY seq DESC LIMIT ?"""
-    return [(kind, subject) for kind, subject in await session.run(sql, *owner, cursor, limit)]
+            SELECT 1 FROM messages m WHERE m.seq = c.subject AND m.role = 'user' AND m.created_at <= ?))
+        ORDER BY seq DESC LIMIT ?"""
+    return [(kind, subject) for kind, subject in await session.run(sql, *owner, cursor, to_column(until), limit)]
 
 
 async def since(session: Session, cursor: int, limit: int) -> list[Change]:

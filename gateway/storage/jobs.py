@@ -7,11 +7,12 @@ from itertools import chain
 from typing import Any, Literal
 
 from gateway.domain.caller import Owner
+from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.storage.database import Session
-from gateway.storage.table import OWNED, to_column
+from gateway.storage.table import OWNED, of_user_or_app, to_column
 
-Kind = Literal["mine", "extract", "digest"]
+Kind = Literal["mine", "extract", "digest", "embed"]
 _COLUMNS = "seq, app, user_id, kind, subject, bulk, attempts"
 # By whether they are local, or call the mining model. Those are never bulk, which spares them a scan of an import's.
 _QUEUES = {True: "kind = 'mine'", False: "kind <> 'mine' AND bulk = 0"}
@@ -32,11 +33,21 @@ class Job:
         return self.kind == "mine"
 
 
-async def add(tx: Session, owner: Owner, kind: Kind, message: Message, bulk: bool = False) -> None:
+async def add(tx: Session, owner: Owner, kind: Kind, message: Message | Memory, bulk: bool = False) -> None:
     sql = """
         INSERT INTO jobs (app, user_id, scope, kind, subject, bulk, attempts, run_at, error)
         VALUES (?, ?, ?, ?, ?, ?, 0, 0, '')"""
     await tx.run(sql, *owner, message.scope, kind, message.id, int(bulk))
+
+
+async def add_for_mined(tx: Session, whose: Owner) -> int:
+    """To read every human message that still counts again, oldest first. With no user, all of the app's."""
+    sql = f"""
+        INSERT INTO jobs (app, user_id, scope, kind, subject, bulk, attempts, run_at, error)
+        SELECT app, user_id, scope, 'mine', id, 1, 0, 0, '' FROM messages
+        WHERE {of_user_or_app(whose)} AND role = 'user' AND mined = 1 AND hidden = 0 AND kind <> 'replaced'
+        ORDER BY created_at, seq RETURNING seq"""
+    return len(await tx.run(sql, *whose))
 
 
 async def ready(session: Session, now: datetime, limit: int, local: bool, other_than: Collection[Owner]) -> list[Job]:
@@ -73,6 +84,12 @@ async def put_back(tx: Session, job: Job, error: str, run_at: datetime | None) -
     """With no `run_at` the job has failed for good, and stays for the operator."""
     sql = "UPDATE jobs SET attempts = attempts + 1, error = ?, run_at = ? WHERE seq = ?"
     await tx.run(sql, error, to_column(run_at), job.seq)
+
+
+async def postpone(tx: Session, job: Job, reason: str, run_at: datetime) -> None:
+    """It holds back its user's other jobs, and uses up no more than one attempt however long it waits."""
+    sql = "UPDATE jobs SET attempts = ?, error = ?, run_at = ? WHERE seq = ?"
+    await tx.run(sql, max(1, job.attempts), reason, to_column(run_at), job.seq)
 
 
 async def counts(session: Session) -> tuple[int, int]:

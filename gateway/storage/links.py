@@ -7,12 +7,13 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, LinkKind, Memory
 from gateway.domain.messages import Conversation, Message
 from gateway.domain.orders import Order
+from gateway.domain.removals import Removal
 from gateway.storage.database import Session, marks
 from gateway.storage.table import OWNED
 
 
 async def add(
-    tx: Session, owner: Owner, item: Memory | Instruction | Order | Conversation, message: str, kind: LinkKind
+    tx: Session, owner: Owner, item: Memory | Instruction | Order | Conversation | Removal, message: str, kind: LinkKind
 ) -> bool:
     """Whether the link is new."""
     sql = "INSERT INTO links (app, user_id, scope, item, message, kind) VALUES (?, ?, ?, ?, ?, ?)"
@@ -27,14 +28,14 @@ async def messages_of(session: Session, owner: Owner, items: Collection[str], ki
     return found
 
 
-async def tied_to_deleted(session: Session, owner: Owner, messages: Collection[str]) -> bool:
-    """Whether any of these messages stated or drew on a memory that is deleted."""
+async def keep_hidden(session: Session, owner: Owner, messages: Collection[str]) -> bool:
+    """Whether anything keeps one of these messages out of recall: a deleted memory or conversation, or a removal."""
     sql = f"""
-        SELECT 1 FROM links l CROSS JOIN memories m
-        WHERE l.app = ? AND l.user_id = ? AND l.message IN ({marks(messages)})
-        AND m.app = l.app AND m.user_id = l.user_id AND m.id = l.item AND m.status || '' = 'deleted'
-        AND l.kind <> '' LIMIT 1"""
-    # Asking for the kind keeps SQLite off an index that covers the rest, and that it would scan.
+        SELECT 1 FROM links l WHERE {OWNED} AND message IN ({marks(messages)}) AND (
+            kind = 'hides' OR item || '' LIKE 'deleted %' OR EXISTS (
+                SELECT 1 FROM memories m
+                WHERE m.app = l.app AND m.user_id = l.user_id AND m.id = l.item AND m.status || '' = 'deleted'))
+        LIMIT 1"""
     return bool(await session.run(sql, *owner, *messages))
 
 

@@ -62,9 +62,9 @@ async def listed(
     return await MEMORIES.select(session, owner, f"{condition} {order} LIMIT ?", *args, start, limit)
 
 
-async def related(session: Session, owner: Owner, scope: str, text: str) -> list[Memory]:
-    """Memories of exactly this scope, whatever their status, that `text` could repeat or replace. Newest first."""
-    found = await MEMORIES.by_seq(session, owner, await memory_keys.sharing(session, owner, scope, text))
+async def related(session: Session, owner: Owner, scope: str, text: str, limit: int = 4) -> list[Memory]:
+    """Memories of exactly this scope, whatever their status, that share most words with `text`. Newest first."""
+    found = await MEMORIES.by_seq(session, owner, await memory_keys.sharing(session, owner, scope, text, limit))
     return sorted(found, key=lambda memory: (memory.updated_at, memory.seq), reverse=True)
 
 

@@ -1,16 +1,14 @@
 """Finding the memories that a statement could repeat or replace, without the index, which may lag or be down."""
 
-from collections.abc import Sequence
-
-from gateway.domain.caller import Caller, Owner
-from gateway.language.claims import claims, root
+from gateway.domain.caller import Owner
+from gateway.language.keywords import stems
 from gateway.language.text import digest
 from gateway.storage.database import Database, Session, marks
 from gateway.storage.table import OWNED
 
-# Raise it whenever a text would get other keys, by a change here or in `claims`.
-VERSION = 1
-_READ, _MOST_KEYS, _MOST_FOUND, _BATCH = 1000, 40, 40, 200
+# Raise it whenever a text would get other keys, by a change here or in `stems`.
+VERSION = 2
+_READ, _MOST_KEYS, _BATCH = 1000, 40, 200
 
 
 async def refresh(database: Database) -> None:
@@ -39,44 +37,21 @@ async def refresh(database: Database) -> None:
 
 async def put(tx: Session, owner: Owner, scope: str, seq: int, text: str) -> None:
     await tx.run(f"DELETE FROM memory_keys WHERE {OWNED} AND memory = ?", *owner, seq)
-    if keys := set().union(*_keys(owner, scope, text)):
+    if keys := _keys(owner, scope, text):
         rows = ",".join(["(?, ?, ?, ?, ?)"] * len(keys))
         values = (value for key in keys for value in (*owner, scope, key, seq))
         await tx.run(f"INSERT INTO memory_keys (app, user_id, scope, key, memory) VALUES {rows}", *values)
 
 
-async def sharing(session: Session, owner: Owner, scope: str, text: str) -> set[int]:
-    """The numbers of the memories with the same slot or wording, and of those with the most words in common."""
-    found = set()
-    for keys in filter(None, _keys(owner, scope, text)):
-        sql = f"SELECT memory FROM memory_keys WHERE key IN ({marks(keys)}) GROUP BY memory"
-        rows = await session.run(f"{sql} ORDER BY COUNT(*) DESC, memory DESC LIMIT {_MOST_FOUND}", *keys)
-        found |= {row[0] for row in rows}
-    return found
+async def sharing(session: Session, owner: Owner, scope: str, text: str, limit: int) -> list[int]:
+    """The numbers of the memories with the most words in common."""
+    keys = _keys(owner, scope, text)
+    sql = f"SELECT memory FROM memory_keys WHERE key IN ({marks(keys)}) GROUP BY memory"
+    return [row[0] for row in await session.run(f"{sql} ORDER BY COUNT(*) DESC, memory DESC LIMIT ?", *keys, limit)]
 
 
-async def in_slots(session: Session, caller: Caller, slots: Sequence[str]) -> list[int]:
-    """The numbers of the newest memories on the user's own home, job and the like."""
-    keys = {_key(caller.owner, scope, f":{slot}:") for scope in ("", caller.scope) for slot in slots}
-    sql = f"SELECT memory FROM memory_keys WHERE key IN ({marks(keys)}) ORDER BY memory DESC LIMIT {_MOST_FOUND}"
-    return [row[0] for row in await session.run(sql, *keys)]
-
-
-def _key(owner: Owner, scope: str, name: str) -> int:
-    return int(digest(*owner, scope, name)[:15], 16)
-
-
-def _keys(owner: Owner, scope: str, text: str) -> tuple[set[int], set[int]]:
-    def hashed(names: list[str]) -> set[int]:
-        return {_key(owner, scope, name) for name in names[:_MOST_KEYS]}
-
-    exact, words = [], []
-    for claim in claims(text[:_READ]) if text else ():
-        exact.append(f"{claim.subject}={' '.join(claim.words)}")
-        if claim.slot:
-            exact.append(f"{claim.subject}:{claim.slot}:{' '.join(claim.value) if claim.slot == 'taste' else ''}")
-        # An ending may share no word with what it ends: "I was fired", "I sold my car".
-        if claim.ending or claim.slot in ("employer", "job", "car"):
-            exact.append(f"{claim.subject}:held")
-        words += [root(word) for word in (*claim.subject.split(), *claim.words)]
-    return hashed(exact), hashed(words)
+def _keys(owner: Owner, scope: str, text: str) -> set[int]:
+    """One for each word that is long enough to say something, and one for the whole."""
+    words = stems(text[:_READ])
+    names = [*(word for word in words if len(word.encode()) > 3), " ".join(words)][-_MOST_KEYS:] if words else []
+    return {int(digest(*owner, scope, name)[:15], 16) for name in names}

@@ -138,7 +138,7 @@ async def around(
     seqs = f"SELECT seq FROM ({near}) AS near UNION SELECT seq FROM messages WHERE seq IN ({marks(others)})"
     sql = f"""
         SELECT {MESSAGES.columns} FROM messages WHERE seq IN ({seqs})
-        AND app || '' = ? AND user_id = ? AND {IN_SCOPE} AND hidden = 0"""
+        AND app || '' = ? AND user_id = ? AND {IN_SCOPE} AND hidden = 0 AND kind <> 'replaced'"""
     return [MESSAGES.read(row) for row in await session.run(sql, *centres, *others, *owner, scope)]
 
 
@@ -147,7 +147,7 @@ async def between(
 ) -> list[Message]:
     """What was said from `start` to before `end`, newest first."""
     rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0
-        AND content <> '' ORDER BY created_at DESC LIMIT ?"""
+        AND content <> '' AND kind <> 'replaced' ORDER BY created_at DESC LIMIT ?"""
     return await MESSAGES.select(session, owner, rest, start, end, scope, limit)
 
 
@@ -188,3 +188,34 @@ async def of_conversation(
     return await MESSAGES.select(
         session, owner, "AND conversation = ? AND seq + 0 > ? ORDER BY seq + 0 LIMIT ?", conversation, after, limit
     )
+
+
+async def versions(session: Session, owner: Owner, message: Message) -> list[Message]:
+    """Its other wordings, or the other answers to the same call."""
+    same = message.parent, message.role, message.scope, message.name, message.call_shape
+    return [
+        one
+        for one in await _of_turn(session, owner, message.conversation, message.turn)
+        if (one.parent, one.role, one.scope, one.name, one.call_shape) == same and one.id != message.id
+    ]
+
+
+async def descendants(session: Session, owner: Owner, roots: Collection[Message]) -> list[Message]:
+    """With the roots themselves."""
+    found, edge = {message.id: message for message in roots}, list(roots)
+    while edge and len(found) < _LONGEST_WALK:
+        edge = [child for one in edge for child in await children(session, owner, one.id) if child.id not in found]
+        found |= {child.id: child for child in edge}
+    return list(found.values())
+
+
+async def mark_replaced(tx: Session, owner: Owner, ids: Collection[str]) -> None:
+    for id in ids:
+        await MESSAGES.update(tx, owner, id, kind="replaced")
+
+
+async def mark_sensitive(tx: Session, owner: Owner, human: Message, kind: str) -> None:
+    """A reply gives away what its question did."""
+    turn = await of_its_turn(tx, owner, human) if kind else []
+    for message in (human, *(one for one in turn if one.role == "assistant")):
+        await MESSAGES.update(tx, owner, message.id, sensitive=kind)

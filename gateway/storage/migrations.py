@@ -106,7 +106,24 @@ MIGRATIONS = (
     """,
     """
     ALTER TABLE store ADD COLUMN keys_version INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE store ADD COLUMN keys_stale_after BIGINT
+    ALTER TABLE store ADD COLUMN keys_stale_after BIGINT;
+
+    ALTER TABLE memories ADD COLUMN deleted_at BIGINT;
+    ALTER TABLE memories ADD COLUMN speaker TEXT NOT NULL DEFAULT '';
+    ALTER TABLE memories ADD COLUMN sensitive TEXT;
+    ALTER TABLE memories ADD COLUMN core INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE messages ADD COLUMN sensitive TEXT;
+    ALTER TABLE conversations ADD COLUMN deleted_at BIGINT;
+    ALTER TABLE instructions ADD COLUMN overrides TEXT NOT NULL DEFAULT '[]';
+    CREATE INDEX memories_unread ON memories (seq) WHERE sensitive IS NULL;
+    CREATE INDEX messages_unread ON messages (seq) WHERE sensitive IS NULL AND role = 'user' AND mined = 1;
+    CREATE INDEX memories_at_the_core ON memories (app, user_id, updated_at) WHERE core = 1 AND status = 'active';
+
+    CREATE TABLE removals (
+        seq {serial}, {owned}, id TEXT NOT NULL, message TEXT NOT NULL, status TEXT NOT NULL, memories TEXT NOT NULL,
+        instructions TEXT NOT NULL, orders TEXT NOT NULL, messages TEXT NOT NULL, remainders TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id))
     """,
 )
 

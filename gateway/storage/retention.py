@@ -19,7 +19,9 @@ _VITAL = "status = 'active' AND category IN ('constraint', 'priority')"
 
 
 async def owners(session: Session) -> list[Owner]:
-    sql = "SELECT DISTINCT app, user_id FROM conversations UNION SELECT DISTINCT app, user_id FROM memories"
+    sql = " UNION ".join(
+        f"SELECT DISTINCT app, user_id FROM {name}" for name in ("conversations", "memories", "instructions")
+    )
     return [Owner(*row) for row in await session.run(sql)]
 
 

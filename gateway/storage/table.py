@@ -11,6 +11,7 @@ from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
 from gateway.domain.prompts import ToolCall
+from gateway.domain.removals import Removal
 from gateway.domain.traces import Trace
 from gateway.storage import revisions
 from gateway.storage.database import Session, marks
@@ -21,7 +22,7 @@ IN_SCOPE = "scope IN ('', ?)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
-Row = TypeVar("Row", Conversation, Message, Memory, Instruction, Order, Trace, WorkingMemory)
+Row = TypeVar("Row", Conversation, Message, Memory, Instruction, Order, Removal, Trace, WorkingMemory)
 
 
 def of_user_or_app(whose: Owner) -> str:

@@ -44,7 +44,7 @@ async def said(
     It may leave out those that hold none of the folded `words`.
     """
     likes = [f"%{_MAYBE_ACCENTED.sub('_', word)}%" for word in words] if len(words) <= _MOST_WORDS else []
-    wanted = f"role || '' = 'user' AND {_WITHIN} AND kind <> 'order'"
+    wanted = f"role || '' = 'user' AND {_WITHIN} AND kind NOT IN ('order', 'role play', 'replaced')"
     sql = f"""
         SELECT id, created_at, substr(content, 1, 3000) FROM messages m WHERE {OWNED} AND role = 'user' AND {wanted}
         AND ({" OR ".join(["lower(content) LIKE ?"] * len(likes)) or "1 = 1"}) AND NOT EXISTS (

@@ -10,6 +10,7 @@ from gateway.dialects.json_reader import check_extent
 from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Role, ToolCall
+from gateway.language.markup import without_files
 from gateway.language.secrets import find_secrets, redact
 from gateway.language.text import clipped, storable
 from gateway.language.wrappers import without_elements
@@ -28,7 +29,7 @@ def stored_text(role: Role, text: str, settings: Settings, secrets: Collection[s
         # Clipped after redaction too, since half a secret is not recognised.
         kept = redact(storable(text[: 2 * TOOL_TEXT_LENGTH]), settings.secrets.patterns, secrets)
         return clipped(kept, TOOL_TEXT_LENGTH)
-    return redact(storable(text), settings.secrets.patterns, secrets)
+    return redact(without_files(storable(text)), settings.secrets.patterns, secrets)
 
 
 def stored_call(call: ToolCall, settings: Settings, secrets: Collection[str] = ()) -> ToolCall:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gateway.domain.prompts import Prompt, ToolCall, Turn, Utterance
+from gateway.language.markup import without_files
 from gateway.language.secrets import separated
 from gateway.language.text import storable
 from gateway.language.wrappers import human_text
@@ -97,7 +98,7 @@ class StoredTurns:
 
     def _read(self, at: int) -> tuple[StoredStep, set[str]]:
         if at not in self._humans:
-            content, secrets = separated(storable(self.turns[at].text), self._settings.secrets.patterns)
+            content, secrets = separated(without_files(storable(self.turns[at].text)), self._settings.secrets.patterns)
             self._humans[at] = StoredStep(content, (), fingerprint("user", content)), secrets
         return self._humans[at]
 

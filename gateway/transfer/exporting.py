@@ -10,6 +10,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
+from gateway.domain.removals import Removal
 from gateway.storage import links
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
@@ -17,6 +18,7 @@ from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.storage.removals import REMOVALS
 from gateway.storage.working_memories import WORKING_MEMORIES
 from gateway.transfer.records import FORMAT
 
@@ -35,6 +37,8 @@ async def export(session: Session, owner: Owner) -> AsyncIterator[list[Json]]:
         yield await with_links(session, owner, instructions)
     async for orders in ORDERS.pages(session, owner):
         yield await with_links(session, owner, orders)
+    async for removals in REMOVALS.pages(session, owner):
+        yield [as_record(row) for row in removals]
     async for notes in WORKING_MEMORIES.pages(session, owner):
         yield [as_record(row) | {"type": "working_memory"} for row in notes]
 
@@ -52,7 +56,7 @@ async def with_links(session: Session, owner: Owner, items: Sequence[Memory | In
     return records
 
 
-def as_record(row: Conversation | Message | Memory | Instruction | Order | WorkingMemory) -> Json:
+def as_record(row: Conversation | Message | Memory | Instruction | Order | Removal | WorkingMemory) -> Json:
     values = {key: timestamp(value) if isinstance(value, datetime) else value for key, value in asdict(row).items()}
     del values["seq"]
     return {"type": type(row).__name__.lower(), "format": FORMAT, **values}

@@ -57,5 +57,6 @@ class Importer:
                 for record in batch:
                     tally[await writer.add(tx, record)] += 1
             self._backlog.wake()
+            self._backlog.unmarked_added.set()
             progress(len(batch))
         return {"imported": tally[True], "already_there": tally[False]}

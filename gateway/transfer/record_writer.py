@@ -10,6 +10,7 @@ from gateway.domain.caller import MAX_ID_LENGTH, Owner
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
+from gateway.domain.removals import Removal
 from gateway.language.text import digest
 from gateway.settings import Settings
 from gateway.storage import conversations, jobs, links, memories, messages, working_memories
@@ -18,6 +19,7 @@ from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.storage.removals import REMOVALS
 from gateway.storage.working_memories import WORKING_MEMORIES
 from gateway.transcript.fingerprints import fingerprint, trail
 from gateway.transcript.stored_form import stored_call, stored_metadata, stored_text
@@ -28,6 +30,7 @@ from gateway.transfer.records import (
     MessageRecord,
     OrderRecord,
     Record,
+    RemovalRecord,
     WorkingMemoryRecord,
 )
 
@@ -68,6 +71,12 @@ class RecordWriter:
             return await WORKING_MEMORIES.insert(tx, self._owner, notes) is not None
         if isinstance(record, OrderRecord):
             return await self._order(tx, record)
+        if isinstance(record, RemovalRecord):
+            removal = await REMOVALS.insert(tx, self._owner, Removal(**self._values(record, Removal)))
+            for message in record.messages:
+                if removal and removal.status == "removed":
+                    await links.add(tx, self._owner, removal, message, "hides")
+            return removal is not None
         assert isinstance(record, MemoryRecord | InstructionRecord)
         return await self.add_item(tx, record) is not None
 

@@ -26,7 +26,7 @@ from gateway.language.text import all_storable
 from gateway.transfer.formats.dates import read_time
 from gateway.transfer.formats.spelling import keyword
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _known_zone(name: str) -> str:
@@ -48,6 +48,7 @@ Id = Annotated[Label, Field(min_length=1)]
 # Of a memory or an instruction, which recall reads whole.
 Statement = Annotated[str, Field(max_length=50_000), AfterValidator(_not_blank)]
 Text = Annotated[Statement, Field(validation_alias=AliasChoices("text", "content"))]
+Sensitive = Literal["", "health", "money", "love", "faith", "politics", "law"]
 Priority = Annotated[int, Field(ge=-(10**6), le=10**6)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 2)]
 
@@ -82,6 +83,7 @@ class ConversationRecord(Record):
     status: Literal["active", "deleted"] = "active"
     metadata: dict[str, Any] = {}
     head: Id | None = None
+    deleted_at: Time | None = None
     updated_at: Time | None = None
 
 
@@ -103,6 +105,7 @@ class MessageRecord(Record):
     reply_id: str = Field(default="", max_length=1000)
     hidden: bool = False
     mined: bool = False
+    sensitive: Sensitive | None = None
 
 
 class MemoryRecord(Record):
@@ -115,6 +118,10 @@ class MemoryRecord(Record):
     uses: Count = 0
     updated_at: Time | None = None
     expires_at: Time | None = None
+    deleted_at: Time | None = None
+    speaker: Label = ""
+    sensitive: Sensitive | None = None
+    core: bool = False
     messages: tuple[Id, ...] = ()
     used_in: tuple[Id, ...] = ()
 
@@ -125,6 +132,7 @@ class InstructionRecord(Record):
     priority: Priority = 5
     conversation: Label = ""
     used_at: Time | None = None
+    overrides: tuple[Id, ...] = ()
     context_hints: tuple[str, ...] = ()
     enabled: bool = True
     source: Source = "manual"
@@ -157,12 +165,24 @@ class WorkingMemoryRecord(Record):
     updated_at: Time | None = None
 
 
+class RemovalRecord(Record):
+    id: Id
+    message: Id
+    status: Literal["removed", "undone"] = "removed"
+    memories: dict[Id, Status] = {}
+    instructions: tuple[Id, ...] = ()
+    orders: tuple[Id, ...] = ()
+    messages: tuple[Id, ...] = ()
+    remainders: tuple[Id, ...] = ()
+
+
 TYPES: dict[str, type[Record]] = {
     "conversation": ConversationRecord,
     "message": MessageRecord,
     "memory": MemoryRecord,
     "instruction": InstructionRecord,
     "order": OrderRecord,
+    "removal": RemovalRecord,
     "working_memory": WorkingMemoryRecord,
 }
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 from gateway.domain.caller import Owner
-from gateway.domain.errors import StoreError
+from gateway.domain.errors import NotReadyError, StoreError
 from gateway.ids import owner_key
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import describe
@@ -88,6 +88,9 @@ class JobRunner:
         except StoreError:
             # An outage is not the job's fault, and uses up none of its attempts.
             raise
+        except NotReadyError as error:
+            async with self._database.transaction() as tx:
+                await jobs.postpone(tx, job, str(error), datetime.now(UTC) + timedelta(seconds=1))
         except Exception as error:
             last, cause = job.attempts + 1 >= _ATTEMPTS, describe(error)
             log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)

@@ -5,8 +5,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from gateway.memory.erasure import Eraser
 from gateway.memory.erasure_log import ErasureLog
 from gateway.memory.indexer import Indexer
+from gateway.mining.marking import Marker
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
 from gateway.runtime.trace_writer import TraceWriter
@@ -29,6 +31,8 @@ class Worker:
         database: Database,
         jobs: JobRunner,
         indexer: Indexer,
+        marker: Marker,
+        eraser: Eraser,
         erasures: ErasureLog,
         traces: TraceWriter,
         backlog: Backlog,
@@ -36,6 +40,7 @@ class Worker:
         live: LiveSettings,
     ) -> None:
         self._database, self._jobs, self._indexer, self._erasures = database, jobs, indexer, erasures
+        self._marker, self._eraser = marker, eraser
         self._traces, self._backlog, self._faults, self._live = traces, backlog, faults, live
 
     @property
@@ -51,6 +56,7 @@ class Worker:
             asyncio.create_task(
                 self._loop("mining model", lambda _: self._jobs.run_with_model(), backlog.model_jobs_added)
             ),
+            asyncio.create_task(self._loop("marking", lambda _: self._marker.step(), backlog.unmarked_added)),
             asyncio.create_task(self._prune()),
             asyncio.create_task(self._clean_up()),
             asyncio.create_task(self._keep_traces()),
@@ -98,7 +104,7 @@ class Worker:
     async def _prune(self) -> None:
         while True:
             with self._faults.guard("pruning") as attempt:
-                await prune(self._database, self._settings.retention, datetime.now(UTC))
+                await prune(self._database, self._eraser, self._settings.retention, datetime.now(UTC))
                 self._backlog.wake()
             await asyncio.sleep(10 * _POLL if attempt.failed else _PRUNE_EVERY)
 

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
-from gateway.index.local_embedder import LocalEmbedder
+from gateway.index.default_embedder import embedder_for
+from gateway.models.local import Models
 from gateway.runtime.faults import describe
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
@@ -59,7 +60,8 @@ async def _index(settings: Settings) -> str:
 
 
 async def _model(settings: Settings) -> str:
-    return f"{settings.embedding.model}, {LocalEmbedder(settings.embedding).dimensions} dimensions"
+    embedder = embedder_for(settings.embedding, Models(settings.embedding.other_languages))
+    return f"{settings.embedding.model}, {embedder.dimensions} dimensions"
 
 
 async def _provider(settings: Settings) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from gateway.domain.memories import Instruction
 from gateway.domain.orders import ActiveOrder
-from gateway.language.directions import dimension
 from gateway.language.text import tokens
 from gateway.rewrite.block import Section, inert
 from gateway.rewrite.draft import Draft
@@ -14,9 +13,9 @@ from gateway.rewrite.lines import opening
 def add_instructions(draft: Draft, instructions: Sequence[Instruction]) -> None:
     """By priority, and by how lately they were given or came up."""
     # "In this chat, answer in German" stands in for "always answer in French".
-    overridden = {dimension(row.text) for row in instructions if row.conversation} - {""}
+    overridden = {id for row in instructions for id in row.overrides}
     for row in sorted(instructions, key=_precedence):
-        if row.from_chat and not row.conversation and overridden and dimension(row.text) in overridden:
+        if row.from_chat and row.id in overridden:
             continue
         asked = f"{draft.settings.wording.user_asked} " if row.from_chat else ""
         if draft.block.add(

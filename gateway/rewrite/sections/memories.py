@@ -6,7 +6,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.recall import ON_TOPIC, Ranked
 from gateway.language.dating import undated
 from gateway.language.text import tokens
-from gateway.rewrite.block import Section
+from gateway.rewrite.block import Section, inert
 from gateway.rewrite.draft import Draft
 from gateway.rewrite.lines import memory_note, opening
 from gateway.rewrite.visible_text import VisibleText
@@ -54,8 +54,9 @@ class MemoryLines:
         if (is_unprompted and tokens(memory.text) + _SHORTEST_NOTE > left) or draft.held.has_text(undated(memory.text)):
             return False
         note = memory_note(memory, draft.now)
-        text = opening(memory.text, draft.block.room(Section.USER) - tokens(f"-  {note}"))
-        line = f"- {text} {note}"
+        who = f"{inert(memory.speaker[:40])}: " if memory.speaker else ""
+        text = opening(memory.text, draft.block.room(Section.USER) - tokens(f"- {who} {note}"))
+        line = f"- {who}{text} {note}"
         cost = tokens(line) if is_unprompted else 0
         if not text or cost > left or not draft.block.add(Section.USER, line, order):
             return False

@@ -16,7 +16,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from gateway.index.local_embedder import cache_folder
+from gateway.models.encoder import cache_folder
 from tests.support import eventually, http
 
 PEERS = ("litellm[proxy]==1.108.22", "mem0ai==2.2.1", "fastembed", "matplotlib")

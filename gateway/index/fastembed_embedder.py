@@ -1,29 +1,26 @@
-"""Text to vectors, with a local model."""
+"""An embedding model that the operator chose."""
 
 import asyncio
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-import numpy as np
 from cachetools import LRUCache
-from platformdirs import user_cache_path
 
 from gateway.domain.errors import GatewayError
-from gateway.index.embedder import Purpose
-from gateway.index.vector_store import Vector
+from gateway.index.embedder import Embedder
 from gateway.language.text import digest
+from gateway.models.encoder import Vector, cache_folder, unit
+from gateway.models.local import LONGEST_TEXT, Purpose
 from gateway.settings.schema import Embedding
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-# The tokeniser reads all that it is given before it cuts, and the model's time grows faster than the length.
-_LONGEST_TEXT = 1000
 _CACHED = 2048
 
 
-class LocalEmbedder:
+class FastembedEmbedder(Embedder):
     def __init__(self, settings: Embedding) -> None:
         """Blocks, and downloads the model on first use."""
         self.name = f"{settings.model} {settings.file}"
@@ -40,12 +37,12 @@ class LocalEmbedder:
 
     def start(self, text: str) -> None:
         """Begin what `embed` is about to be asked for. The model runs beside the event loop."""
-        text = text[:_LONGEST_TEXT]
+        text = text[:LONGEST_TEXT]
         if (key := digest(text)) not in self._cache:
             self._cache[key] = self._pools["request"].submit(self._run, text)
 
     async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
-        text = text[:_LONGEST_TEXT]
+        text = text[:LONGEST_TEXT]
         known = self._cache.pop(key := digest(text), None)
         if known is None:
             known = self._pools[purpose].submit(self._run, text)
@@ -62,17 +59,10 @@ class LocalEmbedder:
 
     def _run(self, text: str) -> Vector:
         # One text at a time: in a quantised model, a batch's other texts change the result.
-        vector = np.asarray(next(iter(self._model.embed([text]))), dtype=np.float32)
-        return vector / np.float32(np.linalg.norm(vector) or 1)
-
-
-def cache_folder() -> str:
-    return os.environ.get("FASTEMBED_CACHE_PATH") or str(user_cache_path("memory-gateway", appauthor=False) / "models")
+        return unit(next(iter(self._model.embed([text]))))
 
 
 def _load(settings: Embedding) -> "TextEmbedding":
-    # For one text, handing it to the tokeniser's threads takes longer than the work.
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -83,7 +73,7 @@ def _load(settings: Embedding) -> "TextEmbedding":
         TextEmbedding.add_custom_model(
             name, PoolingType.MEAN, True, ModelSource(hf=settings.model), dim=0, model_file=settings.file
         )
-    cache = cache_folder()
+    cache = str(cache_folder())
     try:
         return TextEmbedding(name, cache_dir=cache, threads=1)
     except Exception as error:

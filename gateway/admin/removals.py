@@ -1,0 +1,44 @@
+"""/removals: what was forgotten or withdrawn from chat."""
+
+from gateway.admin.call import Call, Json
+from gateway.domain.errors import RequestError
+from gateway.domain.removals import Removal
+from gateway.language.text import clipped
+from gateway.memory.removals import undo
+from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
+from gateway.storage.orders import ORDERS
+from gateway.storage.removals import REMOVALS
+from gateway.transfer.exporting import as_record
+
+_LONGEST_TEXT, _MOST_TEXTS = 500, 50
+
+
+async def list_removals(call: Call) -> Json:
+    status, after = call.choice("status", ("removed", "undone", "all")), await call.after(REMOVALS, call.owner)
+    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
+    rows = await REMOVALS.select(call.database, call.owner, rest, status, after, call.limit + 1)
+    return call.page([await _shown(call, row) for row in rows])
+
+
+async def undo_removal(call: Call) -> Json:
+    removal = await call.named(REMOVALS, call.owner)
+    async with call.database.transaction() as tx:
+        if await REMOVALS.first(tx, call.owner, "AND id = ? AND status = 'undone'", removal.id):
+            raise RequestError("That removal is undone already.", 409, "conflict")
+        changed = await undo(tx, call.owner, removal, call.now)
+    await call.parts.freshness.publish(call.owner, [("memory", seq) for seq in changed])
+    return await _shown(call, await call.named(REMOVALS, call.owner))
+
+
+async def _shown(call: Call, removal: Removal) -> Json:
+    database, owner = call.database, call.owner
+    asked = await MESSAGES.get(database, owner, removal.message)
+    rows = (
+        *await MEMORIES.by_id(database, owner, list(removal.memories)[:_MOST_TEXTS]),
+        *await INSTRUCTIONS.by_id(database, owner, removal.instructions),
+        *await ORDERS.by_id(database, owner, removal.orders),
+    )
+    texts = [clipped(row.text, _LONGEST_TEXT) for row in rows]
+    return as_record(removal) | {"asked": clipped(asked.content, _LONGEST_TEXT) if asked else None, "texts": texts}

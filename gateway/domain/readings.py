@@ -1,0 +1,41 @@
+"""What the local models make of a text. training/labels.md says what each label means."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+TELLING = ("fact", "inside", "answer", "state", "remember")
+NOT_OWN = ("paste", "role", "hypo")
+FORGETTING = ("forget", "forget-last", "forget-all", "offrecord")
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A sentence or a clause of a human message."""
+
+    text: str
+    start: int
+    # The chance of each.
+    acts: Mapping[str, float]
+    categories: Mapping[str, float]
+    rule_category: str
+    # The kind of private matter that it gives away, if any.
+    sensitive: str
+    flags: frozenset[str]
+    # The words that say what to forget or take back.
+    topic: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def chance(self, *acts: str) -> float:
+        return sum(self.acts[act] for act in acts)
+
+
+class Comparison(NamedTuple):
+    """The chances that a later text says an earlier one again, makes it untrue, or is a request that means it."""
+
+    repeats: float
+    replaces: float
+    refers: float

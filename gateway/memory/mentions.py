@@ -1,0 +1,39 @@
+"""The other messages that give a memory away."""
+
+from collections.abc import Sequence
+
+from gateway.domain.caller import Owner
+from gateway.domain.memories import Memory
+from gateway.domain.messages import Message
+from gateway.language.dating import undated
+from gateway.language.keywords import particulars, stems, terms
+from gateway.language.passages import THEN, searched
+from gateway.memory.search import Query, Search
+from gateway.settings.schema import StopWords
+from gateway.storage import memories
+
+_CANDIDATES = 40
+# The cosine from which a message with one of the memory's ordinary words is on the same matter.
+_SAME_MATTER = 0.55
+
+
+async def mentions(
+    search: Search, owner: Owner, gone: Sequence[Memory], stop_words: StopWords, kept: str = ""
+) -> list[Message]:
+    """By a word that neither `kept` nor a memory that stays has: a name or a number, or any on the same matter."""
+    found, ids = [], {memory.id for memory in gone}
+    for memory in gone:
+        text = undated(memory.text).rpartition(THEN)[2]
+        staying = [
+            m.text
+            for m in await memories.related(search.database, owner, memory.scope, text, 40)
+            if m.status == "active" and m.id not in ids
+        ]
+        own = {term for term in terms(text, stop_words) if len(term) > 1} - set(stems(" ".join([kept, *staying])))
+        names = {term for term in own.intersection(stems(" ".join(particulars(text)))) if len(term) > 3}
+        query = Query(await search.embedder.embed(text, "mining"), dict.fromkeys(own, 1.0))
+        for one in await search.messages(owner, memory.scope, query, _CANDIDATES) if own else ():
+            shared = own.intersection(stems(searched(one.item.content)))
+            if one.item.scope == memory.scope and (shared & names or (shared and one.similarity >= _SAME_MATTER)):
+                found.append(one.item)
+    return found

@@ -1,0 +1,116 @@
+"""From a part that tells something to a memory that makes sense alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import cast
+
+from gateway.domain.findings import Finding
+from gateway.domain.memories import Category
+from gateway.domain.messages import Message
+from gateway.domain.readings import NOT_OWN, TELLING, Part
+from gateway.language.dating import dated, relative_periods
+from gateway.language.markup import prose
+from gateway.language.passages import THEN
+from gateway.language.secrets import REDACTED
+from gateway.language.sentences import sentences
+from gateway.language.text import one_line
+
+LONGEST_MEMORY = 400
+# Of a question, or of the request that led to it, where it is kept with an answer.
+_LONGEST_LEAD = 160
+_STATE_LASTS, _PLAN_LINGERS = timedelta(days=3), timedelta(days=14)
+# These two are shown on every request, so a doubt goes the other way.
+_SURE_OF = {"constraint": 0.55, "priority": 0.8}
+
+
+def findings(
+    text: str, parts: Sequence[Part], before: Sequence[Message], threshold: float, at: datetime
+) -> list[Finding]:
+    """`before` ends with the previous human message and its reply. `at` is in the user's zone."""
+    found: dict[int, Finding] = {}
+    for number, part in enumerate(parts):
+        if part.chance(*TELLING) < threshold:
+            continue
+        first = number
+        while first and "lean" in parts[first].flags and number - first < 2:
+            first -= 1
+        if any(one.chance(*NOT_OWN) > 0.5 for one in parts[first:number]):
+            continue
+        whole = [found.pop(at) for at in range(first, number) if at in found]
+        said = text[parts[first].start : part.end]
+        if whole and part.acts["remember"] > 0.5:
+            # "Remember that" adds nothing to what it points at.
+            found[number] = replace(whole[-1], confidence=0.99, is_dictated=True)
+            continue
+        own = _finding(said, part, at, whole)
+        if _answers(part, parts[:number]) or "lean" in parts[first].flags:
+            if not (led := _with_lead(own, part, before, at)):
+                continue
+            own = led
+        found[number] = own
+    return [one for one in found.values() if len(one.text) <= LONGEST_MEMORY and REDACTED not in one.text]
+
+
+def dated_finding(
+    text: str, category: Category, confidence: float, said_at: datetime, passing: bool = False
+) -> Finding:
+    text = as_sentence(text)
+    named = relative_periods(text, said_at.date())
+    ends = [period.bounds(said_at.tzinfo or UTC)[1] for period in named]
+    expires_at = None
+    if passing:
+        expires_at = max([said_at + _STATE_LASTS, *ends])
+    elif category == "event" and any(period.first > said_at.date() for period in named):
+        expires_at = max(ends) + _PLAN_LINGERS
+    return Finding(dated(text, said_at.date()), category, round(confidence, 2), expires_at)
+
+
+def as_sentence(text: str) -> str:
+    text = (
+        one_line(text).strip(" ,;:(–—-，、；：") if not text.rstrip()[-2:-1].isupper() else one_line(text).rstrip(",;")
+    )
+    return text[0].upper() + text[1:] if text.split(" ", 1)[0].islower() else text
+
+
+def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -> Finding:
+    likely = {name: chance for name, chance in part.categories.items() if chance >= _SURE_OF.get(name, 0)}
+    category, tells = cast(Category, max(likely, key=likely.__getitem__)), part.chance(*TELLING)
+    if taken_in and category != "constraint":
+        category = taken_in[0].category
+    is_passing, is_dictated = part.acts["state"] > 0.6 * tells and not taken_in, part.acts["remember"] > 0.5
+    confidence = 0.99 if is_dictated else min(0.95, 0.45 + tells / 2)
+    sensitive = max([part.sensitive, *(one.sensitive for one in taken_in)])
+    core = ("core" in part.flags or any(one.core for one in taken_in)) and not sensitive
+    found = dated_finding(text, "fact" if is_passing else category, confidence, at, is_passing)
+    return replace(found, sensitive=sensitive, core=core, is_dictated=is_dictated)
+
+
+def _answers(part: Part, earlier: Sequence[Part]) -> bool:
+    return part.acts["answer"] > 0.35 * part.chance(*TELLING) and all(one.acts["chat"] > 0.5 for one in earlier)
+
+
+def _with_lead(own: Finding, part: Part, before: Sequence[Message], at: datetime) -> Finding | None:
+    """An answer with its question, or a fragment with what it refers to. None if it has neither."""
+    human, reply = (
+        next((one for one in reversed(before[-2:]) if one.role == role and not one.hidden), None)
+        for role in ("user", "assistant")
+    )
+    asked = one_line(prose(human.content)) if human else ""
+    if own.is_dictated and "lean" in part.flags:
+        fits = human and 0 < len(asked) <= LONGEST_MEMORY
+        return (
+            replace(own, text=dated_finding(asked, "fact", 1, at).text, also_from=(human.id,))
+            if fits and human
+            else None
+        )
+    said = sentences(reply.content[-1000:]) if reply else []
+    question = next((one for one in reversed(said[-3:]) if one.endswith(("?", "？", "؟"))), said[-1] if said else "")
+    if not reply or not 0 < len(question) <= _LONGEST_LEAD:
+        return None if "lean" in part.flags or part.acts["answer"] > 0.8 else own
+    # "Which one have you got?" says nothing without the request before it.
+    steps = [*([asked] if 0 < len(asked) <= _LONGEST_LEAD else []), one_line(question), own.text]
+    sensitive = own.sensitive or (human and human.sensitive) or ""
+    return replace(
+        own, text=THEN.join(steps), also_from=(reply.id,), sensitive=sensitive, core=own.core and not sensitive
+    )

@@ -1,0 +1,53 @@
+"""Marking as sensitive or not what mining has not read: older data, imports, and what the API added."""
+
+from dataclasses import dataclass
+
+from gateway.domain.errors import NotReadyError
+from gateway.domain.messages import Message
+from gateway.domain.readings import NOT_OWN, Part
+from gateway.language.dating import undated
+from gateway.language.markup import prose
+from gateway.models.local import Models
+from gateway.runtime.backlog import Backlog
+from gateway.storage import marks, memories, messages
+from gateway.storage.database import Database
+from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
+
+_BATCH = 20
+
+
+@dataclass(slots=True)
+class Marker:
+    database: Database
+    models: Models
+    backlog: Backlog
+    # How far this pass has come in each table. Rows that wait for an encoder are passed over until the next.
+    _memories: int = 0
+    _messages: int = 0
+
+    async def step(self) -> int:
+        """How many rows it looked at."""
+        unread = await marks.unread(self.database, MEMORIES, self._memories, _BATCH)
+        said = await marks.unread(self.database, MESSAGES, self._messages, _BATCH)
+        self._memories, self._messages = (rows[-1][1].seq if rows else 0 for rows in (unread, said))
+        for owner, row in (*unread, *said):
+            await self.backlog.give_way()
+            try:
+                parts = await self.models.read(
+                    prose(row.content if isinstance(row, Message) else undated(row.text)), "index"
+                )
+            except NotReadyError:
+                continue
+            async with self.database.transaction() as tx:
+                if isinstance(row, Message):
+                    await messages.mark_sensitive(tx, owner, row, _private(parts))
+                # Unless it was edited meanwhile.
+                elif (now := await MEMORIES.get(tx, owner, row.id)) and now.text == row.text:
+                    core = any("core" in part.flags for part in parts) and not _private(parts)
+                    await memories.change(tx, owner, row, sensitive=_private(parts), core=core)
+        return len(unread) + len(said) if _BATCH in (len(unread), len(said)) else 0
+
+
+def _private(parts: list[Part]) -> str:
+    return max((part.sensitive for part in parts if part.chance(*NOT_OWN) < 0.9), default="")

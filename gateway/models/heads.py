@@ -1,0 +1,76 @@
+"""From the heads' numbers to parts and comparisons. These calls block."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from gateway.domain.readings import Comparison, Part
+from gateway.language.sentences import sentence_spans
+from gateway.models.encoder import WEIGHTS, Encoded, Tongue, Vector, session
+from gateway.models.features import Token, comparer_input, reader_input
+from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
+
+_CUTS = list(accumulate(map(len, GROUPS)))[:-1]
+_STARTS, _TOPIC = -2, -1
+# Log-odds in favour of role play, once one has begun.
+_STILL_PLAYING = 3.5
+
+
+def read(
+    tongue: Tongue, text: str, said: Sequence[tuple[int, Encoded]], before: Encoded | None, in_role: bool
+) -> list[Part]:
+    rows, tokens = reader_input(text, said, before)
+    scores = _head(f"reader-{tongue}").run(None, {"tokens": rows[None].astype(np.float32)})[0][0]
+    scores = scores[[bool(token.end) for token in tokens]]
+    scores[:, ACTS.index("role")] += _STILL_PLAYING * in_role
+    tokens = [token for token in tokens if token.end]
+    cuts = [*_starts(text, tokens, scores[:, _STARTS]), len(tokens)]
+    return [_part(text, tokens[first:last], scores[first:last]) for first, last in pairwise(cuts)]
+
+
+def compare(tongue: Tongue, later: Encoded, earlier: Encoded) -> Comparison:
+    given = {"later": comparer_input(later, earlier), "earlier": comparer_input(earlier, later)}
+    [scores] = _head(f"comparer-{tongue}").run(None, {k: v[None].astype(np.float32) for k, v in given.items()})[0]
+    _, repeats, replaces = _shares(scores[:3])
+    return Comparison(repeats, replaces, refers=_shares(np.array([0, scores[3]]))[1])
+
+
+def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]:
+    sentences, last = [start for start, _ in sentence_spans(text)], -1
+    for at, (start, _) in enumerate(tokens):
+        opens = bool(sentences) and start >= sentences[0]
+        sentences = [one for one in sentences if one > start] if opens else sentences
+        # Never inside a word, in a script that spaces its words.
+        can_cut = text[start].isalnum() and (not text[start - 1].isalnum() or text[start] > "\u0e00")
+        if opens or not at or (can_cut and scores[at] > 0 and start > last):
+            yield at
+        last = start
+
+
+def _part(text: str, tokens: Sequence[Token], scores: Vector) -> Part:
+    acts, categories, rules, sensitive, flags, _ = np.split(scores.mean(0), _CUTS)
+    start, end, marked = tokens[0].start, tokens[-1].end, np.flatnonzero(scores[:, _TOPIC] > 0)
+    private = _shares(sensitive)
+    return Part(
+        text=text[start:end],
+        start=start,
+        acts=dict(zip(ACTS, _shares(acts), strict=True)),
+        categories=dict(zip(CATEGORIES, _shares(categories), strict=True)),
+        rule_category=RULE_CATEGORIES[rules.argmax()],
+        sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if private[0] < 0.5 else "",
+        flags=frozenset(flag for flag, score in zip(FLAGS, flags, strict=True) if score > 0),
+        topic=text[tokens[marked[0]].start : tokens[marked[-1]].end] if len(marked) else "",
+    )
+
+
+def _shares(scores: Vector) -> list[float]:
+    odds = np.exp(scores - scores.max())
+    return list((odds / odds.sum()).tolist())
+
+
+@cache
+def _head(name: str) -> Any:
+    return session(WEIGHTS / f"{name}.onnx")
