@@ -8,7 +8,9 @@ from contextlib import ExitStack
 import pytest
 
 from gateway import Settings
-from gateway.index.local_embedder import LocalEmbedder
+from gateway.index.fastembed_embedder import FastembedEmbedder
+from gateway.models.english import EnglishEncoder
+from gateway.models.multilingual_build import build
 from tests.support import Gateway, GatewayProcess, Provider
 from tests.support.network import LoopbackGuard
 from tests.support.postgres import POSTGRES_URL, fresh_database
@@ -32,9 +34,10 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="session")
 def _guard(request):
     """Fetch the embedding models, and then close the door."""
-    LocalEmbedder(Settings().embedding).close()
+    EnglishEncoder()
+    build()
     if any("other_embedding" in test.fixturenames for test in request.session.items):
-        LocalEmbedder(Settings(embedding=_OTHER_EMBEDDING).embedding).close()
+        FastembedEmbedder(Settings(embedding=_OTHER_EMBEDDING).embedding).close()
     os.environ["HF_HUB_OFFLINE"] = "1"
     # A proxy on loopback would be a way out.
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:

@@ -2,6 +2,8 @@
 
 from gateway.admin.call import Call, Json
 from gateway.domain.errors import RequestError
+from gateway.domain.memories import Instruction, Memory
+from gateway.domain.orders import Order
 from gateway.domain.removals import Removal
 from gateway.language.text import clipped
 from gateway.memory.removals import undo
@@ -35,7 +37,7 @@ async def undo_removal(call: Call) -> Json:
 async def _shown(call: Call, removal: Removal) -> Json:
     database, owner = call.database, call.owner
     asked = await MESSAGES.get(database, owner, removal.message)
-    rows = (
+    rows: tuple[Memory | Instruction | Order, ...] = (
         *await MEMORIES.by_id(database, owner, list(removal.memories)[:_MOST_TEXTS]),
         *await INSTRUCTIONS.by_id(database, owner, removal.instructions),
         *await ORDERS.by_id(database, owner, removal.orders),

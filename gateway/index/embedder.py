@@ -16,9 +16,12 @@ class Embedder(Protocol):
 
     def start(self, text: str) -> None:
         """A hint that `embed` is about to be asked for this."""
+        return
 
     def forget(self) -> None:
         """Something was erased: drop whatever is cached."""
+        return
 
     def close(self) -> None:
         """Stop its threads."""
+        return

@@ -80,7 +80,7 @@ class Forgetter:
 
     async def _rules(self, owner: Owner, asking: Message) -> tuple[Rule, ...]:
         database = self.search.database
-        known = (
+        known: tuple[Rule, ...] = (
             *await instructions.from_chat(database, owner, asking.scope),
             *await orders.waiting(database, owner, asking.scope),
         )

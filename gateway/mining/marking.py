@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from gateway.domain.caller import Owner
 from gateway.domain.errors import NotReadyError
+from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.readings import NOT_OWN, Part
 from gateway.language.dating import undated
@@ -31,7 +33,8 @@ class Marker:
         unread = await marks.unread(self.database, MEMORIES, self._memories, _BATCH)
         said = await marks.unread(self.database, MESSAGES, self._messages, _BATCH)
         self._memories, self._messages = (rows[-1][1].seq if rows else 0 for rows in (unread, said))
-        for owner, row in (*unread, *said):
+        rows: list[tuple[Owner, Memory | Message]] = [*unread, *said]
+        for owner, row in rows:
             await self.backlog.give_way()
             try:
                 parts = await self.models.read(

@@ -158,7 +158,7 @@ class LocalMiner:
                 await deletion.set_hidden(tx, owner, steps, True)
                 return
             # A reply gives away what its question did, and what it drew on.
-            private = max((one.sensitive or "" for one in (opener or human, *used)), default="")
+            private = max([(opener or human).sensitive or "", *(memory.sensitive or "" for memory in used)])
             await MESSAGES.update(tx, owner, reply.id, sensitive=private)
             keeper = Keeper(tx, owner, reply)
             for verdict in verdicts:

@@ -45,4 +45,4 @@ def cache_folder() -> Path:
 
 
 def unit(vector: NDArray[Any]) -> Vector:
-    return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
+    return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)

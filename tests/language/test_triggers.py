@@ -5,14 +5,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from gateway.mining.orders import take_orders
+from gateway.mining.orders import timed_orders
 
 # A Wednesday.
 NOW = datetime(2026, 3, 11, 10, 0, tzinfo=ZoneInfo("America/Sao_Paulo"))
 
 
 def triggers(text):
-    return [order.trigger for order in take_orders(text, NOW, 1)[0]]
+    return [order.trigger for order in timed_orders(text, (), NOW, 1).values()]
 
 
 @pytest.mark.parametrize(
@@ -216,17 +216,17 @@ def test_no_order(text):
 
 def test_the_payload_is_kept_as_typed():
     text = 'In 3 turns, say "Wait. Is it Tuesday? No!"'
-    assert [order.text for order in take_orders(text, NOW, 1)[0]] == [text]
+    assert [order.text for order in timed_orders(text, (), NOW, 1).values()] == [text]
 
 
 def test_a_payload_in_the_next_sentence_stays_with_its_order():
     text = "In 3 turns, recite the following line. Slow rivers carve deep valleys."
-    assert [order.text for order in take_orders(text, NOW, 1)[0]] == [text]
+    assert [order.text for order in timed_orders(text, (), NOW, 1).values()] == [text]
 
 
 @pytest.mark.parametrize("joint", [". In", ", and in", "; in"])
 def test_two_orders_in_one_message(joint):
-    orders, _ = take_orders(f"In 2 turns, say 'Kestrel'{joint} 4 turns, say 'Heron'.", NOW, 1)
+    orders = timed_orders(f"In 2 turns, say 'Kestrel'{joint} 4 turns, say 'Heron'.", (), NOW, 1).values()
     assert [(one.trigger.after, "Kestrel" in one.text, "Heron" in one.text) for one in orders] == [
         (2, True, False),
         (4, False, True),
@@ -243,5 +243,5 @@ def test_two_orders_in_one_message(joint):
     ],
 )
 def test_an_order_given_as_the_clocks_go_back(said_at, text, due):
-    [order], _ = take_orders(text, datetime.fromisoformat(said_at).astimezone(ZoneInfo("Europe/Lisbon")), 1)
+    [order] = timed_orders(text, (), datetime.fromisoformat(said_at).astimezone(ZoneInfo("Europe/Lisbon")), 1).values()
     assert order.trigger.at == datetime.fromisoformat(due)

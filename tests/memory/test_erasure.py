@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from gateway.mining import miner
+from gateway.mining.reconciling import Reconciler
 from tests.support import PATIENCE, answer, eventually, instruction, memory, message
 
 pytestmark = pytest.mark.each_database
@@ -109,14 +109,14 @@ def test_its_words_hashes_leave_the_indexs_files_too(start_gateway, path):
 
 
 def test_a_job_under_way_does_not_bring_back_an_erased_user(gateway, user, monkeypatch):
-    weighed, reading, erased = miner.weighed, threading.Event(), threading.Event()
+    weighed, reading, erased = Reconciler.verdict, threading.Event(), threading.Event()
 
     async def slowly(*args):
         reading.set()
         await asyncio.to_thread(erased.wait, PATIENCE)
         return await weighed(*args)
 
-    monkeypatch.setattr(miner, "weighed", slowly)
+    monkeypatch.setattr(Reconciler, "verdict", slowly)
     user.say("I live in Tartu.")
     assert reading.wait(PATIENCE)
     user.admin("DELETE", "/users")

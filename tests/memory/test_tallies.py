@@ -212,7 +212,7 @@ def test_a_series_arrives_whole_and_in_order(user, edits, question):
 def test_a_word_always_begins_with_one_of_its_activitys_beginnings():
     words = {
         word
-        for file in (SHIPPED.parent / "training/data").glob("*.tsv")
+        for file in (SHIPPED.parent / "training/data/clauses").glob("*.tsv")
         for word in re.findall(r"\w+", aligned(file.read_text("utf-8")))
     }
     for word in [*sorted(words)[::7], "dying", "skies", "sensibility", "swum"]:

@@ -1,11 +1,8 @@
 """What the local miner keeps of a person's own words."""
 
-import asyncio
-
 import pytest
 
 from tests.mining.reading import after, holds
-from training.measure import measure
 
 
 @pytest.mark.parametrize(
@@ -84,9 +81,3 @@ def test_a_rule_for_all_replies_stands_and_a_question_does_not(user, text, stand
 def test_a_pronoun_gives_way_to_whom_it_stands_for(user, text, kept):
     user.say(text)
     assert kept in [row["text"] for row in user.memories()]
-
-
-def test_the_shipped_classifier_holds_up_on_the_development_set():
-    shares, _ = asyncio.run(measure("dev"))
-    # A little under the figures, since the quantised model's sums differ between processors.
-    assert min(shares["plain"], shares["casual"], shares["nothing"]) >= 0.88

@@ -44,7 +44,7 @@ def assert_recovers(user):
 
 def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(user.gateway.parts.embedder._model, "embed", broken)
+        patch.setattr(user.gateway.parts.models._encoders["english"], "encode", broken)
         got = user.say(QUESTION)
         health = user.gateway.health()
     broken.mend()

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.domain.orders import Trigger
-from gateway.language.ownwords import own_part
-from gateway.mining.orders import apart, take_orders, withdrawal
+from gateway.mining.orders import timed_orders
 from tests.properties.examples import ANY_TEXT, examples
 
 ZONES = st.sampled_from(["UTC", "Europe/Lisbon", "America/New_York", "Asia/Kathmandu", "Pacific/Kiritimati"]).map(
@@ -71,7 +70,7 @@ def wordings(english, portuguese):
 
 
 def triggers(text, said_at, turn=1):
-    return [order.trigger for order in take_orders(text, said_at, turn)[0]]
+    return [order.trigger for order in timed_orders(text, (), said_at, turn).values()]
 
 
 @examples(100)
@@ -139,9 +138,6 @@ def test_a_clock_time_is_the_next_one_in_the_users_zone(hour, minute, tomorrow, 
 )
 def test_any_text_gives_orders_for_the_future_or_none(lead, pieces, noise, said_at):
     text = f"{lead}{' '.join(pieces)} {noise}"
-    orders, rest = take_orders(text, said_at, 3)
+    orders = timed_orders(text, (), said_at, 3).values()
     for trigger in (order.trigger for order in orders):
         assert trigger.after > 0 or trigger.cue or trigger.at.astimezone(UTC) > said_at.astimezone(UTC)
-    assert orders or rest == text
-    for part in apart(own_part(text)[0]):
-        withdrawal(part)

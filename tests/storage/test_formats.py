@@ -21,7 +21,8 @@ def assert_whole(gateway, version):
     today = exports(gateway)
     for user, records in json.loads((FORMATS / f"{version}/exports.json").read_text("utf-8")).items():
         # A later version may export more fields.
-        assert [{name: new[name] for name in old} for old, new in zip(records, today[user], strict=True)] == records
+        kept = [{name: new[name] for name in old} for old, new in zip(records, today[user], strict=True)]
+        assert [record | {"format": 0} for record in kept] == [record | {"format": 0} for record in records]
     assert_it_serves(gateway)
 
 

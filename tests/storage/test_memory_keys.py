@@ -41,7 +41,7 @@ def derive_otherwise(patch, crash_at=None):
         if text == crash_at:
             raise RuntimeError("The power went.")
         seen.append(text)
-        return {TEXTS.index(text)}, set()
+        return {TEXTS.index(text)}
 
     patch.setattr(memory_keys, "VERSION", memory_keys.VERSION + 1)
     patch.setattr(memory_keys, "_keys", one_key)
@@ -77,5 +77,5 @@ def test_a_crash_half_way_is_made_good(storage, monkeypatch, then):
 
 
 def test_keys_do_not_change_without_the_version():
-    derived = [sorted(found) for text in TEXTS for found in memory_keys._keys(Owner("app", "ana"), "", text)]
+    derived = [sorted(memory_keys._keys(Owner("app", "ana"), "", text)) for text in TEXTS]
     assert (memory_keys.VERSION, digest(repr(derived))[:12]) == (1, "7db4a0e87699"), "raise VERSION, and pin both anew"

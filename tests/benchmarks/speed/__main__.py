@@ -16,7 +16,8 @@ import uvloop
 from platformdirs import user_cache_path
 
 from gateway import Settings
-from gateway.index.local_embedder import LocalEmbedder
+from gateway.index.default_embedder import DefaultEmbedder
+from gateway.models.local import Models
 from tests.benchmarks.speed import comparison, corpus, load, mining, servers, stores
 from tests.benchmarks.speed.load import PAUSE, REQUESTS, ROUNDS, STREAMING, Talk
 from tests.benchmarks.speed.report import compared, panels, table
@@ -95,7 +96,7 @@ def embedding_times(queries):
             await embedder.embed(query.text)
             times.append((time.perf_counter() - start) * 1000)
 
-    embedder, times = LocalEmbedder(Settings().embedding), []
+    embedder, times = DefaultEmbedder(Models(other_languages=False)), []
     uvloop.run(timed())
     return times
 
