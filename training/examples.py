@@ -3,17 +3,18 @@
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gateway.models.labels import ACTS, CATEGORIES
 
 DATA = Path(__file__).with_name("data")
 _LABELS = re.compile(rf"\{{((?:{'|'.join(sorted(ACTS, key=len, reverse=True))})(?: [a-z]+)*)\}} ?")
+_OWN = re.compile(r"(?i)\b(?:my|our|meus?|minhas?|mis?|mon|ma|mes|mein\w*)\b|我的|我家")
 _TOLD = ("fact", "inside")
 # Data with coarser labels says only that the act is one of these.
 _CLAUSE_ACTS = {
-    "request": ("task", "past", "inside"),
+    "request": ("task", "past"),
     "context": ("detail", "task"),
     "chatter": ("chat",),
     "unreal": ("role", "hypo", "paste"),
@@ -23,6 +24,9 @@ _CLAUSE_ACTS = {
 }
 _CARD_ACTS = {"R": _TOLD, "S": _TOLD, "B": (*_TOLD, "state"), "F": ("forget",), "N": ("forget",)}
 _RULE_ACTS = dict.fromkeys("RSB", ("rule", "cue", "later")) | dict.fromkeys("FN", ("unrule",))
+
+
+Places = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -38,14 +42,20 @@ class Span:
 class Example:
     text: str
     parts: tuple[Span, ...]
-    is_english: bool
+    language: str
     is_held_out: bool
     before: str = ""
-    topics: tuple[tuple[int, int], ...] = ()
+    topics: Places = ()
     # Whether its cuts and all of its labels are known.
     is_whole: bool = False
     # How often it is drawn, from 0 to 1.
     share: float = 1.0
+    # Where the names and the relations are, if they were marked.
+    names: tuple[Places, Places] | None = None
+
+    @property
+    def is_english(self) -> bool:
+        return self.language == "en"
 
 
 @dataclass(frozen=True)
@@ -66,8 +76,10 @@ def clauses() -> list[Example]:
     found = []
     for file, line in _lines("clauses/*.tsv"):
         label, text = line.split("\t")
+        if label == "request" and _OWN.search(text):
+            continue
         part = Span(0, len(text), _CLAUSE_ACTS.get(label, ("fact",)), (label,) if label in CATEGORIES else ())
-        found.append(Example(text, (part,), file.name.startswith("en-"), False, share=0.6))
+        found.append(Example(text, (part,), _language(file), False, share=0.6))
     return found
 
 
@@ -79,11 +91,30 @@ def cards() -> list[Card]:
         acts = _RULE_ACTS if card.first.parts[0].acts[0] in ("rule", "cue", "later") else _CARD_ACTS
         for item in rest:
             text, topics = _unmarked(_LABELS.sub("", item[2:]), 0)
-            part = Span(0, len(text), acts.get(item[0], ("task", "past", "inside")))
-            later = Example(text, (part,), card.first.is_english, card.first.is_held_out, "", topics, share=0.12)
+            part = Span(0, len(text), acts.get(item[0], ("task", "past")))
+            later = Example(text, (part,), card.first.language, card.first.is_held_out, "", topics, share=0.12)
+            # A request that speaks of the user's own things may well hold a fact, and was not labelled for that.
+            later = replace(later, share=0) if item[0] in "QX" and _OWN.search(text) else later
             card.later.setdefault(item[0], []).append(later)
         found.append(card)
     return found
+
+
+def names() -> list[Example]:
+    found = []
+    for file, line in _lines("names/*.txt"):
+        text, marked = "", (list[tuple[int, int]](), list[tuple[int, int]]())
+        for at, piece in enumerate(re.split(r"\[\[(.+?)\]\]|\(\((.+?)\)\)", line)):
+            if piece and at % 3:
+                marked[at % 3 - 1].append((len(text), len(text) + len(piece)))
+            text += piece or ""
+        whole, places = (Span(0, len(text), ACTS),), (tuple(marked[0]), tuple(marked[1]))
+        found.append(Example(text, whole, _language(file), _is_held_out(line), names=places))
+    return found
+
+
+def _language(file: Path) -> str:
+    return file.name.partition("-")[0]
 
 
 def _lines(pattern: str) -> Iterator[tuple[Path, str]]:
@@ -101,11 +132,11 @@ def _example(line: str, file: Path, is_held_out: bool, share: float = 1.0) -> Ex
         (act, *rest), (piece, marked) = labels.split(), _unmarked(piece, len(text))
         parts.append(Span(len(text), len(text) + len(piece), (act,), tuple(rest)))
         text, topics = text + piece, [*topics, *marked]
-    before, is_english = before.removesuffix(" >> "), file.name.startswith("en-")
-    return Example(text, tuple(parts), is_english, is_held_out, before, tuple(topics), True, share)
+    before = before.removesuffix(" >> ")
+    return Example(text, tuple(parts), _language(file), is_held_out, before, tuple(topics), True, share)
 
 
-def _unmarked(text: str, offset: int) -> tuple[str, tuple[tuple[int, int], ...]]:
+def _unmarked(text: str, offset: int) -> tuple[str, Places]:
     spans = []
     while found := re.search("<<(.+?)>>", text):
         spans.append((offset + found.start(), offset + found.end() - 4))

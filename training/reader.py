@@ -1,7 +1,7 @@
 """The reader: a two-way LSTM over a turn's token vectors, which cuts it into parts and labels them."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
 from gateway.models.encoder import Encoded, Tongue
 from gateway.models.features import SHAPES, chunks, context, reader_input
-from gateway.models.labels import ACTS, FLAGS, GROUPS
+from gateway.models.labels import ACTS, FLAGS, GROUPS, MARKS
 from training import examples
 from training.encodings import encoded
 from training.examples import Example, Span
 from training.fitting import Noise, by_length, export, fit, padded
+from training.mixing import mixed, with_any_reply
 
-_WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 9
+_WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 7
 _SIZES = [len(group) for group in GROUPS]
 _KEPT = {"fact", "inside", "answer", "remember", "accept", "state"}
 
@@ -50,47 +51,64 @@ class _Case:
 
 
 def train(tongue: Tongue) -> None:
-    cards = examples.cards()
-    later = [one for card in cards for ones in card.later.values() for one in ones]
-    every = [*examples.turns(), *examples.clauses(), *(card.first for card in cards), *later]
-    every = [one for one in every if one.is_english or tongue == "multilingual"]
-    # The multilingual encoder takes long, and learns little from these.
-    every = [
-        one for one in every if tongue == "english" or one.share > 0.2 or not one.is_english or len(one.text) % 3 == 0
-    ]
+    is_english, cards = tongue == "english", examples.cards()
+    turns = [one for one in examples.turns() if one.is_english or not is_english]
+    later = [one for card in cards for ones in card.later.values() for one in ones if one.share]
+    every = [*turns, *examples.clauses(), *examples.names(), *(card.first for card in cards)]
+    # The multilingual encoder takes long, and learns least from English that is coarsely labelled.
+    every += [one for one in later if is_english or not one.is_english or len(one.text) % 3 == 0]
+    every += mixed([one for one in turns if one.is_english == is_english], 0.8)
+    every = [one for one in every if one.is_english or not is_english]
     texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
-    known = encoded(tongue, texts)
-    cases = [case for one in every if len((case := _case(one, known)).members)]
-    held_out = [case for case in cases if case.example.is_held_out and case.example.share == 1]
-    held_out = [case for case in held_out if case.example.is_english == (tongue == "english")]
-    model = Reader()
+    known, model = encoded(tongue, texts), Reader()
+    replies: dict[str, list[str]] = defaultdict(list)
+    for one in turns:
+        replies[one.language] += [one.before] if one.before and not _asks(one) else []
+    held_out = [_case(one, known) for one in turns if one.is_held_out and one.is_english == is_english]
 
-    def batches() -> list[list[_Case]]:
+    def batches() -> list[list[Example]]:
         def share(one: Example) -> float:
-            return one.share * (1 if tongue == "english" else 0.6 if one.is_english else 2)
+            return 0 if one.is_held_out else one.share * (1 if is_english else 0.5 if one.is_english else 2)
 
-        drawn = [case for case in cases if not case.example.is_held_out and random.random() < share(case.example)]
-        return by_length(drawn, lambda case: len(case.rows), 32)
+        drawn = [with_any_reply(one, replies[one.language]) for one in every if random.random() < share(one)]
+        return by_length(drawn, lambda one: _length(one, known), 32)
 
-    fit(model, batches, lambda batch: _loss(model, batch), lambda: _report(model, held_out), _EPOCHS)
+    def loss(batch: list[Example]) -> Tensor:
+        return _loss(model, [case for one in batch if len((case := _case(one, known)).members)])
+
+    fit(model, batches, loss, lambda: _report(model, held_out), _EPOCHS)
     export(model, f"reader-{tongue}", {"tokens": _WIDTH})
+
+
+def _asks(example: Example) -> bool:
+    return example.before.rstrip().endswith(("?", "？")) and example.parts[0].acts[0] in ("answer", "detail", "accept")
+
+
+def _length(example: Example, known: dict[str, Encoded]) -> int:
+    texts = [context(example.before), *(example.text[start:end] for start, end in chunks(example.text))]
+    return sum(len(known[text].ids) for text in texts if text)
 
 
 def _case(example: Example, known: dict[str, Encoded]) -> _Case:
     said = [(start, known[example.text[start:end]]) for start, end in chunks(example.text)]
     rows, tokens = reader_input(example.text, said, known[context(example.before)] if example.before else None)
     starts = np.array([token.start if token.end else -1 for token in tokens])
-    members, labels, marks = [], [], np.full((len(tokens), 2), -1, np.float32)
+    members, labels, marks = [], [], np.full((len(tokens), len(MARKS)), -1, np.float32)
     for part in example.parts:
         if (inside := (part.start <= starts) & (starts < part.end)).any():
             members.append(inside / inside.sum())
             labels.append(_labels(part, example.is_whole))
             # A lone clause is one part, unless it is long enough to hide a cut.
-            marks[inside, 0] = 0 if example.is_whole or inside.sum() < 9 else -1
+            marks[inside, 0] = 0 if example.is_whole or (inside.sum() < 9 and not example.names) else -1
             marks[inside.argmax(), 0] = 1
             marks[inside, 1] = 0 if part.acts[0] in ("forget", "unrule") else -1
-    for start, end in example.topics:
-        marks[(start <= starts) & (starts < end), 1] = 1
+            marks[inside, 2:] = 0 if example.names else -1
+    for column, places in enumerate((example.topics, *(example.names or ())), 1):
+        for start, end in places:
+            marks[(start <= starts) & (starts < end), column] = 1
+    if random.random() < 0.2:
+        # Many people type no capitals.
+        rows[:, -2] = 0
     return _Case(example, rows, np.array(members, np.float32), np.array(labels, np.float32), marks)
 
 
@@ -101,7 +119,9 @@ def _labels(part: Span, is_whole: bool) -> list[float]:
         row += [float(name == part.labels[0]) if is_named else 1.0 for name in group]
     private = [name for name in GROUPS[3] if name in part.labels] or [""]
     row += [float(name in private or not is_whole) for name in GROUPS[3]]
-    return row + [float(flag in part.labels) if is_whole else 0 if flag == "lean" else -1 for flag in FLAGS]
+    return row + [
+        float(flag in part.labels) if is_whole else 0 if flag == "lean" and len(part.acts) < 4 else -1 for flag in FLAGS
+    ]
 
 
 def _loss(model: Reader, batch: list[_Case]) -> Tensor:
@@ -110,10 +130,14 @@ def _loss(model: Reader, batch: list[_Case]) -> Tensor:
     *groups, flags, _ = parts.split(_SIZES, 1)
     *allowed, flagged = torch.from_numpy(np.vstack([case.labels for case in batch])).split(_SIZES[:-1], 1)
     total = (binary_loss(flags, flagged.clamp(0), reduction="none") * (flagged >= 0)).sum()
-    for group, its, weight in zip(groups, allowed, (1, 0.4, 0.3, 0.8), strict=True):
+    for group, its, weight in zip(groups, allowed, (0.7, 0.4, 0.3, 0.8), strict=True):
         total += weight * (group.logsumexp(1) - group.masked_fill(its == 0, -1e4).logsumexp(1)).sum()
+    # Each token too must know its part's act, or a part that is cut otherwise would be misread.
+    owners = padded([(case.members > 0).T @ case.labels[:, : len(ACTS)] for case in batch])
+    acts, weights = scores[..., : len(ACTS)], padded([case.members.sum(0) for case in batch])
+    total += 0.5 * (weights * (acts.logsumexp(2) - acts.masked_fill(owners == 0, -1e4).logsumexp(2))).sum()
     marks = padded([case.marks + 1 for case in batch]) - 1
-    total += 0.5 * (binary_loss(scores[..., -2:], marks.clamp(0), reduction="none") * (marks >= 0)).sum()
+    total += 0.5 * (binary_loss(scores[..., -len(MARKS) :], marks.clamp(0), reduction="none") * (marks >= 0)).sum()
     return total / len(batch)
 
 

@@ -14,7 +14,7 @@ from gateway.models.features import Token, comparer_input, reader_input
 from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
 
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
-_STARTS, _TOPIC = -2, -1
+_STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
 # Log-odds in favour of role play, once one has begun.
 _STILL_PLAYING = 3.5
 

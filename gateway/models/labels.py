@@ -9,8 +9,8 @@ CATEGORIES = ("identity", "constraint", "preference", "goal", "decision", "prior
 RULE_CATEGORIES = ("communication", "workflow", "decision")
 SENSITIVE = ("", "health", "money", "love", "faith", "politics", "law")
 FLAGS = ("lean", "change", "core", "here")
-# Of a token: a part starts at it; it is among the words that say what to forget.
-MARKS = ("starts", "topic")
+# Of a token: a part starts at it; it says what to forget; it is in a name; it says what someone is to the user.
+MARKS = ("starts", "topic", "name", "relation")
 GROUPS = (ACTS, CATEGORIES, RULE_CATEGORIES, SENSITIVE, FLAGS, MARKS)
 # Of a later statement to an earlier one. The comparer's fourth output is whether a request refers to it.
 RELATIONS = ("apart", "repeats", "replaces")
