@@ -229,6 +229,11 @@ conversations:
 
 # Pruning is for good, and runs at start and then hourly. With none of these set, all is kept.
 # Only deleted_days ever drops an instruction, or a memory that was set through the API.
+privacy:
+  # What a user says of health, money, sex and relationships, faith, politics or the law.
+  # relevant: shown only to a request that it bears on. never: not kept as a memory, and not quoted.
+  sensitive: relevant
+
 retention:
   # Messages older than this many days.
   message_days: null

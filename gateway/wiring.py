@@ -110,7 +110,7 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
 
         outbox, recall, recorder = (
             Outbox(faults),
-            Recall(database, search, cache, freshness),
+            Recall(search, models, cache, freshness),
             Recorder(database, backlog),
         )
         identifier, promises = (

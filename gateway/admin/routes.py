@@ -12,6 +12,7 @@ from gateway.admin import (
     conversations,
     instructions,
     memories,
+    people,
     preview,
     removals,
     requests,
@@ -64,6 +65,9 @@ OPERATIONS = [
     Operation("DELETE", "/instructions/{id}", instructions.delete_instruction, "Delete it", f"{_EITHER} erase"),
     Operation("GET", "/orders", instructions.list_orders, "List delayed and conditional orders", _LIST),
     Operation("DELETE", "/orders/{id}", instructions.cancel_order, "Cancel an order"),
+    Operation(
+        "GET", "/people", people.list_people, "List the people and things that a user has named", "user! limit after"
+    ),
     Operation("GET", "/removals", removals.list_removals, "List what was forgotten or withdrawn from chat", _LIST),
     Operation("POST", "/removals/{id}/undo", removals.undo_removal, "Bring it back"),
     Operation("GET", "/conversations", conversations.list_conversations, "List conversations", f"{_LIST} order"),

@@ -7,6 +7,7 @@ from typing import Literal
 
 from gateway.domain.memories import Category, InstructionCategory
 from gateway.domain.messages import MessageKind
+from gateway.domain.names import Name
 from gateway.domain.orders import Trigger
 
 
@@ -22,6 +23,7 @@ class Finding:
     also_from: tuple[str, ...] = ()
     sensitive: str = ""
     core: bool = False
+    names: tuple[Name, ...] = ()
     # The user asked in so many words to have it remembered.
     is_dictated: bool = False
 
@@ -65,4 +67,3 @@ class Reading:
     orders: Sequence[GivenOrder] = ()
     retractions: Sequence[Retraction] = ()
     kind: MessageKind = ""
-    sensitive: str = ""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from gateway.domain.names import Name
+
 Category = Literal[
     "priority", "decision", "goal", "preference", "identity", "constraint", "fact", "event", "action", "insight"
 ]
@@ -37,6 +39,7 @@ class Memory:
     sensitive: str | None = None
     # It says who the user is, or what they must always reckon with.
     core: bool = False
+    names: tuple[Name, ...] = ()
 
     def status_at(self, now: datetime) -> Status:
         lapsed = self.status == "active" and self.expires_at is not None and self.expires_at <= now

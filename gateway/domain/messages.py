@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from gateway.domain.names import Name
 from gateway.domain.prompts import Role, ToolCall
 
 MessageKind = Literal["", "order", "list edit", "role play", "off the record", "replaced"]
@@ -57,6 +58,7 @@ class Message:
     mined: bool = False
     # As a memory's.
     sensitive: str | None = None
+    names: tuple[Name, ...] = ()
     created_at: datetime
 
     @property

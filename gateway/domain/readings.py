@@ -9,6 +9,12 @@ NOT_OWN = ("paste", "role", "hypo")
 FORGETTING = ("forget", "forget-last", "forget-all", "offrecord")
 
 
+class Mark(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Part:
     """A sentence or a clause of a human message."""
@@ -24,6 +30,9 @@ class Part:
     flags: frozenset[str]
     # The words that say what to forget or take back.
     topic: str
+    # Of people, pets and things; and the words for what they are to the user.
+    names: tuple[Mark, ...]
+    relations: tuple[Mark, ...]
 
     @property
     def end(self) -> int:

@@ -1,5 +1,6 @@
 """What recall hands to the rewriter."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,6 +10,7 @@ from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
 from gateway.domain.orders import ActiveOrder
 from gateway.domain.periods import Period
+from gateway.domain.readings import Part
 from gateway.domain.tallies import Tally
 
 Item = TypeVar("Item", Memory, Message)
@@ -24,6 +26,16 @@ class Candidate(NamedTuple, Generic[Item]):
     keyword: float = 0.0
     # Which of its passages matched best.
     passage: int = 0
+    # The log-odds that the request needs it, though they may share no word.
+    need: float = -math.inf
+    # It names someone whom the request calls "my sister", say.
+    is_linked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    memories: Sequence[Candidate[Memory]]
+    messages: Sequence[Candidate[Message]]
 
 
 class Ranked(NamedTuple, Generic[Item]):
@@ -36,7 +48,7 @@ class Ranked(NamedTuple, Generic[Item]):
     passage: int = 0
 
 
-ON_TOPIC, ALWAYS = "on topic", "always shown"
+ON_TOPIC, ALWAYS, PROFILE, PRIVATE = "on topic", "always shown", "in the profile", "private"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +73,9 @@ class Question:
     looks_back: bool = False
     wants_history: bool = False
     resumes: bool = False
+    # The words for people and things of the user's that it does not name; and the private matter that it is on.
+    relations: tuple[str, ...] = ()
+    sensitive: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +106,8 @@ class Recollection:
     summary: str = ""
     working_memory: Mapping[str, str] = field(default_factory=dict)
     previous_message_at: datetime | None = None
+    # How the request reads by itself, without the reply before it.
+    glance: Sequence[Part] = ()
     promise: Promise | None = None
 
     def promising(self, promise: Promise | None) -> "Recollection":

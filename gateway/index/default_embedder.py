@@ -6,6 +6,7 @@ from gateway.language.text import digest
 from gateway.models import english
 from gateway.models.encoder import WEIGHTS, Vector
 from gateway.models.local import Models, Purpose
+from gateway.models.mapping import mapped
 from gateway.settings.schema import Embedding
 
 
@@ -20,6 +21,9 @@ class DefaultEmbedder(Embedder):
 
     async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
         return (await self._models.encode(text, purpose)).vector
+
+    def needs(self, request: Vector) -> Vector:
+        return mapped("needs", request)
 
     def start(self, text: str) -> None:
         self._models.start(text)

@@ -14,6 +14,10 @@ class Embedder(Protocol):
     async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
         """Of length 1."""
 
+    def needs(self, request: Vector) -> Vector | None:
+        """Where the facts lie that such a request needs, if that was learnt for this model."""
+        return None
+
     def start(self, text: str) -> None:
         """A hint that `embed` is about to be asked for this."""
         return

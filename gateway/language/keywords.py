@@ -50,6 +50,10 @@ def stems(text: str) -> list[str]:
     return found + list(_ENGLISH.stem_words(words))
 
 
+def is_named(name: str, text: str) -> bool:
+    return set(stems(name)) <= set(stems(text[:4000]))
+
+
 def signed_words(text: str) -> list[str]:
     """Two texts with the same ones say the same."""
     return [in_digits(word) for word in _SIGNED.findall(folded(text).replace("'", ""))]

@@ -105,6 +105,6 @@ async def _erase_item(tx: Session, owner: Owner, item: Memory | Instruction) -> 
 async def _blank(tx: Session, owner: Owner, turn: list[Message]) -> None:
     await drop_notes(tx, owner, turn)
     for message in turn:
-        await MESSAGES.update(tx, owner, message.id, content="", tool_calls=(), hidden=True)
+        await MESSAGES.update(tx, owner, message.id, content="", tool_calls=(), names=(), hidden=True)
         await changes.log(tx, owner, "message", message)
         await remove_copies(tx, owner, message.id)

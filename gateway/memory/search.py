@@ -11,6 +11,7 @@ from gateway.domain.recall import Candidate, Item
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index, Near
 from gateway.models.encoder import Vector
+from gateway.models.mapping import need
 from gateway.storage import messages
 from gateway.storage.database import Database
 from gateway.storage.memories import MEMORIES
@@ -24,6 +25,8 @@ class Query:
     # None if the embedder failed: keywords still work. While it is on its way, they are searched first.
     vector: Vector | asyncio.Future[Vector | None] | None
     terms: Mapping[str, float]
+    # How many memories are wanted for what the request needs, beside those that resemble it.
+    needed: int = 0
 
     async def embedded(self) -> Vector | None:
         return await asyncio.shield(self.vector) if isinstance(self.vector, asyncio.Future) else self.vector
@@ -41,9 +44,14 @@ class Search:
         """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
         worded = await self.index.matching(owner, scope, "memory", query.terms, by_keyword or limit)
         rows = await MEMORIES.by_seq(self.database, owner, worded)
-        near = await self.index.nearest(owner, scope, "memory", await query.embedded(), limit)
-        rows += await MEMORIES.by_seq(self.database, owner, near.keys() - worded.keys())
+        near = await self.index.nearest(owner, scope, "memory", vector := await query.embedded(), limit)
+        needs = self.embedder.needs(vector) if query.needed and vector is not None else None
+        needed = await self.index.nearest(owner, scope, "memory", needs, query.needed)
+        rows += await MEMORIES.by_seq(self.database, owner, (near.keys() | needed.keys()) - worded.keys())
         found = {row.id: _candidate(row, near, worded) for row in rows}
+        found |= {
+            row.id: found[row.id]._replace(need=need(needed[row.seq].similarity)) for row in rows if row.seq in needed
+        }
         passed_on = list(found.values())
         for _ in range(_LONGEST_CHAIN):
             replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
@@ -51,9 +59,9 @@ class Search:
             found |= {row.id: Candidate(row) for row in missing}
             passed_on = []
             for old, id in replaced:
-                if (new := found.get(id)) and (old.similarity > new.similarity or old.keyword > new.keyword):
-                    found[id] = Candidate(new.item, max(old.similarity, new.similarity), max(old.keyword, new.keyword))
-                    passed_on.append(found[id])
+                if (new := found.get(id)) and (heir := _inheriting(new, old)) != new:
+                    found[id] = heir
+                    passed_on.append(heir)
         return [candidate for candidate in found.values() if candidate.item.scope in ("", scope)]
 
     async def messages(
@@ -74,6 +82,14 @@ def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int,
     # Among a few matches, the weakest may be a good one.
     least = 0 if from_zero else min(*scores.values(), best - 0.15) if scores else 0
     return {seq: (score - least) / ((best - least) or 1) for seq, score in scores.items()}
+
+
+def _inheriting(new: Candidate[Memory], old: Candidate[Memory]) -> Candidate[Memory]:
+    return new._replace(
+        similarity=max(old.similarity, new.similarity),
+        keyword=max(old.keyword, new.keyword),
+        need=max(old.need, new.need),
+    )
 
 
 def _candidate(row: Item, near: Mapping[int, Near], worded: Mapping[int, float]) -> Candidate[Item]:

@@ -10,11 +10,12 @@ from cachetools import TTLCache
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Instruction, Memory
 from gateway.domain.orders import Order
+from gateway.memory.profile import profile
 from gateway.storage import instructions, memories, messages, orders, revisions
 from gateway.storage.database import Database
 
 LIFETIME = 300.0
-_MOST_USERS, _MOST_VIEWS = 2000, 4
+_MOST_USERS, _MOST_VIEWS, _CORE = 2000, 4, 30
 # A scope, and how many memories of each category are wanted.
 _View = tuple[str, tuple[tuple[Category, int], ...]]
 
@@ -24,6 +25,7 @@ class UserState:
     instructions: list[Instruction] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
+    profile: list[Memory] = field(default_factory=list)
     speakers: dict[str, str] = field(default_factory=dict)
     revision: frozenset[str] = frozenset()
     loaded_at: float = 0.0
@@ -50,7 +52,7 @@ class UserCache:
         """After a write, so that the user's next request does not pay for loading."""
         if views := self._users.get(owner):
             revision = await revisions.current(self._database, owner)
-            for view in [view for view, profile in views.items() if profile.revision != revision]:
+            for view in [view for view, state in views.items() if state.revision != revision]:
                 await self._load(owner, view, revision)
 
     def forget(self) -> None:
@@ -58,13 +60,14 @@ class UserCache:
 
     async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> UserState:
         database, (scope, limits) = self._database, view
-        profile = UserState(revision=revision, loaded_at=time.monotonic())
+        state = UserState(revision=revision, loaded_at=time.monotonic())
         # With no revision, nothing was ever written.
         if revision:
-            profile.instructions.extend(await instructions.in_force(database, owner, scope))
-            profile.orders.extend(await orders.still_open(database, owner, scope, datetime.now(UTC)))
-            profile.memories.extend(await memories.leading(database, owner, scope, dict(limits)))
-            profile.speakers.update(await messages.speakers(database, owner))
+            state.instructions.extend(await instructions.in_force(database, owner, scope))
+            state.orders.extend(await orders.still_open(database, owner, scope, datetime.now(UTC)))
+            state.memories.extend(await memories.leading(database, owner, scope, dict(limits)))
+            state.profile.extend(profile(await memories.at_the_core(database, owner, scope, _CORE)))
+            state.speakers.update(await messages.speakers(database, owner))
         others = [(known, kept) for known, kept in self._users.pop(owner, {}).items() if known != view]
-        self._users[owner] = dict([*others, (view, profile)][-_MOST_VIEWS:])
-        return profile
+        self._users[owner] = dict([*others, (view, state)][-_MOST_VIEWS:])
+        return state

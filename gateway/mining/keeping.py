@@ -22,11 +22,14 @@ class Keeper:
     tx: Session
     owner: Owner
     message: Message
+    keeps_sensitive: bool
     # The numbers of the memories that changed.
     changed: set[int] = field(default_factory=set)
 
     async def keep(self, verdict: Verdict) -> None:
         """The verdict was reached before this transaction, so each memory in it is read again."""
+        if verdict.finding.sensitive and not self.keeps_sensitive:
+            return
         said_at = self.message.created_at
         twins = await MEMORIES.by_id(self.tx, self.owner, [memory.id for memory in verdict.twins])
         # What was deleted or replaced comes back only by being said afterwards.
@@ -54,6 +57,7 @@ class Keeper:
             confidence=finding.confidence,
             sensitive=finding.sensitive,
             core=finding.core,
+            names=finding.names,
             source="extracted_from_chat",
             status="superseded" if newer else "active",
             superseded_by=newer.id if newer else None,

@@ -6,9 +6,9 @@ from gateway.domain.caller import Owner
 from gateway.domain.errors import NotReadyError
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
-from gateway.domain.readings import NOT_OWN, Part
 from gateway.language.dating import undated
 from gateway.language.markup import prose
+from gateway.mining.marks import names_in, private_matter
 from gateway.models.local import Models
 from gateway.runtime.backlog import Backlog
 from gateway.storage import marks, memories, messages
@@ -42,15 +42,12 @@ class Marker:
                 )
             except NotReadyError:
                 continue
+            private, names = private_matter(parts), names_in(parts)
             async with self.database.transaction() as tx:
                 if isinstance(row, Message):
-                    await messages.mark_sensitive(tx, owner, row, _private(parts))
+                    await messages.mark(tx, owner, row, private, names)
                 # Unless it was edited meanwhile.
                 elif (now := await MEMORIES.get(tx, owner, row.id)) and now.text == row.text:
-                    core = any("core" in part.flags for part in parts) and not _private(parts)
-                    await memories.change(tx, owner, row, sensitive=_private(parts), core=core)
+                    core = any("core" in part.flags for part in parts) and not private
+                    await memories.change(tx, owner, row, sensitive=private, core=core, names=names)
         return len(unread) + len(said) if _BATCH in (len(unread), len(said)) else 0
-
-
-def _private(parts: list[Part]) -> str:
-    return max((part.sensitive for part in parts if part.chance(*NOT_OWN) < 0.9), default="")

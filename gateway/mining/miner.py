@@ -14,6 +14,7 @@ from gateway.memory.freshness import Freshness
 from gateway.mining import branches, standing
 from gateway.mining.forgetting import Forgetter, Targets
 from gateway.mining.keeping import Keeper
+from gateway.mining.marks import names_in, private_matter
 from gateway.mining.notes import take_notes
 from gateway.mining.proposals import accepted_proposal
 from gateway.mining.reading import read_parts, reading
@@ -93,8 +94,8 @@ class LocalMiner:
         async with self.database.transaction() as tx:
             if not await claim(tx, job):
                 return
-            keeper = Keeper(tx, owner, message)
-            await messages.mark_sensitive(tx, owner, message, read.sensitive)
+            keeper = Keeper(tx, owner, message, settings.privacy.keeps_sensitive)
+            await messages.mark(tx, owner, message, private_matter(parts), names_in(parts))
             if read.kind and not message.kind:
                 await MESSAGES.update(tx, owner, message.id, kind=read.kind)
             # Removals first: "Forget my rules. From now on ..." keeps the new one.
@@ -160,7 +161,7 @@ class LocalMiner:
             # A reply gives away what its question did, and what it drew on.
             private = max([(opener or human).sensitive or "", *(memory.sensitive or "" for memory in used)])
             await MESSAGES.update(tx, owner, reply.id, sensitive=private)
-            keeper = Keeper(tx, owner, reply)
+            keeper = Keeper(tx, owner, reply, settings.privacy.keeps_sensitive)
             for verdict in verdicts:
                 await keeper.keep(verdict)
             if len(steps) == 2:

@@ -72,7 +72,7 @@ class ModelMiner:
             findings = local
         verdicts = [await self.reconciler.verdict(job.owner, message, finding) for finding in findings]
         async with self.search.database.transaction() as tx:
-            keeper = Keeper(tx, job.owner, message)
+            keeper = Keeper(tx, job.owner, message, settings.privacy.keeps_sensitive)
             for verdict in verdicts if await claim(tx, job) else ():
                 await keeper.keep(verdict)
         await publish(self.freshness, job, keeper)

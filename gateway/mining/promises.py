@@ -1,13 +1,13 @@
 """What a request to remember or forget will come to, worked out before the relay so that the model can say so."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from gateway.domain.caller import Caller
 from gateway.domain.messages import Message, Place
-from gateway.domain.readings import FORGETTING
+from gateway.domain.readings import FORGETTING, Part
 from gateway.domain.recall import Promise
-from gateway.language.markup import prose
 from gateway.mining.forgetting import Forgetter, Targets
 from gateway.mining.miner import LOOK_BACK
 from gateway.mining.reading import read_parts, reading
@@ -27,10 +27,16 @@ class Promises:
     forgetter: Forgetter
 
     async def work_out(
-        self, text: str, gist: str, name: str, caller: Caller, place: Place, settings: Settings, now: datetime
+        self,
+        text: str,
+        glance: Sequence[Part],
+        name: str,
+        caller: Caller,
+        place: Place,
+        settings: Settings,
+        now: datetime,
     ) -> Promise | None:
-        """By the very steps that mining takes afterwards. `gist` is the part of `text` that is being searched for."""
-        glance = await self.models.read(prose(gist), "request")
+        """By the very steps that mining takes afterwards."""
         if all(part.chance("remember", "unrule", "unrule-all", *FORGETTING) < _MAYBE for part in glance):
             return None
         message = place.human or Message(

@@ -11,12 +11,13 @@ from gateway.domain.findings import Directive, Finding, GivenOrder, Reading, Ret
 from gateway.domain.memories import InstructionCategory
 from gateway.domain.messages import Message, MessageKind
 from gateway.domain.orders import Trigger
-from gateway.domain.readings import FORGETTING, NOT_OWN, TELLING, Part
+from gateway.domain.readings import FORGETTING, TELLING, Part
 from gateway.language.lists import is_list_edit
 from gateway.language.markup import prose
 from gateway.language.secrets import REDACTED
 from gateway.language.text import one_line
 from gateway.mining.findings import LONGEST_MEMORY, findings
+from gateway.mining.marks import names_in
 from gateway.mining.orders import timed_orders
 from gateway.models.local import Models, Purpose
 from gateway.settings import Settings
@@ -44,13 +45,12 @@ def previous_kind(before: Sequence[Message]) -> MessageKind:
 
 def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], settings: Settings) -> Reading:
     text, at = prose(message.content), said_at(message, settings)
-    sensitive = max((part.sensitive for part in parts if part.chance(*NOT_OWN) < 0.5), default="")
     retractions = list(_retractions(text, parts))
     if previous_kind(before) == "off the record":
         retractions.append(Retraction("this message"))
     if any(one.reach in ("this message", "next message") for one in retractions):
         announces = any(one.reach == "next message" for one in retractions)
-        return Reading(retractions=retractions, kind="off the record" if announces else "", sensitive=sensitive)
+        return Reading(retractions=retractions, kind="off the record" if announces else "")
 
     timed = timed_orders(text, parts, at, message.turn)
     # What an order or a retraction says is neither a fact nor a rule.
@@ -61,8 +61,10 @@ def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], 
     # A change to a list is no fact by itself: the list is shown whole when it is asked for.
     told = [part for part in free if not (is_edit and (is_list_edit(part.text) or len(free) == 1))]
     found = findings(text, told, before, settings.mining.threshold, at)
+    names = names_in(parts)
+    found = [replace(one, names=tuple(name for name in names if name.name in one.text)) for one in found]
     kind = _kind(text, parts, found, bool(orders or directives or any(one.of_rules > 0.5 for one in retractions)))
-    return Reading(found, directives, orders, retractions, kind or ("list edit" if is_edit else ""), sensitive)
+    return Reading(found, directives, orders, retractions, kind or ("list edit" if is_edit else ""))
 
 
 def _kind(text: str, parts: Sequence[Part], found: Sequence[Finding], directs: bool) -> MessageKind:

@@ -94,7 +94,7 @@ class Reconciler:
 
 def rewritten(memory: Memory, id: str, text: str) -> Memory:
     """Left for the marker, since the part that is gone may have been the private one."""
-    return replace(memory, id=id, text=text, sensitive=None, core=False)
+    return replace(memory, id=id, text=text, sensitive=None, core=False, names=())
 
 
 def _repeats(new: str, old: str, chances: Comparison) -> bool:

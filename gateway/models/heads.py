@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from gateway.domain.readings import Comparison, Part
+from gateway.domain.readings import Comparison, Mark, Part
 from gateway.language.sentences import sentence_spans
 from gateway.models.encoder import WEIGHTS, Encoded, Tongue, Vector, session
 from gateway.models.features import Token, comparer_input, reader_input
@@ -43,8 +43,7 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
     for at, (start, _) in enumerate(tokens):
         opens = bool(sentences) and start >= sentences[0]
         sentences = [one for one in sentences if one > start] if opens else sentences
-        # Never inside a word, in a script that spaces its words.
-        can_cut = text[start].isalnum() and (not text[start - 1].isalnum() or text[start] > "\u0e00")
+        can_cut = text[start].isalnum() and not _is_in_a_word(text, start)
         if opens or not at or (can_cut and scores[at] > 0 and start > last):
             yield at
         last = start
@@ -63,7 +62,29 @@ def _part(text: str, tokens: Sequence[Token], scores: Vector) -> Part:
         sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if private[0] < 0.5 else "",
         flags=frozenset(flag for flag, score in zip(FLAGS, flags, strict=True) if score > 0),
         topic=text[tokens[marked[0]].start : tokens[marked[-1]].end] if len(marked) else "",
+        names=_marks(text, tokens, scores[:, _NAME]),
+        relations=_marks(text, tokens, scores[:, _RELATION]),
     )
+
+
+def _marks(text: str, tokens: Sequence[Token], scores: Vector) -> tuple[Mark, ...]:
+    """Whole words, though only a piece of one was marked."""
+    found = {}
+    for is_marked, run in groupby(range(len(tokens)), lambda at: scores[at] > 0):
+        if is_marked:
+            first, *rest = run
+            start, end = tokens[first].start, tokens[(rest or [first])[-1]].end
+            while _is_in_a_word(text, start):
+                start -= 1
+            while _is_in_a_word(text, end):
+                end += 1
+            found[start] = Mark(text[start:end], start, end)
+    return tuple(found.values())
+
+
+def _is_in_a_word(text: str, at: int) -> bool:
+    """In a script that spaces its words."""
+    return 0 < at < len(text) and text[at - 1 : at + 1].isalnum() and max(text[at - 1 : at + 1]) < "\u0e00"
 
 
 def _shares(scores: Vector) -> list[float]:

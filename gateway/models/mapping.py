@@ -11,6 +11,11 @@ from gateway.models.encoder import WEIGHTS, Vector, unit
 Mapping = Literal["bridge", "needs"]
 
 
+def need(cosine: float) -> float:
+    """The log-odds that a request needs a fact, from the fact's cosine with the mapped request."""
+    return 20 * (cosine - 0.25)
+
+
 def mapped(name: Mapping, vector: Vector) -> Vector:
     linear, up, bias, down = _weights(name)
     return unit(linear @ vector + down @ np.maximum(0, up @ vector + bias))

@@ -13,7 +13,6 @@ from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
 from gateway.pipeline.tracing import trace
 from gateway.recall.explain import scores
 from gateway.recall.gather import Cue, Recall
-from gateway.recall.question import focus
 from gateway.record.outbox import Outbox
 from gateway.record.recorder import Outcome, Receipt, Recorder
 from gateway.rewrite.layout import lay_out
@@ -74,7 +73,7 @@ class Pipeline:
         found, placed = Recollection(cue.turn), replay(sent, layout)
         if not (sent and sent.own):
             found = await stage("recall", recall.gather(cue, guard), found)
-            found = found.promising(await stage("recall", self._promise(cue), None, by=1))
+            found = found.promising(await stage("recall", self._promise(cue, found), None, by=1))
             placed = await stage("rewrite", place_block(found, sent, layout, caller, settings, now), placed)
 
         spliced = splice(request.dialect, request.document, placed)
@@ -82,11 +81,11 @@ class Pipeline:
         weighed = scores(found, placed.addition.shown, all_of_them=request.is_dry)
         return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed)
 
-    async def _promise(self, cue: Cue) -> Promise | None:
+    async def _promise(self, cue: Cue, found: Recollection) -> Promise | None:
         if not cue.place or cue.turns.turns[-1].steps:
             return None
         text, name = cue.said[-1], cue.turns.turns[-1].name
-        return await self._promises.work_out(text, focus(text), name, cue.caller, cue.place, cue.settings, cue.now)
+        return await self._promises.work_out(text, found.glance, name, cue.caller, cue.place, cue.settings, cue.now)
 
     async def run_tool(self, exchange: Exchange, call: ToolCall) -> str:
         exchange.guard.restart_clock()

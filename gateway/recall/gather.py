@@ -12,26 +12,28 @@ from gateway.domain.memories import Category, Instruction
 from gateway.domain.messages import Place
 from gateway.domain.periods import Period
 from gateway.domain.prompts import Prompt, ToolCall
-from gateway.domain.recall import ON_TOPIC, Candidate, Item, Question, Ranked, Recollection
+from gateway.domain.readings import Part
+from gateway.domain.recall import ON_TOPIC, Candidate, Found, Item, Question, Ranked, Recollection
 from gateway.domain.tallies import Tally
 from gateway.language.lists import is_list_edit, list_named
+from gateway.language.markup import prose
 from gateway.memory import orders
 from gateway.memory.freshness import Freshness
 from gateway.memory.search import Search
 from gateway.memory.user_cache import UserCache, UserState
 from gateway.models.encoder import Vector
+from gateway.models.local import Models
 from gateway.recall import continuity, past_questions, series
 from gateway.recall.candidates import candidates, embed_question
 from gateway.recall.hints import applying
 from gateway.recall.past_questions import PastQuestion
 from gateway.recall.question import asks_for_format, focus, read_question
-from gateway.recall.ranking import Found, foremost, rank
+from gateway.recall.ranking import foremost, rank
 from gateway.recall.replay import already_sent
 from gateway.recall.tools import run_tool
 from gateway.runtime.guard import Guard
 from gateway.settings import Settings
 from gateway.settings.schema import Recipe
-from gateway.storage.database import Database
 from gateway.transcript.turns import StoredTurns
 
 # Of each category that is always shown, the most important are chosen among this many of the newest.
@@ -79,8 +81,9 @@ class Cue:
 
 
 class Recall:
-    def __init__(self, database: Database, search: Search, cache: UserCache, freshness: Freshness) -> None:
-        self._database, self._search, self._cache, self._freshness = database, search, cache, freshness
+    def __init__(self, search: Search, models: Models, cache: UserCache, freshness: Freshness) -> None:
+        self._database, self._search, self._models = search.database, search, models
+        self._cache, self._freshness = cache, freshness
 
     def begin(self, text: str) -> None:
         """Embedding is the longest step, so it starts while the request is still being located."""
@@ -99,7 +102,9 @@ class Recall:
         state = await attempt("store", self._state(cue), UserState(), _EARLY)
         found = await attempt("store", self._with_thread(found, cue, state), found, _EARLY)
         unsent = [message.content for message in found.recent if message.role == "user" and len(said) == 1]
-        question = read_question([*unsent, *said], state.speakers, cue.today, settings.stop_words)
+        glance = await attempt("embedder", self._glance("".join(said[-1:])), (), _EARLY)
+        found = replace(found, glance=glance)
+        question = read_question([*unsent, *said], glance, state.speakers, cue.today, settings.stop_words)
         past = None if question.speaker else past_questions.past_question(question.text, cue.today, settings)
 
         embedder = self._search.embedder
@@ -107,18 +112,22 @@ class Recall:
         # Counting takes a thread a while, and needs nothing from the search.
         counted = asyncio.ensure_future(attempt("store", self._count(cue, past), (), _LATE))
         leading = foremost(state.memories, cue.recipe, settings.ranking, cue.now)
+        profile = state.profile if cue.recipe.always_budget else []
         searching = candidates(self._search, caller, question, vector, settings.recall.memories)
         hits = await attempt("index", searching, Found([], []), _LATE)
 
-        memories = {one.item.id: one for one in (*map(Candidate, leading), *hits.memories)}
+        memories = {one.item.id: one for one in (*map(Candidate, (*leading, *profile)), *hits.memories)}
         every = Found(list(memories.values()), hits.messages)
-        ranked, quotes = rank(every, question, cue.recipe, settings, cue.now, caller.timezone)
+        ranked, quotes = rank(every, question, cue.recipe, settings, cue.now, caller.timezone, profile=profile)
         instructions = await self._instructions(cue, state, question, await vector, guard)
         found = replace(found, memories=ranked, quotes=quotes, instructions=instructions, history=await counted)
         return await attempt("store", self._with_requested(found, cue, question, hits, past), found, _LATE)
 
     async def run_tool(self, call: ToolCall, caller: Caller, settings: Settings, now: datetime) -> str:
         return await run_tool(self._search, self._cache, caller, call, settings, now)
+
+    async def _glance(self, text: str) -> Sequence[Part]:
+        return await self._models.read(prose(focus(text)), "request")
 
     async def _state(self, cue: Cue) -> UserState:
         always = cue.recipe.always

@@ -27,7 +27,7 @@ async def look_up(
     categories: Collection[Category] = (),
 ) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
     state = await cache.get(caller.owner, caller.scope, {})
-    question = read_question([text], state.speakers, now.astimezone(caller.timezone).date(), settings.stop_words)
+    question = read_question([text], (), state.speakers, now.astimezone(caller.timezone).date(), settings.stop_words)
     # Whoever searches is asking about the past, in whatever words.
     question = replace(question, asks=True, looks_back=True, is_lookup=False)
     found = await candidates(search, caller, question, await embed_question(search.embedder, question), limit)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+from gateway.domain.readings import Part
 from gateway.domain.recall import Question
 from gateway.language.keywords import terms
 from gateway.language.periods import periods
@@ -12,6 +13,7 @@ from gateway.language.text import aligned, phrases
 from gateway.settings.schema import StopWords
 
 _WHOLE, _LOOKED_AT = 320, 1500
+_OF_THE_PAST = 0.35
 _REQUEST = re.compile(
     r"(?:please|can|could|would|what|which|who|whom|when|where|how|why|remind|tell|send|write|draft|give|use|forward"
     r"|address"
@@ -40,8 +42,7 @@ _LOOKS_BACK = phrases(
     r"|bought|took|made|spent|met|saw)"
     r"|(?:is|are|was|were|did|does|has|of|for|about|with|to|on|in|at) (?:my|our)|(?:what|who|where|when)'?s "
     r"(?:my|our)|mine|remember|remind me|recall"
-    r"|earlier|last time|previous(?:ly)?|lembra\w*|(?:e|era|foi|sao|[dn]?[oa]) (?:meu|minha|noss[oa])|eu \w+|\w{3,}ei"
-    r"|fiz|fui|moro",
+    r"|earlier|last time|previous(?:ly)?|lembra\w*|(?:e|era|foi|sao|[dn]?[oa]) (?:meu|minha|noss[oa])",
 )
 _ASKS = re.compile(r"[?？]|(?:^|[.!] )(?:wh\w+|how|tell me|remind me|list|qu\w+|onde|como|o que)\b")
 _OF_YOU = phrases(
@@ -95,7 +96,9 @@ def asks_for_format(text: str) -> bool:
     return bool(_FORMAT.search(aligned(f"{text[:_LOOKED_AT]} {text[-_LOOKED_AT:]}")))
 
 
-def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date, stop_words: StopWords) -> Question:
+def read_question(
+    said: Sequence[str], glance: Sequence[Part], speakers: Mapping[str, str], today: date, stop_words: StopWords
+) -> Question:
     """`said` holds the user's last few messages, the newest last. `speakers` gives the role of each known name."""
     text = focus(said[-1]) if said else ""
     plain = aligned(text)
@@ -108,7 +111,8 @@ def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date,
     follows_up = _is_follow_up(plain, own_terms) and not named
     context = _context(said, stop_words) if follows_up else ""
     of_you, dates = bool(_OF_YOU.search(plain)), tuple(periods(text, today))
-    asks = bool(_ASKS.search(plain))
+    of_the_past = any(part.acts["past"] >= _OF_THE_PAST for part in glance)
+    asks = of_the_past or bool(_ASKS.search(plain))
     return Question(
         text=unnamed,
         # Lists are numbered in figures.
@@ -122,8 +126,10 @@ def read_question(said: Sequence[str], speakers: Mapping[str, str], today: date,
         asks=asks,
         is_lookup=len(own_terms) <= _LOOKUP_TERMS and not _GATHERS.search(plain),
         asks_when=bool(_WHEN.search(plain)),
-        looks_back=asks and bool(named or of_you or _LOOKS_BACK.search(plain)),
+        looks_back=of_the_past or (asks and bool(named or of_you or _LOOKS_BACK.search(plain))),
         wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),
+        relations=tuple(mark.text for part in glance for mark in part.relations),
+        sensitive=max((part.sensitive for part in glance), default=""),
         resumes=bool(_RESUMES.search(plain)),
     )
 

@@ -1,14 +1,14 @@
 """Ranking: one pure function from candidates and settings to scores, their parts, and why each is kept or dropped."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
-from gateway.domain.recall import ALWAYS, ON_TOPIC, Candidate, Question, Ranked
+from gateway.domain.recall import ALWAYS, ON_TOPIC, PRIVATE, PROFILE, Candidate, Found, Question, Ranked
 from gateway.language.dating import undated
 from gateway.language.keywords import terms
 from gateway.language.remembering import remembered
@@ -29,12 +29,6 @@ _WORD = re.compile(r"\w+")
 _BRITISH = re.compile(r"(?<=\w{3})our")
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
-    memories: Sequence[Candidate[Memory]]
-    messages: Sequence[Candidate[Message]]
-
-
 def rank(
     found: Found,
     question: Question,
@@ -43,6 +37,7 @@ def rank(
     now: datetime,
     zone: tzinfo,
     categories: Collection[Category] = (),
+    profile: Sequence[Memory] = (),
 ) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
     """Each list is best first. With `categories`, only memories of those are kept."""
     rivals = {
@@ -52,6 +47,7 @@ def rank(
     }
     gate = Gate(found.memories, found.messages, rivals, question, settings)
     memories = _rank_memories(found.memories, gate, recipe, settings.ranking, now, categories)
+    memories = _with_profile(memories, profile)
     outdated = {_words(undated(one.item.text)) for one in found.memories if one.item.status_at(now) != "active"}
     if outdated:
         outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
@@ -88,11 +84,12 @@ def _rank_memories(
             reason = memory.status_at(now)
         elif _is_left_out(memory, recipe, categories):
             reason = "category left out"
-        elif not settings.relevance:
+        elif reason != PRIVATE and not settings.relevance:
             reason = ON_TOPIC
         parts |= {
             "similarity": one.similarity,
             "keyword": one.keyword,
+            "need": 1 / (1 + math.exp(-max(one.need, -30))),
             "relevance": relevance,
             "importance": importance,
         }
@@ -110,6 +107,16 @@ def _rank_memories(
             seen.add(words)
             shown[category] += 1
     return ranked
+
+
+def _with_profile(ranked: list[Ranked[Memory]], profile: Sequence[Memory]) -> list[Ranked[Memory]]:
+    """It comes first and in its own order, whatever the topic."""
+    by_id = {entry.item.id: entry for entry in ranked if entry.kept or entry.reason in Gate.REASONS}
+    first = {memory.id: by_id[memory.id] for memory in profile if memory.id in by_id}
+    return [
+        *(one if one.reason == ON_TOPIC else one._replace(reason=PROFILE, kept=True) for one in first.values()),
+        *(entry for entry in ranked if entry.item.id not in first),
+    ]
 
 
 def _rank_messages(

@@ -120,6 +120,14 @@ class Embedding(Section):
     other_languages: bool
 
 
+class Privacy(Section):
+    sensitive: Literal["relevant", "never"]
+
+    @property
+    def keeps_sensitive(self) -> bool:
+        return self.sensitive != "never"
+
+
 class Identity(Section):
     user_from: tuple[Id, ...]
     conversation_from: tuple[Id, ...]
@@ -311,6 +319,7 @@ class Settings(Section):
     mining: Mining
     working_memory: WorkingMemory
     conversations: Conversations
+    privacy: Privacy
     retention: Retention
     traces: Traces
     rules: tuple[Rule, ...]

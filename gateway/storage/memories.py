@@ -50,6 +50,11 @@ async def leading(session: Session, owner: Owner, scope: str, limits: Mapping[Ca
     )
 
 
+async def at_the_core(session: Session, owner: Owner, scope: str, limit: int) -> list[Memory]:
+    rest = f"AND core = 1 {_CURRENT} AND {IN_SCOPE} ORDER BY updated_at DESC LIMIT ?"
+    return await MEMORIES.select(session, owner, rest, datetime.now(UTC), scope, limit)
+
+
 async def listed(
     session: Session, owner: Owner, status: str, now: datetime, after: int, limit: int, newest_first: bool
 ) -> list[Memory]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message, MessageKind
+from gateway.domain.names import Name
 from gateway.domain.prompts import Role
 from gateway.language.text import storable
 from gateway.storage import changes, revisions
@@ -214,8 +215,11 @@ async def mark_replaced(tx: Session, owner: Owner, ids: Collection[str]) -> None
         await MESSAGES.update(tx, owner, id, kind="replaced")
 
 
-async def mark_sensitive(tx: Session, owner: Owner, human: Message, kind: str) -> None:
+async def mark(tx: Session, owner: Owner, human: Message, sensitive: str, names: tuple[Name, ...]) -> None:
     """A reply gives away what its question did."""
-    turn = await of_its_turn(tx, owner, human) if kind else []
-    for message in (human, *(one for one in turn if one.role == "assistant")):
-        await MESSAGES.update(tx, owner, message.id, sensitive=kind)
+    for reply in await of_its_turn(tx, owner, human) if sensitive else []:
+        if reply.role == "assistant":
+            await MESSAGES.update(tx, owner, reply.id, sensitive=sensitive)
+    # Unless it was erased meanwhile.
+    has_text = names and await MESSAGES.first(tx, owner, "AND id = ? AND content <> ''", human.id)
+    await MESSAGES.update(tx, owner, human.id, sensitive=sensitive, names=names if has_text else ())

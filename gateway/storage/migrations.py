@@ -112,7 +112,9 @@ MIGRATIONS = (
     ALTER TABLE memories ADD COLUMN speaker TEXT NOT NULL DEFAULT '';
     ALTER TABLE memories ADD COLUMN sensitive TEXT;
     ALTER TABLE memories ADD COLUMN core INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE memories ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE messages ADD COLUMN sensitive TEXT;
+    ALTER TABLE messages ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE conversations ADD COLUMN deleted_at BIGINT;
     ALTER TABLE instructions ADD COLUMN overrides TEXT NOT NULL DEFAULT '[]';
     CREATE INDEX memories_unread ON memories (seq) WHERE sensitive IS NULL;

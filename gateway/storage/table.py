@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, get_type_hints
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
+from gateway.domain.names import Name
 from gateway.domain.orders import Order
 from gateway.domain.prompts import ToolCall
 from gateway.domain.removals import Removal
@@ -53,6 +54,7 @@ _READERS: dict[Any, Callable[[Any], Any]] = {
     datetime | None: to_time,
     dict[str, Any]: json.loads,
     tuple[str, ...]: lambda text: tuple(json.loads(text)),
+    tuple[Name, ...]: lambda text: () if text == "[]" else tuple(Name(*name) for name in json.loads(text)),
     tuple[ToolCall, ...]: lambda text: () if text == "[]" else tuple(ToolCall(*call) for call in json.loads(text)),
 }
 

@@ -20,6 +20,7 @@ from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Category, InstructionCategory, Source, Status
 from gateway.domain.messages import MessageKind
+from gateway.domain.names import Name
 from gateway.domain.orders import OrderKind, OrderStatus
 from gateway.domain.prompts import ToolCall
 from gateway.language.text import all_storable
@@ -49,6 +50,7 @@ Id = Annotated[Label, Field(min_length=1)]
 Statement = Annotated[str, Field(max_length=50_000), AfterValidator(_not_blank)]
 Text = Annotated[Statement, Field(validation_alias=AliasChoices("text", "content"))]
 Sensitive = Literal["", "health", "money", "love", "faith", "politics", "law"]
+Names = Annotated[tuple[Name, ...], Field(max_length=100)]
 Priority = Annotated[int, Field(ge=-(10**6), le=10**6)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 2)]
 
@@ -106,6 +108,7 @@ class MessageRecord(Record):
     hidden: bool = False
     mined: bool = False
     sensitive: Sensitive | None = None
+    names: Names = ()
 
 
 class MemoryRecord(Record):
@@ -122,6 +125,7 @@ class MemoryRecord(Record):
     speaker: Label = ""
     sensitive: Sensitive | None = None
     core: bool = False
+    names: Names = ()
     messages: tuple[Id, ...] = ()
     used_in: tuple[Id, ...] = ()
 
