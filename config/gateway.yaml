@@ -66,6 +66,9 @@ embedding:
   file: onnx/model_quantized.onnx
   # The cosine similarity under which this model's texts count as unrelated. Each model has its own.
   floor: 0.2
+  # What the model wants before a request, and before a stored text. With null, e5 and nomic models get their own.
+  query_prefix: null
+  passage_prefix: null
   # Whether the first text that is not English fetches a second encoder (470 MB, of which 125 are kept).
   # With false, all text is read as if it were English.
   other_languages: true

@@ -18,6 +18,8 @@ def mixed(turns: Sequence[Example], share: float) -> list[Example]:
     for _, its in groupby((one for one in turns if not one.is_held_out), lambda one: one.language):
         own = list(its)
         alone = [one for one in own if _acts(one) <= _ALONE and _stands_alone(one) and len(one.text) < 170]
+        # Or it would learn that a rule beside a task is usual.
+        alone = [one for one in alone if "rule" not in _acts(one) or chance.random() < 0.3]
         quotable = [one for one in alone if (_acts(one) <= _QUOTABLE and "fact" in _acts(one)) or len(one.parts) == 1]
         leads = [one for one in own if len(one.parts) > 1 and one.parts[-1].acts == ("paste",) != one.parts[0].acts]
         for _ in range(int(share * len(own)) if alone else 0):

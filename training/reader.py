@@ -1,6 +1,7 @@
 """The reader: a two-way LSTM over a turn's token vectors, which cuts it into parts and labels them."""
 
 import random
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from training.fitting import Noise, by_length, export, fit, padded
 from training.mixing import mixed, with_any_reply
 
 _WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 7
+_WORD = re.compile(r"[A-Za-zÀ-ÿА-я]+")
 _SIZES = [len(group) for group in GROUPS]
 _KEPT = {"fact", "inside", "answer", "remember", "accept", "state"}
 
@@ -61,10 +63,11 @@ def train(tongue: Tongue) -> None:
     every = [one for one in every if one.is_english or not is_english]
     texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
     known, model = encoded(tongue, texts), Reader()
+    common = _common_words(every)
     replies: dict[str, list[str]] = defaultdict(list)
     for one in turns:
         replies[one.language] += [one.before] if one.before and not _asks(one) else []
-    held_out = [_case(one, known) for one in turns if one.is_held_out and one.is_english == is_english]
+    held_out = [_case(one, known, common) for one in turns if one.is_held_out and one.is_english == is_english]
 
     def batches() -> list[list[Example]]:
         def share(one: Example) -> float:
@@ -74,10 +77,15 @@ def train(tongue: Tongue) -> None:
         return by_length(drawn, lambda one: _length(one, known), 32)
 
     def loss(batch: list[Example]) -> Tensor:
-        return _loss(model, [case for one in batch if len((case := _case(one, known)).members)])
+        return _loss(model, [case for one in batch if len((case := _case(one, known, common)).members)])
 
     fit(model, batches, loss, lambda: _report(model, held_out), _EPOCHS)
     export(model, f"reader-{tongue}", {"tokens": _WIDTH})
+
+
+def _common_words(every: list[Example]) -> set[str]:
+    counts = Counter(word for one in every for word in _WORD.findall(one.text[1:]))
+    return {word for word, count in counts.items() if word.islower() and count > 1 + 2 * counts[word.title()]}
 
 
 def _asks(example: Example) -> bool:
@@ -89,7 +97,7 @@ def _length(example: Example, known: dict[str, Encoded]) -> int:
     return sum(len(known[text].ids) for text in texts if text)
 
 
-def _case(example: Example, known: dict[str, Encoded]) -> _Case:
+def _case(example: Example, known: dict[str, Encoded], common: set[str]) -> _Case:
     said = [(start, known[example.text[start:end]]) for start, end in chunks(example.text)]
     rows, tokens = reader_input(example.text, said, known[context(example.before)] if example.before else None)
     starts = np.array([token.start if token.end else -1 for token in tokens])
@@ -103,6 +111,10 @@ def _case(example: Example, known: dict[str, Encoded]) -> _Case:
             marks[inside.argmax(), 0] = 1
             marks[inside, 1] = 0 if part.acts[0] in ("forget", "unrule") else -1
             marks[inside, 2:] = 0 if example.names else -1
+    for word in () if example.names else _WORD.finditer(example.text):
+        # Where no names were marked, a common word is still none.
+        if word[0].lower() in common and (word[0].islower() or not word.start()):
+            marks[(word.start() <= starts) & (starts < word.end()), 2] = 0
     for column, places in enumerate((example.topics, *(example.names or ())), 1):
         for start, end in places:
             marks[(start <= starts) & (starts < end), column] = 1

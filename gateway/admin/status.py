@@ -64,7 +64,8 @@ async def health(request: Request) -> JSONResponse:
     state = request.app.state
     faults = state.parts.faults.current | await _of_the_database(state.parts.database)
     faults |= {"settings": state.live.refusal} if state.live.refusal else {}
-    return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults})
+    index = {"index": "rebuilding: searching by keyword meanwhile"} if state.parts.index.is_rebuilding else {}
+    return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults, **index})
 
 
 async def _of_the_database(database: Database) -> dict[str, str]:

@@ -24,6 +24,8 @@ class Finding:
     sensitive: str = ""
     core: bool = False
     names: tuple[Name, ...] = ()
+    # The chance that its wording tells of a change or a correction.
+    changes: float = 0
     # The user asked in so many words to have it remembered.
     is_dictated: bool = False
 

@@ -59,6 +59,8 @@ class Message:
     # As a memory's.
     sensitive: str | None = None
     names: tuple[Name, ...] = ()
+    # It says something of the user's own, and does not only set a task.
+    tells: bool = False
     created_at: datetime
 
     @property

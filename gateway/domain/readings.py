@@ -27,7 +27,7 @@ class Part:
     rule_category: str
     # The kind of private matter that it gives away, if any.
     sensitive: str
-    flags: frozenset[str]
+    flags: Mapping[str, float]
     # The words that say what to forget or take back.
     topic: str
     # Of people, pets and things; and the words for what they are to the user.
@@ -37,6 +37,19 @@ class Part:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def leans(self) -> bool:
+        """Whether it may make no sense without what came before it. A few words too many cost little."""
+        return self.flags["lean"] > 0.2
+
+    @property
+    def is_core(self) -> bool:
+        return self.flags["core"] > 0.7 and not self.sensitive
+
+    @property
+    def is_for_this_chat(self) -> bool:
+        return self.flags["here"] > 0.5
 
     def chance(self, *acts: str) -> float:
         return sum(self.acts[act] for act in acts)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,20 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 _CACHED = 2048
+# What these families of model were trained to find before a query, and before a passage.
+_PREFIXES = {"e5": ("query: ", "passage: "), "nomic": ("search_query: ", "search_document: ")}
 
 
 class FastembedEmbedder(Embedder):
     def __init__(self, settings: Embedding) -> None:
         """Blocks, and downloads the model on first use."""
-        self.name = f"{settings.model} {settings.file}"
+        usual = next(
+            (pair for family, pair in _PREFIXES.items() if family in re.split("[/_-]", settings.model.lower())),
+            ("", ""),
+        )
+        self._query = usual[0] if settings.query_prefix is None else settings.query_prefix
+        self._passage = usual[1] if settings.passage_prefix is None else settings.passage_prefix
+        self.name = f"{settings.model} {settings.file} {self._passage}".strip()
         self._model = _load(settings)
         self.dimensions = len(self._run("probe"))
         # A request waits for its user's mining, and neither may queue behind the index's long texts.
@@ -37,12 +46,12 @@ class FastembedEmbedder(Embedder):
 
     def start(self, text: str) -> None:
         """Begin what `embed` is about to be asked for. The model runs beside the event loop."""
-        text = text[:LONGEST_TEXT]
+        text = self._query + text[:LONGEST_TEXT]
         if (key := digest(text)) not in self._cache:
             self._cache[key] = self._pools["request"].submit(self._run, text)
 
     async def embed(self, text: str, purpose: Purpose = "request") -> Vector:
-        text = text[:LONGEST_TEXT]
+        text = (self._query if purpose == "request" else self._passage) + text[:LONGEST_TEXT]
         known = self._cache.pop(key := digest(text), None)
         if known is None:
             known = self._pools[purpose].submit(self._run, text)

@@ -70,6 +70,8 @@ class Index:
         self._opened: VectorStore | None = None
         # The last change in SQL's log that the index reflects.
         self.cursor = 0
+        # The last change there was when the index was emptied.
+        self._rebuilt_at = 0
         self._was_opened, self._breakdowns = False, 0
 
     @property
@@ -79,6 +81,10 @@ class Index:
     @property
     def holds_erased(self) -> bool:
         return bool(self._opened and self._opened.holds_erased)
+
+    @property
+    def is_rebuilding(self) -> bool:
+        return self.cursor < self._rebuilt_at
 
     @property
     def is_open(self) -> bool:
@@ -99,8 +105,8 @@ class Index:
             await self._call(self._read_state)
         return self.cursor
 
-    async def empty(self) -> None:
-        await self._call(lambda: self._empty(self._store))
+    async def empty(self, last_change: int) -> None:
+        await self._call(lambda: self._empty(self._store, last_change))
 
     async def nearest(self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, limit: int) -> dict[int, Near]:
         """By row number."""
@@ -133,7 +139,7 @@ class Index:
             if progress and progress.in_whole_or_part:
                 store.purge(_groups(progress.in_whole_or_part))
             if progress:
-                store.set_state({"stamp": self._stamp, "cursor": progress.cursor})
+                store.set_state({"stamp": self._stamp, "cursor": progress.cursor, "rebuilt_at": self._rebuilt_at})
                 self.cursor = progress.cursor
 
         await self._call(apply)
@@ -163,19 +169,19 @@ class Index:
             if not is_ours or state["cursor"] > last_change or self._breakdowns >= _MOST_BREAKDOWNS:
                 if last_change:
                     log.info("Rebuilding the index from the database, in the background.")
-                self._empty(store)
+                self._empty(store, last_change)
             else:
-                self.cursor = state["cursor"]
+                self.cursor, self._rebuilt_at = state["cursor"], state.get("rebuilt_at", 0)
         except BaseException:
             store.close()
             raise
         self._opened, self._was_opened = store, True
 
-    def _empty(self, store: VectorStore) -> None:
-        self.cursor = self._breakdowns = 0
+    def _empty(self, store: VectorStore, last_change: int) -> None:
+        self.cursor, self._breakdowns, self._rebuilt_at = 0, 0, last_change
         try:
             store.reset(self._dimensions)
-            store.set_state({"stamp": self._stamp, "cursor": 0})
+            store.set_state({"stamp": self._stamp, "cursor": 0, "rebuilt_at": last_change})
         except BaseException:
             self._opened = None
             store.close()
@@ -185,7 +191,7 @@ class Index:
         state = self._store.state()
         if state.get("stamp") != self._stamp:
             raise DamagedIndexError("the index was removed or replaced")
-        self.cursor = state["cursor"]
+        self.cursor, self._rebuilt_at = state["cursor"], state.get("rebuilt_at", 0)
 
     def _connect(self) -> VectorStore:
         if url := self._settings.index.url:

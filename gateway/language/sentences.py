@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 
+ASKING = ("?", "？", "؟")
+# Characters. Up to this, an answer says little without its question.
+SHORT_ANSWER = 40
 _END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]*]*+(?=\s)|[。！？।॥؟۔።։]++[」』”）]*+|\n""")
 # A full stop after one of these, an initial or a list's number does not end a sentence.
 _ABBREVIATION = re.compile(

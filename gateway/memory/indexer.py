@@ -41,7 +41,7 @@ class Indexer:
     async def start_again(self) -> None:
         await self.open()
         async with self._writing():
-            await self._index.empty()
+            await self._index.empty(await changes.last(self._database))
 
     async def keep_up(self, give_way: Callable[[], Awaitable[None]], lull: bool) -> int:
         """One step of following the log, or of upkeep. 0 if there was nothing to do."""

@@ -9,7 +9,8 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
 from gateway.index.embedder import Embedder
-from gateway.index.index import Index, Near
+from gateway.index.index import Index, Kind, Near
+from gateway.memory.scanning import scan
 from gateway.models.encoder import Vector
 from gateway.models.mapping import need
 from gateway.storage import messages
@@ -42,7 +43,7 @@ class Search:
         self, owner: Owner, scope: str, query: Query, limit: int, by_keyword: int | None = None
     ) -> list[Candidate[Memory]]:
         """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
-        worded = await self.index.matching(owner, scope, "memory", query.terms, by_keyword or limit)
+        worded = await self._matching(owner, scope, "memory", query.terms, by_keyword or limit)
         rows = await MEMORIES.by_seq(self.database, owner, worded)
         near = await self.index.nearest(owner, scope, "memory", vector := await query.embedded(), limit)
         needs = self.embedder.needs(vector) if query.needed and vector is not None else None
@@ -68,12 +69,19 @@ class Search:
         self, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
     ) -> list[Candidate[Message]]:
         """The best `limit` matches; the very best of them come with the messages around them."""
-        worded = await self.index.matching(owner, scope, "message", query.terms, limit * 4 // 3)
+        worded = await self._matching(owner, scope, "message", query.terms, limit * 4 // 3)
         near = await self.index.nearest(owner, scope, "message", await query.embedded(), limit * 4 // 3)
         dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
         best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
         rows = await messages.around(self.database, owner, scope, best[:with_neighbours], turns_around, best)
         return [_candidate(row, near, worded) for row in rows]
+
+    async def _matching(
+        self, owner: Owner, scope: str, kind: Kind, terms: Mapping[str, float], limit: int
+    ) -> dict[int, float]:
+        if self.index.is_rebuilding:
+            return await scan(self.database, owner, scope, kind, terms, limit)
+        return await self.index.matching(owner, scope, kind, terms, limit)
 
 
 def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int, float]:

@@ -8,17 +8,18 @@ from typing import cast
 from gateway.domain.findings import Finding
 from gateway.domain.memories import Category
 from gateway.domain.messages import Message
-from gateway.domain.readings import NOT_OWN, TELLING, Part
+from gateway.domain.readings import FORGETTING, NOT_OWN, TELLING, Part
 from gateway.language.dating import dated, relative_periods
 from gateway.language.markup import prose
 from gateway.language.passages import THEN
 from gateway.language.secrets import REDACTED
-from gateway.language.sentences import sentences
+from gateway.language.sentences import ASKING, SHORT_ANSWER, sentences
 from gateway.language.text import one_line
 
 LONGEST_MEMORY = 400
 # Of a question, or of the request that led to it, where it is kept with an answer.
 _LONGEST_LEAD = 160
+_ENDS = (".", "!", "。", "！", *ASKING)
 _STATE_LASTS, _PLAN_LINGERS = timedelta(days=3), timedelta(days=14)
 # These two are shown on every request, so a doubt goes the other way.
 _SURE_OF = {"constraint": 0.55, "priority": 0.8}
@@ -30,12 +31,13 @@ def findings(
     """`before` ends with the previous human message and its reply. `at` is in the user's zone."""
     found: dict[int, Finding] = {}
     for number, part in enumerate(parts):
-        if part.chance(*TELLING) < threshold:
+        answers = _answers(part, parts, before)
+        if part.chance(*TELLING) + answers * part.acts["detail"] * bool(part.names) < threshold:
             continue
         first = number
-        while first and "lean" in parts[first].flags and number - first < 2:
+        while first and number - first < 2 and _needs(text, parts[first], parts[first - 1]):
             first -= 1
-        if any(one.chance(*NOT_OWN) > 0.5 for one in parts[first:number]):
+        if any(one.chance(*NOT_OWN) > 0.5 for one in parts[first:number]) and part.leans:
             continue
         whole = [found.pop(at) for at in range(first, number) if at in found]
         said = text[parts[first].start : part.end]
@@ -44,7 +46,7 @@ def findings(
             found[number] = replace(whole[-1], confidence=0.99, is_dictated=True)
             continue
         own = _finding(said, part, at, whole)
-        if _answers(part, parts[:number]) or "lean" in parts[first].flags:
+        if answers or parts[first].flags["lean"] > 0.5:
             if not (led := _with_lead(own, part, before, at)):
                 continue
             own = led
@@ -81,13 +83,27 @@ def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -
     is_passing, is_dictated = part.acts["state"] > 0.6 * tells and not taken_in, part.acts["remember"] > 0.5
     confidence = 0.99 if is_dictated else min(0.95, 0.45 + tells / 2)
     sensitive = max([part.sensitive, *(one.sensitive for one in taken_in)])
-    core = ("core" in part.flags or any(one.core for one in taken_in)) and not sensitive
+    core = (part.is_core or any(one.core for one in taken_in)) and not sensitive
     found = dated_finding(text, "fact" if is_passing else category, confidence, at, is_passing)
-    return replace(found, sensitive=sensitive, core=core, is_dictated=is_dictated)
+    changes = max([part.flags["change"], *(one.changes for one in taken_in)])
+    return replace(found, changes=changes, sensitive=sensitive, core=core, is_dictated=is_dictated)
 
 
-def _answers(part: Part, earlier: Sequence[Part]) -> bool:
-    return part.acts["answer"] > 0.35 * part.chance(*TELLING) and all(one.acts["chat"] > 0.5 for one in earlier)
+def _needs(text: str, part: Part, previous: Part) -> bool:
+    """Whether a part is kept with the one before it. Within a sentence, a doubt is enough."""
+    if previous.chance("chat", "rule", "unrule", *FORGETTING, *NOT_OWN) > 0.5 or previous.text.endswith(_ENDS):
+        return part.leans
+    is_asked_beside = previous.chance(*TELLING) < 0.5 and part.end - previous.start <= _LONGEST_LEAD
+    is_same_line = "\n" not in text[previous.end : part.start]
+    return part.leans or (is_same_line and part.flags["lean"] > (0.002 if is_asked_beside else 0.03))
+
+
+def _answers(part: Part, parts: Sequence[Part], before: Sequence[Message]) -> bool:
+    if any(one.acts["chat"] <= 0.5 for one in parts if one.start < part.start):
+        return False
+    was_asked = bool(before) and before[-1].role == "assistant" and before[-1].content.rstrip().endswith(ASKING)
+    is_bare = was_asked and len(part.text) <= SHORT_ANSWER and part.chance("answer", "detail") > 0.5
+    return is_bare or part.acts["answer"] > 0.35 * max(0.5, part.chance(*TELLING))
 
 
 def _with_lead(own: Finding, part: Part, before: Sequence[Message], at: datetime) -> Finding | None:
@@ -97,7 +113,7 @@ def _with_lead(own: Finding, part: Part, before: Sequence[Message], at: datetime
         for role in ("user", "assistant")
     )
     asked = one_line(prose(human.content)) if human else ""
-    if own.is_dictated and "lean" in part.flags:
+    if own.is_dictated and part.leans:
         fits = human and 0 < len(asked) <= LONGEST_MEMORY
         return (
             replace(own, text=dated_finding(asked, "fact", 1, at).text, also_from=(human.id,))
@@ -105,11 +121,12 @@ def _with_lead(own: Finding, part: Part, before: Sequence[Message], at: datetime
             else None
         )
     said = sentences(reply.content[-1000:]) if reply else []
-    question = next((one for one in reversed(said[-3:]) if one.endswith(("?", "？", "؟"))), said[-1] if said else "")
+    question = next((one for one in reversed(said[-3:]) if one.endswith(ASKING)), "")
+    question = question or (said[-1] if said and part.leans else "")
     if not reply or not 0 < len(question) <= _LONGEST_LEAD:
-        return None if "lean" in part.flags or part.acts["answer"] > 0.8 else own
+        return None if part.flags["lean"] > 0.5 or part.acts["answer"] > 0.8 else own
     # "Which one have you got?" says nothing without the request before it.
-    steps = [*([asked] if 0 < len(asked) <= _LONGEST_LEAD else []), one_line(question), own.text]
+    steps = [*([asked] if 0 < len(asked) <= _LONGEST_LEAD and not own.core else []), one_line(question), own.text]
     sensitive = own.sensitive or (human and human.sensitive) or ""
     return replace(
         own, text=THEN.join(steps), also_from=(reply.id,), sensitive=sensitive, core=own.core and not sensitive

@@ -8,7 +8,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.language.dating import undated
 from gateway.language.markup import prose
-from gateway.mining.marks import names_in, private_matter
+from gateway.mining.marks import names_in, private_matter, tells
 from gateway.models.local import Models
 from gateway.runtime.backlog import Backlog
 from gateway.storage import marks, memories, messages
@@ -45,9 +45,9 @@ class Marker:
             private, names = private_matter(parts), names_in(parts)
             async with self.database.transaction() as tx:
                 if isinstance(row, Message):
-                    await messages.mark(tx, owner, row, private, names)
+                    await messages.mark(tx, owner, row, private, names, tells(parts))
                 # Unless it was edited meanwhile.
                 elif (now := await MEMORIES.get(tx, owner, row.id)) and now.text == row.text:
-                    core = any("core" in part.flags for part in parts) and not private
+                    core = any(part.is_core for part in parts) and not private
                     await memories.change(tx, owner, row, sensitive=private, core=core, names=names)
         return len(unread) + len(said) if _BATCH in (len(unread), len(said)) else 0

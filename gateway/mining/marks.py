@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from gateway.domain.names import Name
-from gateway.domain.readings import NOT_OWN, Part
+from gateway.domain.readings import NOT_OWN, TELLING, Part
 
 _MOST_NAMES, _LONGEST = 8, 60
 
 
 def private_matter(parts: Sequence[Part]) -> str:
     return max((part.sensitive for part in _own(parts)), default="")
+
+
+def tells(parts: Sequence[Part]) -> bool:
+    return any(part.chance(*TELLING, "detail", "accept") > 0.15 for part in parts)
 
 
 def names_in(parts: Sequence[Part]) -> tuple[Name, ...]:

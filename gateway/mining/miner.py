@@ -14,7 +14,7 @@ from gateway.memory.freshness import Freshness
 from gateway.mining import branches, standing
 from gateway.mining.forgetting import Forgetter, Targets
 from gateway.mining.keeping import Keeper
-from gateway.mining.marks import names_in, private_matter
+from gateway.mining.marks import names_in, private_matter, tells
 from gateway.mining.notes import take_notes
 from gateway.mining.proposals import accepted_proposal
 from gateway.mining.reading import read_parts, reading
@@ -95,7 +95,7 @@ class LocalMiner:
             if not await claim(tx, job):
                 return
             keeper = Keeper(tx, owner, message, settings.privacy.keeps_sensitive)
-            await messages.mark(tx, owner, message, private_matter(parts), names_in(parts))
+            await messages.mark(tx, owner, message, private_matter(parts), names_in(parts), tells(parts))
             if read.kind and not message.kind:
                 await MESSAGES.update(tx, owner, message.id, kind=read.kind)
             # Removals first: "Forget my rules. From now on ..." keeps the new one.

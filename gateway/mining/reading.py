@@ -26,7 +26,7 @@ from gateway.settings import Settings
 _OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.6, 0.8, 0.95
 # A rule beside a task is mostly for that task.
 _BESIDE_A_TASK = 0.85
-_LONGEST_ORDER = 600
+_LONGEST_ORDER, _A_WORD = 600, 7
 
 
 def said_at(message: Message, settings: Settings) -> datetime:
@@ -83,7 +83,7 @@ def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
         for joined in _sentences(text, list(run)) if ruling else ():
             said = one_line(text[joined[0].start : joined[-1].end]).rstrip(",;，")
             if len(said) <= LONGEST_MEMORY and REDACTED not in said:
-                yield replace(_directive(joined[0]), text=said, this_chat=any("here" in one.flags for one in joined))
+                yield replace(_directive(joined[0]), text=said, this_chat=any(one.is_for_this_chat for one in joined))
 
 
 def _sentences(text: str, run: Sequence[Part]) -> list[list[Part]]:
@@ -91,20 +91,20 @@ def _sentences(text: str, run: Sequence[Part]) -> list[list[Part]]:
     found = [[run[0]]]
     for part in run[1:]:
         ended = found[-1][-1].text.endswith((".", "!", "?", "。", "！")) or "\n" in text[found[-1][-1].end : part.start]
-        if ended and "lean" not in part.flags:
+        if ended and not part.leans and len(part.text) > _A_WORD:
             found.append([])
         found[-1].append(part)
     return found
 
 
 def _directive(part: Part) -> Directive:
-    return Directive(one_line(part.text), cast(InstructionCategory, part.rule_category), "here" in part.flags)
+    return Directive(one_line(part.text), cast(InstructionCategory, part.rule_category), part.is_for_this_chat)
 
 
 def _cued(part: Part) -> GivenOrder:
     """A condition in a language whose grammar we do not read: the model is shown all of it."""
     text = one_line(part.text)
-    return GivenOrder(text, Trigger(kind="condition", cue=text), "here" in part.flags, refers_back=False)
+    return GivenOrder(text, Trigger(kind="condition", cue=text), part.is_for_this_chat, refers_back=False)
 
 
 def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:

@@ -101,7 +101,7 @@ async def believed(
         if REDACTED not in text and len(text) <= LONGEST_MEMORY:
             old = known[note.replaces - 1].id if 0 < note.replaces <= len(known) else None
             found = dated_finding(text, note.category, 0.9, at)
-            findings.append(replace(found, replaces=old, sensitive=source.sensitive, core="core" in source.flags))
+            findings.append(replace(found, replaces=old, sensitive=source.sensitive, core=source.is_core))
     if extraction.notes and not findings:
         raise ModelError("the mining model quoted nothing that the user said")
     return findings

@@ -15,6 +15,8 @@ from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORI
 
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
+# To take something for private costs little: it is still shown where it matters.
+_NOT_PRIVATE = 0.8
 # Log-odds in favour of role play, once one has begun.
 _STILL_PLAYING = 3.5
 
@@ -59,8 +61,8 @@ def _part(text: str, tokens: Sequence[Token], scores: Vector) -> Part:
         acts=dict(zip(ACTS, _shares(acts), strict=True)),
         categories=dict(zip(CATEGORIES, _shares(categories), strict=True)),
         rule_category=RULE_CATEGORIES[rules.argmax()],
-        sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if private[0] < 0.5 else "",
-        flags=frozenset(flag for flag, score in zip(FLAGS, flags, strict=True) if score > 0),
+        sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if private[0] < _NOT_PRIVATE else "",
+        flags=dict(zip(FLAGS, (1 / (1 + np.exp(-flags.clip(-30)))).tolist(), strict=True)),
         topic=text[tokens[marked[0]].start : tokens[marked[-1]].end] if len(marked) else "",
         names=_marks(text, tokens, scores[:, _NAME]),
         relations=_marks(text, tokens, scores[:, _RELATION]),

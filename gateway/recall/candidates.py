@@ -63,7 +63,9 @@ async def _messages(search: Search, caller: Caller, question: Question, query: Q
     owner, scope = caller.owner, caller.scope
     if not question.looks_back:
         # Only close matches will be quoted, with their replies.
-        return await search.messages(owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3)
+        return await search.messages(
+            owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3, int(question.is_personal)
+        )
     scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
     matches = await search.messages(owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1)
     dated: dict[str, Candidate[Message]] = {}

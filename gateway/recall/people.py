@@ -1,8 +1,11 @@
 """One step further: from "my sister" to her name, and from the name to what was said of her."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from gateway.domain.caller import Caller
+from gateway.domain.memories import Memory
+from gateway.domain.messages import Message
 from gateway.domain.names import Name
 from gateway.domain.recall import Candidate, Found, Item, Question
 from gateway.language.keywords import is_named, stems
@@ -34,10 +37,12 @@ def _link(known: dict[str, Candidate[Item]], naming: Sequence[Candidate[Item]]) 
 
 async def _meant(found: Found, search: Search, question: Question) -> list[str]:
     """The newest first, since a manager or a childminder may have been replaced."""
-    rows = [*_naming(found.memories), *_naming(found.messages)]
-    names = [name for _, its in sorted(rows, reverse=True) for name in its if name.relation]
+    rows = sorted([*_naming(found.memories), *_naming(found.messages)], reverse=True)
+    names = [name for _, _, its in rows for name in its if name.relation]
     asked = {*question.terms, *question.context_terms}
-    meant = [name for name, relation in names if (words := set(stems(relation))) and words <= asked]
+    meant = [name for name, relation in names if asked.intersection(stems(relation))]
+    for relation in question.relations if not meant else ():
+        meant += [its[0].name for _, text, its in rows if is_named(relation, text)][:1]
     if not meant and question.relations:
         wanted = [await search.embedder.embed(relation) for relation in question.relations[:_FOLLOWED]]
         for name, relation in names[:_LOOKED_AT]:
@@ -46,7 +51,7 @@ async def _meant(found: Found, search: Search, question: Question) -> list[str]:
     return list(dict.fromkeys(meant))
 
 
-def _naming(candidates: Sequence[Candidate[Item]]) -> list[tuple[float, tuple[Name, ...]]]:
-    naming = [one for one in candidates if one.item.names and getattr(one.item, "status", "active") == "active"]
-    best = sorted(naming, key=lambda one: (not one.keyword, -one.similarity))[:_LOOKED_AT]
-    return [(one.item.created_at.timestamp(), one.item.names) for one in best]
+def _naming(candidates: Sequence[Candidate[Item]]) -> list[tuple[datetime, str, tuple[Name, ...]]]:
+    best = sorted((one for one in candidates if one.item.names), key=lambda one: (not one.keyword, -one.similarity))
+    rows: list[Memory | Message] = [one.item for one in best[:_LOOKED_AT]]
+    return [(row.created_at, row.text if isinstance(row, Memory) else row.content, row.names) for row in rows]

@@ -128,6 +128,7 @@ def read_question(
         asks_when=bool(_WHEN.search(plain)),
         looks_back=of_the_past or (asks and bool(named or of_you or _LOOKS_BACK.search(plain))),
         wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),
+        is_personal=any(part.relations or part.chance("inside", "past") > 0.1 for part in glance) or _is_own(text),
         relations=tuple(mark.text for part in glance for mark in part.relations),
         sensitive=max((part.sensitive for part in glance), default=""),
         resumes=bool(_RESUMES.search(plain)),

@@ -14,7 +14,7 @@ from gateway.language.keywords import terms
 from gateway.language.remembering import remembered
 from gateway.language.text import folded
 from gateway.recall.relevance import Gate
-from gateway.recall.signals import WEIGHTS, signals
+from gateway.recall.signals import WEIGHTS, short_answers, signals
 from gateway.settings import Settings
 from gateway.settings.schema import Ranking, Recipe
 
@@ -51,7 +51,8 @@ def rank(
     outdated = {_words(undated(one.item.text)) for one in found.memories if one.item.status_at(now) != "active"}
     if outdated:
         outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
-    return memories, _rank_messages(found.messages, gate, question, outdated, settings, zone)
+    quotes = _rank_messages(found.messages, gate, question, outdated, settings, zone)
+    return memories, _with_questions(quotes if question.wants_history else _without_the_changed(quotes, memories))
 
 
 def foremost(memories: Sequence[Memory], recipe: Recipe, settings: Ranking, now: datetime) -> list[Memory]:
@@ -137,7 +138,7 @@ def _rank_messages(
         elif reason == ON_TOPIC and len(one.item.content) <= _SHORT:
             if outdated and _words(one.item.content) in outdated and not question.wants_history:
                 reason = "no longer true"
-            elif _says_nothing(one.item, question, settings):
+            elif not one.item.tells and _says_nothing(one.item, question, settings):
                 reason = "says nothing new"
         score, parts["similarity"] = sum(parts.values()), one.similarity
         ranked.append(Ranked(one.item, score, parts, reason, reason == ON_TOPIC, one.passage))
@@ -149,6 +150,33 @@ def _rank_messages(
         elif entry.kept:
             seen.add(words)
     return ranked
+
+
+def _without_the_changed(quotes: list[Ranked[Message]], memories: Sequence[Ranked[Memory]]) -> list[Ranked[Message]]:
+    """A value that has changed is quoted beside what replaced it, or not at all."""
+    told = {entry.item.id for entry in memories if entry.kept or entry.reason == "superseded"}
+    old = [
+        undated(memory.text)[1:].rstrip(".")
+        for memory in (entry.item for entry in memories)
+        if memory.status == "superseded" and memory.superseded_by not in told
+    ]
+    return [
+        entry._replace(reason="no longer true", kept=False)
+        if entry.kept and any(text in entry.item.content for text in old)
+        else entry
+        for entry in quotes
+    ]
+
+
+def _with_questions(quotes: list[Ranked[Message]]) -> list[Ranked[Message]]:
+    """A short answer's question comes straight after it, unless it was ahead already."""
+    asking, by_id = short_answers([entry.item for entry in quotes]), {entry.item.id: entry for entry in quotes}
+    found: dict[str, Ranked[Message]] = {}
+    for entry in quotes if asking else ():
+        found.setdefault(entry.item.id, entry)
+        if entry.kept and (lead := by_id.get(asking.get(entry.item.id, ""))) and lead.reason != PRIVATE:
+            found[lead.item.id] = lead._replace(reason=ON_TOPIC, kept=True)
+    return list(found.values()) or quotes
 
 
 def _is_left_out(memory: Memory, recipe: Recipe, categories: Collection[Category]) -> bool:

@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
-from gateway.domain.recall import ON_TOPIC, Candidate, Item, Question
+from gateway.domain.recall import ON_TOPIC, PRIVATE, Candidate, Item, Question
 from gateway.language.dating import undated
 from gateway.language.keywords import terms
 from gateway.language.passages import is_numbered
 from gateway.language.text import aligned, phrases
+from gateway.recall.signals import short_answers
 from gateway.settings import Settings
 
 OFF_TOPIC, OUTSHONE = "off topic", "far behind the best"
@@ -28,6 +29,12 @@ _COVERED = 0.4
 # Terms that ask for a name, and say nothing of whose.
 _NAMING = frozenset({"name", "call", "nome", "nom", "chama", "cham"})
 _UNDER_FLOOR = 0.7
+# The closeness at which a request bears on a private matter.
+_FOR_THE_PRIVATE = 0.22
+# The log-odds at which a fact is needed, and how many may be shown for that alone.
+_NEEDED, _NEEDED_IF_PRIVATE, _MOST_NEEDED = 0.5, 2.5, 3
+# The relevance of what is known of someone whom the request means.
+_LINKED = 0.9
 _ADVICE = phrases(r"recommend\w*|suggest\w*|best|should i|ideas|recomend\w+|sug[ie]r\w+|melhor|devo")
 # What someone does not do is a limit, whatever its category.
 _ABSTAINS = phrases("i (?:don't|do not|never|can't|cannot|no longer)|(?:eu )?(?:nao|nunca)")
@@ -68,6 +75,9 @@ class Gate:
         self._last_resort = max(
             [_UNDER_FLOOR * self._floor, *(one.similarity for one in memories if one.item.category in LOOSE)]
         )
+        self._keeps_sensitive = settings.privacy.keeps_sensitive
+        likeliest = sorted((one for one in memories if one.item.id in rivals), key=lambda one: -one.need)[:_MOST_NEEDED]
+        self._needed = {one.item.id for one in likeliest if one.need >= _NEEDED - question.is_personal}
         # A message that is only a memory's words shares that memory's fate.
         self._verdicts = {
             _bare(one.item.text): self.memory(one)[1] for one in memories if self._wants_one and one.item.id in rivals
@@ -85,6 +95,16 @@ class Gate:
             for one in messages
             if one.item.role == "user" and self._messages[one.item.id] > _FOR_A_FACT
         }
+        turns = {one.item.id: (one.item.conversation, one.item.turn) for one in messages}
+        for answer, asking in short_answers([one.item for one in messages]).items():
+            # "Two" is found by "How many children do you have?", and by what led to that.
+            led = [self._messages[id] for id, turn in turns.items() if turn == turns[asking]]
+            self._messages[answer] = max(self._messages[answer], *led)
+        self._telling = {
+            (one.item.conversation, one.item.turn)
+            for one in messages
+            if one.item.role == "user" and (one.item.tells or one.item.sensitive is None)
+        }
         self._turns: dict[tuple[str, int], float] = {}
         for one in messages:
             turn = one.item.conversation, one.item.turn
@@ -92,6 +112,26 @@ class Gate:
 
     def memory(self, one: Candidate[Memory]) -> tuple[float, str]:
         """Its relevance from 0 to 1, beside the best; and the verdict."""
+        relevance, verdict = self._by_closeness(one)
+        is_needed = one.item.id in self._needed and not self._answered
+        if one.item.sensitive and not self._bears(one, self._memories[one.item.id]):
+            # A priority or a constraint that the operator set is still shown whatever the topic.
+            return relevance, PRIVATE if one.item.source == "extracted_from_chat" else OFF_TOPIC
+        if is_needed or one.is_linked:
+            return max(relevance, _LINKED if one.is_linked else min(1, 0.3 + one.need / 8)), ON_TOPIC
+        return relevance, verdict
+
+    def _bears(self, one: Candidate[Item], close: float) -> bool:
+        """Whether the request is on this private matter."""
+        question = self._question
+        if not self._keeps_sensitive and getattr(one.item, "source", "") != "manual":
+            return False
+        if question.speaker or (one.is_linked and question.looks_back):
+            return True
+        is_akin = question.sensitive == one.item.sensitive
+        return close >= _FOR_THE_PRIVATE / (1 + is_akin) or one.need >= _NEEDED_IF_PRIVATE - 2 * is_akin
+
+    def _by_closeness(self, one: Candidate[Memory]) -> tuple[float, str]:
         close = self._memories[one.item.id]
         if not close and not one.similarity and self._floor:
             return 0, OFF_TOPIC
@@ -117,7 +157,9 @@ class Gate:
             if message.role == "assistant"
             else self._messages[message.id]
         )
-        if question.looks_back and signals["said in the period"]:
+        if message.sensitive and not self._bears(one, close):
+            return PRIVATE
+        if one.is_linked or (question.looks_back and signals["said in the period"]):
             return ON_TOPIC
         if self._is_wanted_list(one):
             return ON_TOPIC
@@ -128,7 +170,10 @@ class Gate:
             echoes = message.role == "assistant" and (message.conversation, message.turn) in self._prompted
             wanted = not echoes or question.role != "user"
             return ON_TOPIC if wanted and close >= _NEAR_ANSWER * self._best else OUTSHONE
-        if question.looks_back:
+        is_about_the_user = question.role == "user" and (question.looks_back or question.is_personal)
+        if is_about_the_user and (message.conversation, message.turn) not in self._telling:
+            return ON_TOPIC if close >= max(_FOR_A_QUOTE, _NEAR_BEST * self._best) else OFF_TOPIC
+        if question.looks_back or is_about_the_user:
             in_a_matching_talk = self._best > _FOR_A_FACT and signals["conversation"] > 0.3 and message.speaker
             return ON_TOPIC if close > 0 or in_a_matching_talk or signals["keywords"] > 0.5 else OFF_TOPIC
         least = max(_FOR_A_QUOTE if question.asks else _FOR_A_TASK, _NEAR_BEST * self._best, self._message_bar)

@@ -9,6 +9,7 @@ from gateway.domain.messages import Message
 from gateway.domain.periods import Period
 from gateway.domain.recall import Candidate, Question
 from gateway.language.dating import relative_periods
+from gateway.language.sentences import ASKING, SHORT_ANSWER
 from gateway.memory.search import standings
 
 # Each is a signal's share of the log-odds that a message is evidence. training/fit_recall.py fits them.
@@ -26,6 +27,7 @@ WEIGHTS = {
     "tells of the period": 1.2,
     "tells when": 1.6,
     "opens a conversation": 0.8,
+    "tells of the user": 1.0,
     # A message that costs twice the tokens must be twice as likely.
     "length": -1.0,
 }
@@ -73,10 +75,20 @@ def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: 
                 ),
                 "tells when": float(question.asks_when and bool(told)),
                 "opens a conversation": float(message.turn <= 1),
+                "tells of the user": float(message.tells and question.role == "user"),
                 "length": math.log((min(len(message.content), USUAL_QUOTE) + 10) / 100),
             }
         )
     return found
+
+
+def short_answers(messages: Sequence[Message]) -> dict[str, str]:
+    """The id of each, to the id of the question that it answers."""
+    asking = {one.id for one in messages if one.role == "assistant" and one.content.endswith(ASKING)}
+    short = (one for one in messages if one.role == "user" and len(one.content) <= SHORT_ANSWER)
+    return {
+        one.id: one.parent for one in short if one.parent and one.parent in asking and not one.content.endswith(ASKING)
+    }
 
 
 def _neighbours(messages: Sequence[Message]) -> tuple[dict[str, Message], dict[str, Message]]:

@@ -49,6 +49,13 @@ def opening(text: str, room: float) -> str:
     return kept
 
 
+def passage(text: str, number: int, room: float) -> str:
+    spans = passage_spans(text := searched(text))
+    start, end = spans[min(number, len(spans) - 1)]
+    kept = opening(text[start:end], room - 1)
+    return f"… {kept}" if kept and start else kept
+
+
 def excerpt(text: str, passage: int, room: float) -> str:
     """The whole text if it fits; else whole sentences around the passage that matched."""
     if len(text) <= room * 8 and tokens(whole := inert(text)) <= room:

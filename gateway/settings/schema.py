@@ -117,6 +117,8 @@ class Embedding(Section):
     model: str = Field(min_length=1)
     file: str = Field(min_length=1)
     floor: float = Field(ge=0, lt=1)
+    query_prefix: str | None
+    passage_prefix: str | None
     other_languages: bool
 
 

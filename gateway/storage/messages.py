@@ -215,11 +215,11 @@ async def mark_replaced(tx: Session, owner: Owner, ids: Collection[str]) -> None
         await MESSAGES.update(tx, owner, id, kind="replaced")
 
 
-async def mark(tx: Session, owner: Owner, human: Message, sensitive: str, names: tuple[Name, ...]) -> None:
+async def mark(tx: Session, owner: Owner, human: Message, sensitive: str, names: tuple[Name, ...], tells: bool) -> None:
     """A reply gives away what its question did."""
     for reply in await of_its_turn(tx, owner, human) if sensitive else []:
         if reply.role == "assistant":
             await MESSAGES.update(tx, owner, reply.id, sensitive=sensitive)
     # Unless it was erased meanwhile.
     has_text = names and await MESSAGES.first(tx, owner, "AND id = ? AND content <> ''", human.id)
-    await MESSAGES.update(tx, owner, human.id, sensitive=sensitive, names=names if has_text else ())
+    await MESSAGES.update(tx, owner, human.id, sensitive=sensitive, names=names if has_text else (), tells=tells)

@@ -115,6 +115,7 @@ MIGRATIONS = (
     ALTER TABLE memories ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE messages ADD COLUMN sensitive TEXT;
     ALTER TABLE messages ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE messages ADD COLUMN tells INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE conversations ADD COLUMN deleted_at BIGINT;
     ALTER TABLE instructions ADD COLUMN overrides TEXT NOT NULL DEFAULT '[]';
     CREATE INDEX memories_unread ON memories (seq) WHERE sensitive IS NULL;

@@ -109,6 +109,7 @@ class MessageRecord(Record):
     mined: bool = False
     sensitive: Sensitive | None = None
     names: Names = ()
+    tells: bool = False
 
 
 class MemoryRecord(Record):

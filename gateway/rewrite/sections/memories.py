@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from gateway.domain.memories import Memory
-from gateway.domain.recall import ON_TOPIC, Ranked
+from gateway.domain.recall import ALWAYS, ON_TOPIC, PROFILE, Ranked
 from gateway.language.dating import undated
 from gateway.language.text import tokens
 from gateway.rewrite.block import Section, inert
@@ -28,10 +28,14 @@ class MemoryLines:
         places = self._draft.settings.recall.memories
         on_topic = [offer for offer in self._offered if offer[1].reason == ON_TOPIC]
         # The shortest first, so that the most fit.
-        always = sorted((offer for offer in self._offered if offer not in on_topic), key=lambda o: len(o[1].item.text))
-        for order, entry in [*on_topic[:2], *always, *on_topic[2:]]:
+        always = sorted(
+            (offer for offer in self._offered if offer[1].reason == ALWAYS), key=lambda o: len(o[1].item.text)
+        )
+        profile = [offer for offer in self._offered if offer[1].reason == PROFILE]
+        for order, entry in [*on_topic[:2], *profile, *always, *on_topic[2:]]:
             counts = entry.reason == ON_TOPIC
-            if (places or entry.item.category in self._recipe.always) and self._add(order, entry.item, counts):
+            may = places or entry.reason == PROFILE or entry.item.category in self._recipe.always
+            if may and self._add(order, entry.item, counts):
                 places -= bool(places) and counts
 
     def beyond_the_best(self) -> list[Memory]:

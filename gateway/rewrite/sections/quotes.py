@@ -12,7 +12,7 @@ from gateway.language.sentences import sentences
 from gateway.language.text import one_line, tokens
 from gateway.rewrite.block import Section, inert
 from gateway.rewrite.draft import Draft
-from gateway.rewrite.lines import excerpt, opening, speaker
+from gateway.rewrite.lines import excerpt, opening, passage, speaker
 from gateway.rewrite.sections.memories import MemoryLines
 from gateway.rewrite.visible_text import VisibleText, plain
 
@@ -74,7 +74,12 @@ class Quotes:
             longest = max(_WHOLE_TOKENS, draft.share(_FOR_THE_BEST) if at < 3 else 0)
             if (at < 3 or message.role == "user") and is_numbered(message.content):
                 longest = max(longest, draft.share(_FOR_A_LIST))
-            if text := excerpt(message.content, entry.passage, min(room, longest)):
+            # The request may bear on one sentence, and the private matter be in another.
+            if message.sensitive and not (message.speaker or within):
+                text = passage(message.content, entry.passage, min(room, longest))
+            else:
+                text = excerpt(message.content, entry.passage, min(room, longest))
+            if text:
                 memories.give_way([memory for memory in within if crowded and _is_in(memory, text)])
                 if tokens(text) <= self._room(message):
                     self._add(message, text)
