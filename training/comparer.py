@@ -12,10 +12,10 @@ from gateway.models.features import comparer_input
 from gateway.models.labels import RELATIONS
 from training import examples
 from training.encodings import encoded, pooled
-from training.examples import Card, Example
+from training.examples import Card
 from training.fitting import Noise, by_length, export, fit, padded
 
-_WIDTH, _HIDDEN, _EPOCHS = 768 + 3, 128, 4
+_WIDTH, _HIDDEN, _EPOCHS = 768 + 3, 128, 3
 # A cosine under which a text drawn by chance is hardly ever on the same matter.
 _SURELY_ANOTHER = 0.55
 _LABELS = (*RELATIONS, "other", "refers")
@@ -57,27 +57,27 @@ def _alike(one: Tensor, other: Tensor) -> Tensor:
 
 def train(tongue: Tongue) -> None:
     cards = [card for card in examples.cards() if card.texts("RSBF") and (card.first.is_english or tongue != "english")]
-    turns = [one for one in examples.turns() if one.is_english == (tongue == "english")]
-    told, asked = _parts(turns, "fact", "inside", "rule"), _parts(turns, "forget", "unrule")
-    own = [text for card in cards for text in (card.first.text, *card.texts("RSBFN"))]
-    known = encoded(tongue, [*own, *(text for texts in (*told.values(), *asked.values()) for text in texts)])
+    known = encoded(tongue, [text for card in cards for text in (card.first.text, *card.texts("RSBFN"))])
     taught = [card for card in cards if not card.first.is_held_out]
     tried = [card for card in cards if card.first.is_held_out and card.first.is_english == (tongue == "english")]
-    earlier = defaultdict(list, {language: list(texts) for language, texts in told.items()})
+    # Strangers come from the cards too, or their style alone would give them away.
+    earlier = defaultdict(list)
     for card in taught:
-        earlier[card.first.language].append(card.first.text)
+        earlier[card.first.language] += [card.first.text, *card.texts("S")]
     vectors = {language: np.stack([pooled(known[text]) for text in texts]) for language, texts in earlier.items()}
 
-    def stranger(text: str, language: str, label: str, but: str = "") -> list[Pair]:
+    def stranger(text: str, language: str, label: str, but: list[str]) -> list[Pair]:
         """The nearest of a few. In a store nearly every pair is such a one, however much it sounds like a change."""
         drawn = np.random.randint(len(earlier[language]), size=random.choice((1, 4, 12, 30)))
         alike = vectors[language][drawn] @ pooled(known[text])
         other = earlier[language][drawn[alike.argmax()]]
-        return [(text, other, label)] if alike.max() < _SURELY_ANOTHER and other != but else []
+        return [(text, other, label)] if alike.max() < _SURELY_ANOTHER and other not in but else []
 
     def with_strangers(card: Card) -> list[Pair]:
         later = [(text, "apart") for text in card.texts("RRB")] + [(text, "other") for text in card.texts("FFN")]
-        strangers = (stranger(text, card.first.language, label, card.first.text) for text, label in later)
+        strangers = (
+            stranger(text, card.first.language, label, [card.first.text, *card.texts("S")]) for text, label in later
+        )
         return [*_own_pairs(card), *(pair for pairs in strangers for pair in pairs)]
 
     def batches() -> list[list[Pair]]:
@@ -85,8 +85,6 @@ def train(tongue: Tongue) -> None:
         pairs = [
             p for card in taught if random.random() < share + (not card.first.is_english) for p in with_strangers(card)
         ]
-        for texts, label in ((told, "apart"), (asked, "other")):
-            pairs += [p for language, its in texts.items() for text in its for p in stranger(text, language, label)]
         return by_length(pairs, lambda pair: len(known[pair[0]].ids) // 3 * 100 + len(known[pair[1]].ids), 96)
 
     held_out, model = [pair for card in tried for pair in with_strangers(card)], Comparer()
@@ -105,14 +103,6 @@ def train(tongue: Tongue) -> None:
 
     fit(model, batches, loss, report, _EPOCHS, rate=2e-3)
     export(model, f"comparer-{tongue}", {"later": _WIDTH, "earlier": _WIDTH})
-
-
-def _parts(turns: list[Example], *acts: str) -> dict[str, list[str]]:
-    """By language."""
-    found = defaultdict(list)
-    for one in turns:
-        found[one.language] += [one.text[p.start : p.end].strip() for p in one.parts if p.acts[0] in acts]
-    return found
 
 
 def _own_pairs(card: Card) -> list[Pair]:
