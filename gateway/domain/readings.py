@@ -56,7 +56,7 @@ class Part:
 
 
 class Comparison(NamedTuple):
-    """The chances that a later text says an earlier one again, makes it untrue, or is a request that means it."""
+    """The log-odds that a later text says an earlier one again, makes it untrue, or is a request that means it."""
 
     repeats: float
     replaces: float

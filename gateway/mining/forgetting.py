@@ -1,7 +1,8 @@
 """Working out what a retraction means. It reaches only what this speaker said before it, in the same scope."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Retraction
@@ -15,14 +16,20 @@ from gateway.language.sentences import sentences
 from gateway.memory.freshness import Freshness
 from gateway.memory.mentions import mentions
 from gateway.memory.search import Query, Search
+from gateway.mining.odds import leads, of_being_meant
 from gateway.mining.reconciling import Reconciler
 from gateway.models.local import Models
 from gateway.settings import Settings
 from gateway.storage import instructions, links, memories, messages, orders
 from gateway.storage.memories import MEMORIES
 
-# How sure the comparer must be that a thing is meant: the likeliest one, any other, and a message that left no memory.
-_THE_BEST, _ANOTHER, _A_MESSAGE = 0.5, 0.85, 0.9
+# Odds that must be passed: by the likeliest one, by any other, and by a message that left no memory.
+_THE_BEST, _ANOTHER, _A_MESSAGE = 0, 4.5, 1.5
+# By how much the likeliest must lead the next, unless both are plainly meant.
+_CLEAR = 0.4
+# What people want forgotten is mostly private, or a plan. A rule is nearly always one of a few that they gave.
+_IF_PRIVATE, _IF_A_PLAN, _IF_A_RULE = 0.9, 0.5, 2.5
+_PLANS = ("goal", "decision", "event")
 _CANDIDATES, _SENTENCES = 16, 6
 Rule = Instruction | Order
 
@@ -96,43 +103,61 @@ class Forgetter:
         if rules and request.of_rules > 0.5 and not request.topic:
             # "Back to normal, please."
             return Targets(rules=(max(rules, key=lambda rule: rule.updated_at),))
-        taken = await self._meant(request, [rule.text for rule in rules], request.of_rules + 0.8 * request.of_facts)
+        odds = await self._odds(request, [rule.text for rule in rules], settings)
+        taken = tuple(rules[at] for at in _meant([its + _IF_A_RULE * (2 * request.of_rules - 1) for its in odds]))
         if (taken and request.of_facts < 0.5) or request.of_facts < 0.15:
-            return Targets(rules=tuple(rules[at] for at in taken))
-        found = await self._facts(owner, asking, request, settings)
-        return replace(found, rules=tuple(rules[at] for at in taken if not found.memories))
+            return Targets(rules=taken)
+        return await self._facts(owner, asking, request, settings) or Targets(rules=taken)
 
     async def _facts(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
         topic, database = request.topic or request.text, self.search.database
         await self.freshness.catch_up(owner, asking.created_at)
         near = [m for m in await self.reconciler.nearest(owner, asking, topic, _CANDIDATES) if _may_remove(m, asking)]
-        weight = request.of_facts + 0.8 * request.of_rules
-        meant = [near[at] for at in await self._meant(request, [undated(memory.text) for memory in near], weight)]
+        odds = await self._odds(request, [undated(memory.text) for memory in near], settings)
+        doubt = 3 * (1 - request.of_facts)
+        meant = [near[at] for at in _meant([its + _prior(m) - doubt for m, its in zip(near, odds, strict=True)])]
         found = {m.id: m for one in meant for m in (one, *await memories.lineage(database, owner, one))}
-        said = await self._said(owner, asking, request, settings, _A_MESSAGE if meant else _THE_BEST + 0.25)
+        said = await self._said(owner, asking, request, settings, _ANOTHER if meant else _A_MESSAGE + doubt)
         said += await mentions(self.search, owner, list(found.values()), settings.stop_words)
         rest = {m.id: await self.reconciler.remainder(m, request.text, lambda one: one.refers) for m in meant}
         spared = tuple((m, rest.get(m.id, ()) if m.status == "active" else ()) for m in found.values())
         return Targets(spared, messages=tuple(said))
 
-    async def _meant(self, request: Retraction, texts: Sequence[str], weight: float) -> list[int]:
+    async def _odds(self, request: Retraction, texts: Sequence[str], settings: Settings) -> list[float]:
+        topic = request.topic or request.text
         compared = await self.models.compare([(request.text, text) for text in texts], "mining")
-        chances = [min(1, weight + 0.1) * one.refers for one in compared]
-        return [at for at, its in enumerate(chances) if its >= (_THE_BEST if its == max(chances) else _ANOTHER)]
+        ahead = leads([await self.reconciler.cosine(topic, text) for text in texts])
+        # Single letters of a script with no spaces are too common to count.
+        words = {term for term in terms(topic, settings.stop_words) if len(term) > 1}
+        shared = [len(words.intersection(terms(text, settings.stop_words))) for text in texts]
+        return list(map(of_being_meant, compared, ahead, shared))
 
     async def _said(
         self, owner: Owner, asking: Message, request: Retraction, settings: Settings, least: float
     ) -> list[Message]:
         """Those that spoke of it, whether or not they left a memory."""
-        topic, found = request.topic or request.text, []
+        topic = request.topic or request.text
         query = Query(
             await self.search.embedder.embed(topic, "mining"), dict.fromkeys(terms(topic, settings.stop_words), 1)
         )
-        for one in await self.search.messages(owner, asking.scope, query, _CANDIDATES // 2):
-            if one.item.role == "user" and _is_earlier(one.item, asking):
-                pairs = [(request.text, text) for text in sentences(prose(one.item.content))[:_SENTENCES]]
-                found += [one.item] * any(its.refers >= least for its in await self.models.compare(pairs, "mining"))
-        return found
+        said = [
+            (one.item, text)
+            for one in await self.search.messages(owner, asking.scope, query, _CANDIDATES // 2)
+            if one.item.role == "user" and _is_earlier(one.item, asking)
+            for text in sentences(prose(one.item.content))[:_SENTENCES]
+        ]
+        odds = await self._odds(request, [text for _, text in said], settings)
+        return [said[at][0] for at in _meant(odds) if odds[at] >= least]
+
+
+def _meant(odds: Sequence[float]) -> list[int]:
+    best, second, *_ = sorted([*odds, -math.inf, -math.inf], reverse=True)
+    is_clear = best >= _THE_BEST and (best - second >= _CLEAR or best >= _ANOTHER / 2)
+    return [at for at, its in enumerate(odds) if is_clear and (its == best or its >= max(_ANOTHER, best - 2.5))]
+
+
+def _prior(memory: Memory) -> float:
+    return _IF_PRIVATE * bool(memory.sensitive) + _IF_A_PLAN * (memory.category in _PLANS)
 
 
 def _may_remove(memory: Memory, asking: Message) -> bool:

@@ -5,6 +5,7 @@ Losing a true memory is worse than keeping a stale one, so in doubt both stay.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding
@@ -14,8 +15,10 @@ from gateway.domain.readings import TELLING, Comparison
 from gateway.language.dating import undated
 from gateway.language.keywords import particulars, signed_words
 from gateway.language.passages import THEN
+from gateway.language.text import folded
 from gateway.memory.search import Search
 from gateway.mining.findings import as_sentence
+from gateway.mining.odds import of_replacing
 from gateway.models.local import Models
 from gateway.runtime.faults import Faults
 from gateway.storage import memories
@@ -24,8 +27,8 @@ from gateway.storage.memories import MEMORIES
 _COMPARED = 8
 # A cosine under which two texts are not worth comparing.
 _UNRELATED = 0.15
-# How sure the comparer must be. To lose a limit, such as an allergy, costs most.
-_REPEATS, _REPLACES, _REPLACES_A_LIMIT, _SECONDS_THE_MODEL = 0.6, 0.6, 0.8, 0.15
+# Odds that must be passed: by the likeliest memory, and by any other. To lose a limit, such as an allergy, costs most.
+_THE_BEST, _ANOTHER, _FOR_A_LIMIT, _SECONDS_THE_MODEL = 0, 2.5, 1.2, -2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,23 +52,32 @@ class Reconciler:
         known = await self.nearest(owner, message, text)
         known += await MEMORIES.by_id(self.search.database, owner, {finding.replaces or ""} - {m.id for m in known})
         pairs = [(undated(m.text), text) if at < m.updated_at else (text, undated(m.text)) for m in known]
-        twins, replaced, newer = [], [], None
-        for memory, chances in zip(known, await self.models.compare(pairs, "mining"), strict=True):
-            least = _REPLACES_A_LIMIT if memory.category == "constraint" else _REPLACES
-            if _repeats(finding.text, memory.text, chances):
+        twins, odds = [], {}
+        for memory, compared in zip(known, await self.models.compare(pairs, "mining"), strict=True):
+            if _repeats(finding.text, memory.text, compared):
                 twins.append(memory)
-            elif (
-                memory.status != "active" or at == memory.updated_at or "action" in (memory.category, finding.category)
-            ):
+            elif _may_conflict(finding, memory, at):
+                cosine = await self.cosine(text, undated(memory.text))
+                odds[memory] = of_replacing(compared, cosine, finding.changes if at > memory.updated_at else 0.3)
+                odds[memory] -= _FOR_A_LIMIT * (memory.category == "constraint")
+        replaced, newer = [], None
+        for memory, its in odds.items():
+            least = _THE_BEST if its == max(odds.values()) else _ANOTHER
+            if its < (_SECONDS_THE_MODEL if memory.id == finding.replaces else least):
                 continue
-            elif at < memory.updated_at:
-                newer = memory if chances.replaces >= least else newer
-            elif chances.replaces >= (_SECONDS_THE_MODEL if memory.id == finding.replaces else least):
-                # What a tool or the assistant says does not displace what the user said. A decision is both parties'.
-                may = message.role == "user" or finding.category == memory.category == "decision"
-                if may and memory.source == "extracted_from_chat":
-                    replaced.append((memory, await self.remainder(memory, text, lambda one: one.replaces)))
+            # What a tool or the assistant says does not displace what the user said. A decision is both parties'.
+            may = message.role == "user" or finding.category == memory.category == "decision"
+            if at < memory.updated_at:
+                newer = memory
+            elif may and memory.source == "extracted_from_chat":
+                replaced.append((memory, await self.remainder(memory, text, lambda one: one.replaces)))
         return Verdict(finding, twins, replaced, newer)
+
+    async def cosine(self, one: str, other: str) -> float:
+        """By the reader's own encoders, so that it means the same whatever model the index has."""
+        return float(
+            (await self.models.encode(one, "mining")).vector @ (await self.models.encode(other, "mining")).vector
+        )
 
     async def nearest(self, owner: Owner, message: Message, text: str, limit: int = _COMPARED) -> list[Memory]:
         """Of exactly this scope and this speaker, whatever their status. Without the index, by their words alone."""
@@ -88,8 +100,11 @@ class Reconciler:
         facts = [part for part in parts if part.chance(*TELLING) > 0.5 and not part.leans]
         if len(facts) < 2:
             return []
-        chances = list(map(reaches, await self.models.compare([(later, part.text) for part in facts], "mining")))
-        return [as_sentence(p.text) for p, its in zip(facts, chances, strict=True) if its < min(0.3, max(chances))]
+        compared = await self.models.compare([(later, part.text) for part in facts], "mining")
+        odds = [
+            reaches(its) / 2 + 10 * await self.cosine(later, p.text) for p, its in zip(facts, compared, strict=True)
+        ]
+        return [as_sentence(part.text) for part, its in zip(facts, odds, strict=True) if its < max(odds) - 1]
 
 
 def rewritten(memory: Memory, id: str, text: str) -> Memory:
@@ -97,7 +112,14 @@ def rewritten(memory: Memory, id: str, text: str) -> Memory:
     return replace(memory, id=id, text=text, sensitive=None, core=False, names=())
 
 
-def _repeats(new: str, old: str, chances: Comparison) -> bool:
+def _may_conflict(finding: Finding, memory: Memory, at: datetime) -> bool:
+    # An answer's memory holds the request that led to it.
+    is_its_lead = THEN in finding.text and folded(undated(memory.text)).rstrip(".") in folded(finding.text)
+    is_an_action = "action" in (memory.category, finding.category)
+    return memory.status == "active" and at != memory.updated_at and not (is_its_lead or is_an_action)
+
+
+def _repeats(new: str, old: str, compared: Comparison) -> bool:
     """One more name, number or sign is news, however alike the rest is."""
     words = signed_words(old)
-    return signed_words(new) == words or (chances.repeats >= _REPEATS and particulars(new) <= set(words))
+    return signed_words(new) == words or (compared.repeats > 0 and particulars(new) <= set(words))

@@ -16,8 +16,8 @@ from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
 
-# How sure the comparer must be, and how many of the newest it is given.
-_REPEATS, _REPLACES, _COMPARED = 0.85, 0.5, 30
+# The comparer's log-odds that will do, and how many of the newest it is given.
+_REPEATS, _REPLACES, _COMPARED = 1.5, 0, 30
 
 
 @dataclass(frozen=True, slots=True)

@@ -121,4 +121,4 @@ async def _faithful(models: Models, text: str, source: str, given: str) -> str:
     if not (words and is_supported and particulars(text) <= set(signed_words(given))) or _THIRD_PERSON.match(text):
         return source
     [chances] = await models.compare([(text, source)], "mining")
-    return text if chances.repeats > 0.5 else source
+    return text if chances.repeats > 0 else source

@@ -36,8 +36,8 @@ def read(
 def compare(tongue: Tongue, later: Encoded, earlier: Encoded) -> Comparison:
     given = {"later": comparer_input(later, earlier), "earlier": comparer_input(earlier, later)}
     [scores] = _head(f"comparer-{tongue}").run(None, {k: v[None].astype(np.float32) for k, v in given.items()})[0]
-    _, repeats, replaces = _shares(scores[:3])
-    return Comparison(repeats, replaces, refers=_shares(np.array([0, scores[3]]))[1])
+    apart, repeats, replaces, refers = scores.tolist()
+    return Comparison(repeats - max(apart, replaces), replaces - max(apart, repeats), refers)
 
 
 def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]:
