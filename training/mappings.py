@@ -89,5 +89,5 @@ def train_needs() -> None:
         plain, learnt = (f"{(share < 0.05).float().mean():.1%}" for share in ahead)
         return f"held-out facts among the nearest 5%: {plain} by similarity, {learnt} mapped"
 
-    fit(model, lambda: by_length(taught, lambda _: 0, 256), loss, report, 14, rate=1e-3, decay=0.1)
+    fit(model, lambda: by_length(taught, lambda _: 0, 256), loss, report, 6, rate=1e-3, decay=0.1)
     model.save("needs")
