@@ -165,7 +165,7 @@ recall:
 modes:
   prompt_injection:
     always: {priority: 10, constraint: 10}
-    always_budget: 90
+    always_budget: 100
     leaves_out: [insight]
     instructions: [communication, workflow, decision, security]
     last_conversation: 0

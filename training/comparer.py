@@ -74,17 +74,21 @@ def train(tongue: Tongue) -> None:
         return [(text, other, label)] if alike.max() < _SURELY_ANOTHER and other not in but else []
 
     def with_strangers(card: Card) -> list[Pair]:
-        later = [(text, "apart") for text in card.texts("RRB")] + [(text, "other") for text in card.texts("FFN")]
+        later = [(text, "apart") for text in card.texts("RB")] + [(text, "other") for text in card.texts("FF")]
         strangers = (
             stranger(text, card.first.language, label, [card.first.text, *card.texts("S")]) for text, label in later
         )
         return [*_own_pairs(card), *(pair for pairs in strangers for pair in pairs)]
 
     def batches() -> list[list[Pair]]:
-        share = 1 if tongue == "english" else 0.45
-        pairs = [
-            p for card in taught if random.random() < share + (not card.first.is_english) for p in with_strangers(card)
-        ]
+        def times(card: Card) -> int:
+            """The multilingual one learns mostly from other languages, and both most from the fullest cards."""
+            share = (0.6 if tongue == "english" else 0.25 if card.first.is_english else 1.2) * (
+                1 + (len(card.texts("R")) > 3)
+            )
+            return int(share + random.random())
+
+        pairs = [pair for card in taught for _ in range(times(card)) for pair in with_strangers(card)]
         return by_length(pairs, lambda pair: len(known[pair[0]].ids) // 3 * 100 + len(known[pair[1]].ids), 96)
 
     held_out, model = [pair for card in tried for pair in with_strangers(card)], Comparer()

@@ -45,7 +45,7 @@ class Part:
 
     @property
     def is_core(self) -> bool:
-        return self.flags["core"] > 0.7 and not self.sensitive
+        return max(self.flags["core"], self.categories["identity"] - 0.5) > 0.3 and not self.sensitive
 
     @property
     def is_for_this_chat(self) -> bool:

@@ -28,6 +28,8 @@ class Candidate(NamedTuple, Generic[Item]):
     passage: int = 0
     # The log-odds that the request needs it, though they may share no word.
     need: float = -math.inf
+    # Of a message that told a needed fact: how that stands among them, up to 1.
+    standing: float = 0.0
     # It names someone whom the request calls "my sister", say.
     is_linked: bool = False
 
@@ -79,6 +81,10 @@ class Question:
     relations: tuple[str, ...] = ()
     sensitive: str = ""
 
+    @property
+    def is_about_the_user(self) -> bool:
+        return self.role == "user" and (self.is_personal or self.looks_back)
+
 
 @dataclass(frozen=True, slots=True)
 class Promise:
@@ -110,6 +116,8 @@ class Recollection:
     previous_message_at: datetime | None = None
     # How the request reads by itself, without the reply before it.
     glance: Sequence[Part] = ()
+    # The request does not ask what was said, so of a quote only the sentence that matched is wanted.
+    is_brief: bool = False
     promise: Promise | None = None
 
     def promising(self, promise: Promise | None) -> "Recollection":

@@ -19,6 +19,8 @@ from gateway.language.text import one_line
 LONGEST_MEMORY = 400
 # Of a question, or of the request that led to it, where it is kept with an answer.
 _LONGEST_LEAD = 160
+# Bytes. So short a clause is seldom a whole statement.
+_SCRAP = 12
 _ENDS = (".", "!", "。", "！", *ASKING)
 _STATE_LASTS, _PLAN_LINGERS = timedelta(days=3), timedelta(days=14)
 # These two are shown on every request, so a doubt goes the other way.
@@ -92,10 +94,16 @@ def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -
 def _needs(text: str, part: Part, previous: Part) -> bool:
     """Whether a part is kept with the one before it. Within a sentence, a doubt is enough."""
     if previous.chance("chat", "rule", "unrule", *FORGETTING, *NOT_OWN) > 0.5 or previous.text.endswith(_ENDS):
-        return part.leans
+        return part.leans or (
+            part.flags["lean"] > 0.01 and len(part.text) < SHORT_ANSWER and previous.acts["chat"] < 0.5
+        )
     is_asked_beside = previous.chance(*TELLING) < 0.5 and part.end - previous.start <= _LONGEST_LEAD
     is_same_line = "\n" not in text[previous.end : part.start]
-    return part.leans or (is_same_line and part.flags["lean"] > (0.002 if is_asked_beside else 0.03))
+    return (
+        part.leans
+        or (is_same_line and len(part.text.encode()) < _SCRAP)
+        or (is_same_line and part.flags["lean"] > (0.002 if is_asked_beside else 0.03))
+    )
 
 
 def _answers(part: Part, parts: Sequence[Part], before: Sequence[Message]) -> bool:

@@ -126,7 +126,7 @@ class Forgetter:
     async def _odds(self, request: Retraction, texts: Sequence[str], settings: Settings) -> list[float]:
         topic = request.topic or request.text
         compared = await self.models.compare([(request.text, text) for text in texts], "mining")
-        ahead = leads([await self.reconciler.cosine(topic, text) for text in texts])
+        ahead = leads([await self.models.cosine(topic, text) for text in texts])
         # Single letters of a script with no spaces are too common to count.
         words = {term for term in terms(topic, settings.stop_words) if len(term) > 1}
         shared = [len(words.intersection(terms(text, settings.stop_words))) for text in texts]

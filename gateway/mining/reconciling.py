@@ -13,12 +13,11 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.readings import TELLING, Comparison
 from gateway.language.dating import undated
-from gateway.language.keywords import particulars, signed_words
 from gateway.language.passages import THEN
 from gateway.language.text import folded
 from gateway.memory.search import Search
 from gateway.mining.findings import as_sentence
-from gateway.mining.odds import of_replacing
+from gateway.mining.odds import leads, of_replacing, says_again
 from gateway.models.local import Models
 from gateway.runtime.faults import Faults
 from gateway.storage import memories
@@ -28,7 +27,7 @@ _COMPARED = 8
 # A cosine under which two texts are not worth comparing.
 _UNRELATED = 0.15
 # Odds that must be passed: by the likeliest memory, and by any other. To lose a limit, such as an allergy, costs most.
-_THE_BEST, _ANOTHER, _FOR_A_LIMIT, _SECONDS_THE_MODEL = 0, 2.5, 1.2, -2.5
+_THE_BEST, _ANOTHER, _FOR_A_LIMIT, _FOR_AN_EVENT, _SECONDS_THE_MODEL = 0, 2.5, 0.8, 2, -2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +52,20 @@ class Reconciler:
         known += await MEMORIES.by_id(self.search.database, owner, {finding.replaces or ""} - {m.id for m in known})
         pairs = [(undated(m.text), text) if at < m.updated_at else (text, undated(m.text)) for m in known]
         twins, odds = [], {}
-        for memory, compared in zip(known, await self.models.compare(pairs, "mining"), strict=True):
-            if _repeats(finding.text, memory.text, compared):
+        cosines, comparisons = (
+            [await self.models.cosine(*pair) for pair in pairs],
+            await self.models.compare(pairs, "mining"),
+        )
+        for memory, compared, cosine, lead in zip(known, comparisons, cosines, leads(cosines), strict=True):
+            if says_again(finding.text, memory.text, compared, cosine):
                 twins.append(memory)
             elif _may_conflict(finding, memory, at):
-                cosine = await self.cosine(text, undated(memory.text))
-                odds[memory] = of_replacing(compared, cosine, finding.changes if at > memory.updated_at else 0.3)
+                odds[memory] = of_replacing(
+                    compared, lead, changes := finding.changes if at > memory.updated_at else 0.3
+                )
                 odds[memory] -= _FOR_A_LIMIT * (memory.category == "constraint")
+                # What has happened stays true, unless it is corrected.
+                odds[memory] -= _FOR_AN_EVENT * (memory.category == "event") * (1 - changes)
         replaced, newer = [], None
         for memory, its in odds.items():
             least = _THE_BEST if its == max(odds.values()) else _ANOTHER
@@ -72,12 +78,6 @@ class Reconciler:
             elif may and memory.source == "extracted_from_chat":
                 replaced.append((memory, await self.remainder(memory, text, lambda one: one.replaces)))
         return Verdict(finding, twins, replaced, newer)
-
-    async def cosine(self, one: str, other: str) -> float:
-        """By the reader's own encoders, so that it means the same whatever model the index has."""
-        return float(
-            (await self.models.encode(one, "mining")).vector @ (await self.models.encode(other, "mining")).vector
-        )
 
     async def nearest(self, owner: Owner, message: Message, text: str, limit: int = _COMPARED) -> list[Memory]:
         """Of exactly this scope and this speaker, whatever their status. Without the index, by their words alone."""
@@ -102,7 +102,8 @@ class Reconciler:
             return []
         compared = await self.models.compare([(later, part.text) for part in facts], "mining")
         odds = [
-            reaches(its) / 2 + 10 * await self.cosine(later, p.text) for p, its in zip(facts, compared, strict=True)
+            reaches(its) / 2 + 10 * await self.models.cosine(later, p.text)
+            for p, its in zip(facts, compared, strict=True)
         ]
         return [as_sentence(part.text) for part, its in zip(facts, odds, strict=True) if its < max(odds) - 1]
 
@@ -117,9 +118,3 @@ def _may_conflict(finding: Finding, memory: Memory, at: datetime) -> bool:
     is_its_lead = THEN in finding.text and folded(undated(memory.text)).rstrip(".") in folded(finding.text)
     is_an_action = "action" in (memory.category, finding.category)
     return memory.status == "active" and at != memory.updated_at and not (is_its_lead or is_an_action)
-
-
-def _repeats(new: str, old: str, compared: Comparison) -> bool:
-    """One more name, number or sign is news, however alike the rest is."""
-    words = signed_words(old)
-    return signed_words(new) == words or (compared.repeats > 0 and particulars(new) <= set(words))

@@ -9,15 +9,18 @@ from gateway.domain.memories import Instruction
 from gateway.domain.messages import Message
 from gateway.domain.orders import Order
 from gateway.ids import new_id
-from gateway.language.keywords import particulars, signed_words
+from gateway.language.keywords import signed_words
+from gateway.mining.odds import of_replacing, says_again
 from gateway.models.local import Models
 from gateway.storage import instructions, links, messages, orders
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
 
-# The comparer's log-odds that will do, and how many of the newest it is given.
-_REPEATS, _REPLACES, _COMPARED = 1.5, 0, 30
+# How many of the newest a new one is set against.
+_COMPARED = 30
+# The cosine of two rules on different things.
+_ANY_TWO = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +39,10 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
     for one, chances in zip(
         known, await models.compare([(directive.text, one.text) for one in known], "mining"), strict=True
     ):
-        words = signed_words(one.text)
-        if signed_words(directive.text) == words or (
-            chances.repeats >= _REPEATS and particulars(directive.text) <= set(words)
-        ):
+        cosine = await models.cosine(directive.text, one.text)
+        if says_again(directive.text, one.text, chances, cosine):
             twin = one if one.conversation == here else twin
-        elif chances.replaces >= _REPLACES:
+        elif of_replacing(chances, cosine - _ANY_TWO, 0.5) >= 0:
             rivals.append(one)
     return Ruling(directive, twin, rivals)
 

@@ -16,7 +16,7 @@ from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORI
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
 # To take something for private costs little: it is still shown where it matters.
-_NOT_PRIVATE = 0.8
+_NOT_PRIVATE = 0.6
 # Log-odds in favour of role play, once one has begun.
 _STILL_PLAYING = 3.5
 
@@ -54,15 +54,17 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
 def _part(text: str, tokens: Sequence[Token], scores: Vector) -> Part:
     acts, categories, rules, sensitive, flags, _ = np.split(scores.mean(0), _CUTS)
     start, end, marked = tokens[0].start, tokens[-1].end, np.flatnonzero(scores[:, _TOPIC] > 0)
-    private = _shares(sensitive)
+    chances = dict(zip(FLAGS, (1 / (1 + np.exp(-flags.clip(-30)))).tolist(), strict=True))
+    # An allergy or a diet is near to a diagnosis, but it belongs in the profile, and nothing private does.
+    is_private = _shares(sensitive)[0] < _NOT_PRIVATE * (1 - chances["core"]) ** 4
     return Part(
         text=text[start:end],
         start=start,
         acts=dict(zip(ACTS, _shares(acts), strict=True)),
         categories=dict(zip(CATEGORIES, _shares(categories), strict=True)),
         rule_category=RULE_CATEGORIES[rules.argmax()],
-        sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if private[0] < _NOT_PRIVATE else "",
-        flags=dict(zip(FLAGS, (1 / (1 + np.exp(-flags.clip(-30)))).tolist(), strict=True)),
+        sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if is_private else "",
+        flags=chances,
         topic=text[tokens[marked[0]].start : tokens[marked[-1]].end] if len(marked) else "",
         names=_marks(text, tokens, scores[:, _NAME]),
         relations=_marks(text, tokens, scores[:, _RELATION]),

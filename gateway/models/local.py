@@ -80,6 +80,10 @@ class Models:
             )
         return await self._run(purpose, lambda: [heads.compare(*one) for one in sides]) if sides else []
 
+    async def cosine(self, one: str, other: str) -> float:
+        """It means the same whatever model the index has."""
+        return float((await self.encode(one, "mining")).vector @ (await self.encode(other, "mining")).vector)
+
     def forget(self) -> None:
         self._cache.clear()
 

@@ -11,6 +11,7 @@ from gateway.domain.recall import Candidate, Found, Question
 from gateway.index.embedder import Embedder
 from gateway.memory.search import Query, Search
 from gateway.models.encoder import Vector
+from gateway.recall.needs import with_sources
 from gateway.recall.people import with_linked
 from gateway.recall.signals import TOLD_WITHIN
 from gateway.storage import messages
@@ -21,7 +22,7 @@ _CONTEXT = 0.8
 _OWN = re.compile(r"\bmy \w", re.IGNORECASE)
 _MEMORIES, _MESSAGES, _WITH_NEIGHBOURS, _OF_A_DAY = 12, 45, 15, 60
 # Only the best few matches by keyword alone can count as on topic.
-_BY_KEYWORD, _NEEDED = 10, 6
+_BY_KEYWORD, _NEEDED = 10, 10
 # Up to this, a period is short enough for its messages to count whatever their words.
 _SHORT_PERIOD = 7
 # The sizes above fill this many tokens.
@@ -45,13 +46,15 @@ async def candidates(
 ) -> Found:
     """`places` is how many memories can be shown."""
     weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
-    query = Query(vector, weights, _NEEDED)
+    query = Query(vector, weights, 0 if question.speaker else _NEEDED * (1 + question.is_about_the_user))
     found = Found(
         *await asyncio.gather(
             search.memories(caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
             _messages(search, caller, question, query),
         )
     )
+    if question.is_about_the_user:
+        found = await with_sources(found, search.database, caller, question)
     return found if question.speaker else await with_linked(found, search, caller, question)
 
 

@@ -121,6 +121,7 @@ class Recall:
         ranked, quotes = rank(every, question, cue.recipe, settings, cue.now, caller.timezone, profile=profile)
         instructions = await self._instructions(cue, state, question, await vector, guard)
         found = replace(found, memories=ranked, quotes=quotes, instructions=instructions, history=await counted)
+        found = replace(found, is_brief=question.is_personal and not question.looks_back)
         return await attempt("store", self._with_requested(found, cue, question, hits, past), found, _LATE)
 
     async def run_tool(self, call: ToolCall, caller: Caller, settings: Settings, now: datetime) -> str:

@@ -12,7 +12,7 @@ from gateway.language.sentences import sentences
 from gateway.language.text import aligned, phrases
 from gateway.settings.schema import StopWords
 
-_WHOLE, _LOOKED_AT = 320, 1500
+_PERSONAL, _WHOLE, _LOOKED_AT = 200, 320, 1500
 _OF_THE_PAST = 0.35
 _REQUEST = re.compile(
     r"(?:please|can|could|would|what|which|who|whom|when|where|how|why|remind|tell|send|write|draft|give|use|forward"
@@ -31,7 +31,7 @@ _LEANS_BACK = phrases(
 )
 _GOES_ON = re.compile(r"\W*(?:and|but|also|e|mas)\b|.*[他她它呢]")
 _ABOUT_ME = phrases(
-    r"i|i'?m|i'?ve|my|me|mine|we|our|ours|us|eu|meus?|minhas?|mim|noss[oa]s?|moro|sou|tenho|\w{3,}(?:ei|[aei]mos)|fiz"
+    r"i|i'?m|i'?ve|my|me|mine|we|our|ours|us|eu|meus?|minhas?|mim|noss[oa]s?|moro|sou|tenho|\w{3,}[aei]mos|fiz"
     r"|fui"
 )
 _LOOKS_BACK = phrases(
@@ -128,7 +128,8 @@ def read_question(
         asks_when=bool(_WHEN.search(plain)),
         looks_back=of_the_past or (asks and bool(named or of_you or _LOOKS_BACK.search(plain))),
         wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),
-        is_personal=any(part.relations or part.chance("inside", "past") > 0.1 for part in glance) or _is_own(text),
+        is_personal=any(part.relations or part.chance("inside", "past") > 0.2 for part in glance)
+        or bool(len(text) <= _PERSONAL and (_is_own(text) or (asks and _ABOUT_ME.search(plain)))),
         relations=tuple(mark.text for part in glance for mark in part.relations),
         sensitive=max((part.sensitive for part in glance), default=""),
         resumes=bool(_RESUMES.search(plain)),

@@ -9,6 +9,7 @@ from gateway.language.dating import undated
 from gateway.language.keywords import terms
 from gateway.language.passages import is_numbered
 from gateway.language.text import aligned, phrases
+from gateway.recall.needs import needed
 from gateway.recall.signals import short_answers
 from gateway.settings import Settings
 
@@ -29,10 +30,12 @@ _COVERED = 0.4
 # Terms that ask for a name, and say nothing of whose.
 _NAMING = frozenset({"name", "call", "nome", "nom", "chama", "cham"})
 _UNDER_FLOOR = 0.7
+# Characters. A longer message has so many sentences that one is near by chance.
+_BRIEF = 350
 # The closeness at which a request bears on a private matter.
-_FOR_THE_PRIVATE = 0.22
-# The log-odds at which a fact is needed, and how many may be shown for that alone.
-_NEEDED, _NEEDED_IF_PRIVATE, _MOST_NEEDED = 0.5, 2.5, 3
+_FOR_THE_PRIVATE = 0.14
+# The log-odds at which a private matter is needed; a limit, such as a medicine, needs less.
+_NEEDED_IF_PRIVATE, _NEEDED_IF_A_LIMIT = 0.3, -1.5
 # The relevance of what is known of someone whom the request means.
 _LINKED = 0.9
 _ADVICE = phrases(r"recommend\w*|suggest\w*|best|should i|ideas|recomend\w+|sug[ie]r\w+|melhor|devo")
@@ -76,8 +79,8 @@ class Gate:
             [_UNDER_FLOOR * self._floor, *(one.similarity for one in memories if one.item.category in LOOSE)]
         )
         self._keeps_sensitive = settings.privacy.keeps_sensitive
-        likeliest = sorted((one for one in memories if one.item.id in rivals), key=lambda one: -one.need)[:_MOST_NEEDED]
-        self._needed = {one.item.id for one in likeliest if one.need >= _NEEDED - question.is_personal}
+        self._needed = needed([one for one in memories if one.item.id in rivals], question)
+        self._needed |= {one.item.id: one.standing for one in messages if one.standing}
         # A message that is only a memory's words shares that memory's fate.
         self._verdicts = {
             _bare(one.item.text): self.memory(one)[1] for one in memories if self._wants_one and one.item.id in rivals
@@ -118,7 +121,7 @@ class Gate:
             # A priority or a constraint that the operator set is still shown whatever the topic.
             return relevance, PRIVATE if one.item.source == "extracted_from_chat" else OFF_TOPIC
         if is_needed or one.is_linked:
-            return max(relevance, _LINKED if one.is_linked else min(1, 0.3 + one.need / 8)), ON_TOPIC
+            return max(relevance, _LINKED * one.is_linked, self._needed.get(one.item.id, 0)), ON_TOPIC
         return relevance, verdict
 
     def _bears(self, one: Candidate[Item], close: float) -> bool:
@@ -129,7 +132,10 @@ class Gate:
         if question.speaker or (one.is_linked and question.looks_back):
             return True
         is_akin = question.sensitive == one.item.sensitive
-        return close >= _FOR_THE_PRIVATE / (1 + is_akin) or one.need >= _NEEDED_IF_PRIVATE - 2 * is_akin
+        least = _NEEDED_IF_A_LIMIT if getattr(one.item, "category", "") == "constraint" else _NEEDED_IF_PRIVATE
+        return close >= _FOR_THE_PRIVATE / (1 + is_akin) or (
+            one.need >= least - is_akin and one.item.id in self._needed
+        )
 
     def _by_closeness(self, one: Candidate[Memory]) -> tuple[float, str]:
         close = self._memories[one.item.id]
@@ -159,7 +165,11 @@ class Gate:
         )
         if message.sensitive and not self._bears(one, close):
             return PRIVATE
-        if one.is_linked or (question.looks_back and signals["said in the period"]):
+        if (
+            one.is_linked
+            or (message.id in self._needed and not self._answered)
+            or (question.looks_back and signals["said in the period"])
+        ):
             return ON_TOPIC
         if self._is_wanted_list(one):
             return ON_TOPIC
@@ -170,8 +180,11 @@ class Gate:
             echoes = message.role == "assistant" and (message.conversation, message.turn) in self._prompted
             wanted = not echoes or question.role != "user"
             return ON_TOPIC if wanted and close >= _NEAR_ANSWER * self._best else OUTSHONE
-        is_about_the_user = question.role == "user" and (question.looks_back or question.is_personal)
-        if is_about_the_user and (message.conversation, message.turn) not in self._telling:
+        is_about_the_user = question.is_about_the_user
+        is_plain = len(message.content) <= _BRIEF if message.role == "user" else question.looks_back
+        if is_about_the_user and not (
+            (message.conversation, message.turn) in self._telling and (is_plain or close > _FOR_A_FACT)
+        ):
             return ON_TOPIC if close >= max(_FOR_A_QUOTE, _NEAR_BEST * self._best) else OFF_TOPIC
         if question.looks_back or is_about_the_user:
             in_a_matching_talk = self._best > _FOR_A_FACT and signals["conversation"] > 0.3 and message.speaker

@@ -28,9 +28,12 @@ WEIGHTS = {
     "tells when": 1.6,
     "opens a conversation": 0.8,
     "tells of the user": 1.0,
+    "needed": 1.0,
     # A message that costs twice the tokens must be twice as likely.
     "length": -1.0,
 }
+# Where a request does not ask what was said, what it needs counts for more than what it resembles.
+_IF_NOT_ASKED = 8
 # A longer message is quoted in part.
 USUAL_QUOTE = 700
 # People tell of a day for about this long after it.
@@ -75,6 +78,7 @@ def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: 
                 ),
                 "tells when": float(question.asks_when and bool(told)),
                 "opens a conversation": float(message.turn <= 1),
+                "needed": one.standing * (1 if question.looks_back else _IF_NOT_ASKED),
                 "tells of the user": float(message.tells and question.role == "user"),
                 "length": math.log((min(len(message.content), USUAL_QUOTE) + 10) / 100),
             }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
@@ -53,14 +54,15 @@ class Quotes:
             if self._draft.is_new(message) and (text := opening(message.content, room)):
                 self._add(message, text)
 
-    def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines) -> None:
+    def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines, briefly: bool) -> None:
         draft = self._draft
         wanted = [entry for entry in ranked if entry.kept and draft.is_new(entry.item)]
-        needed = sum(min(len(entry.item.content) / 4, _WHOLE_TOKENS) for entry in wanted)
+        costs = list(accumulate(min(len(entry.item.content) / 4, _WHOLE_TOKENS) for entry in wanted))
+        fitting = [entry for entry, cost in zip(wanted, costs, strict=True) if cost < draft.block.room(Section.EARLIER)]
         # When not all will fit, a memory gives way to the quote that holds it, and is not paid for twice.
-        crowded, said = needed > draft.block.room(Section.EARLIER), VisibleText(draft.shown.values())
+        crowded, said = len(fitting) < len(wanted) and not briefly, VisibleText(draft.shown.values())
         if crowded:
-            parts = [m for m in memories.beyond_the_best() if any(_is_part(m, entry.item) for entry in ranked)]
+            parts = [m for m in memories.beyond_the_best() if any(_is_part(m, entry.item) for entry in fitting)]
             memories.give_way(parts)
             said = VisibleText(draft.shown[memory.id] for memory in memories.shown)
         for at, entry in enumerate(wanted):
@@ -69,6 +71,10 @@ class Quotes:
             if within and _is_covered(message, said, to_the_letter=crowded or len(message.content) > _BRIEF):
                 continue
             room = self._room(message) + crowded * sum(tokens(draft.shown[memory.id]) for memory in within)
+            if briefly and not is_numbered(message.content):
+                if (text := passage(message.content, entry.passage, room)) and not said.has_most_of(text):
+                    self._add(message, text)
+                continue
             if room < _WHOLE_TOKENS and room * 4 < len(message.content) and at:
                 continue
             longest = max(_WHOLE_TOKENS, draft.share(_FOR_THE_BEST) if at < 3 else 0)

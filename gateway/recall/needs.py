@@ -1,0 +1,55 @@
+"""What a request needs, though it does not resemble it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gateway.domain.caller import Caller
+from gateway.domain.memories import Memory
+from gateway.domain.recall import Candidate, Found, Question
+from gateway.language.dating import undated
+from gateway.language.passages import THEN, passage_spans, searched
+from gateway.storage import links
+from gateway.storage.database import Session
+from gateway.storage.messages import MESSAGES
+
+# The log-odds that will do, and how many may pass for that alone: for any request, and for one about the user.
+_ANY, _PERSONAL = (-0.8, 3), (-2.8, 12)
+# Log-odds for each unit of plain similarity above the rest; and for a taste or a limit, which apply widely.
+_SIMILARITY, _WIDELY = 10, 1.5
+# How far behind the likeliest one may be.
+_BEHIND = 6
+
+
+def needed(candidates: Sequence[Candidate[Memory]], question: Question) -> dict[str, float]:
+    """By id, each with its standing: 1 for the likeliest, and over a half for all."""
+    least, most = _PERSONAL if question.is_about_the_user else _ANY
+    usual = min((one.similarity for one in candidates if one.similarity), default=0)
+
+    def odds_of(one: Candidate[Memory]) -> float:
+        applies = one.item.category in ("preference", "constraint") and not question.looks_back
+        return one.need + _WIDELY * applies + _SIMILARITY * max(0, one.similarity - usual)
+
+    odds = [(odds_of(one), one.item.id) for one in candidates if one.need >= least and one.item.status == "active"]
+    best = max(odds, default=(0, ""))[0]
+    return {id: 1 - (best - its) / _BEHIND / 2 for its, id in sorted(odds, reverse=True)[:most] if best - its < _BEHIND}
+
+
+async def with_sources(found: Found, session: Session, caller: Caller, question: Question) -> Found:
+    """The messages that told those facts, since only a few can be shown as memories."""
+    if not (standings := needed(found.memories, question)):
+        return found
+    sources = await links.messages_of(session, caller.owner, standings, "source")
+    told = {ids[0]: one for one in found.memories if (ids := sources.get(one.item.id))}
+    messages = {one.item.id: one for one in found.messages}
+    for row in await MESSAGES.by_id(session, caller.owner, told):
+        if row.scope in ("", caller.scope) and not row.hidden and row.kind != "replaced":
+            memory, known = told[row.id], messages.get(row.id, Candidate(row))
+            passage = known.passage if question.looks_back and known.similarity else _passage(memory.item, row.content)
+            messages[row.id] = known._replace(need=memory.need, standing=standings[memory.item.id], passage=passage)
+    return replace(found, messages=list(messages.values()))
+
+
+def _passage(memory: Memory, text: str) -> int:
+    # Its first letter may have been raised.
+    at = (text := searched(text)).find(undated(memory.text).rpartition(THEN)[2][1:30])
+    return next(number for number, (_, end) in enumerate([*passage_spans(text), (0, at + 1)]) if at < end)
