@@ -19,6 +19,7 @@ _WORD = regex.compile(
 _LETTER = regex.compile(r"\X")
 # A word with the signs that belong to it: C++, C#, A-, 9:15.
 _SIGNED = regex.compile(r"(?:[\p{L}\p{M}\p{N}]|(?<=\d)[:.,](?=\d))+(?:[+#]+|-(?!\w))?")
+_CAPITALISED = regex.compile(r"(?<=[\w,] )\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*")
 _ENGLISH = SnowballStemmer("english")
 _PORTUGUESE = SnowballStemmer("portuguese")
 _LONGEST_WORD = 40
@@ -68,6 +69,12 @@ def particulars(text: str) -> set[str]:
         if not (word := in_digits(folded(match[0]))).isalpha()
         or (match[0][0].isupper() and len(word) > 1 and text[: match.start()].rstrip()[-1:] not in ".!?→")
     }
+
+
+def frame(text: str) -> str:
+    """Without its numbers, and its names if it has few: German gives every noun a capital."""
+    text = re.sub(r"\d+", "1", text)
+    return _CAPITALISED.sub("X", text) if len(_CAPITALISED.findall(text)) <= 2 else text
 
 
 def _cut(plain: str) -> tuple[list[str], list[str]]:

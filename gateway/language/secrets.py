@@ -219,6 +219,9 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
         # The end of a longer name (dbPassword, PGPASSWORD) counts only where it is given a value.
         if not found or (name["joined"] is not None and not found["assigned"]):
             return None
+        # As a verb it is followed by other words: "pass the names to ...".
+        if name[0].lower() == "pass" and (found["linked"] or "is").split()[0].lower() not in ("is", "was", "for"):
+            return None
         if span := _secret_in(found, name, text):
             return span
         if found["assigned"] or not found["linked"]:

@@ -94,9 +94,7 @@ def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -
 def _needs(text: str, part: Part, previous: Part) -> bool:
     """Whether a part is kept with the one before it. Within a sentence, a doubt is enough."""
     if previous.chance("chat", "rule", "unrule", *FORGETTING, *NOT_OWN) > 0.5 or previous.text.endswith(_ENDS):
-        return part.leans or (
-            part.flags["lean"] > 0.01 and len(part.text) < SHORT_ANSWER and previous.acts["chat"] < 0.5
-        )
+        return part.leans or (part.flags["lean"] > 0.03 and previous.chance("task", "inside", "fact") > 0.5)
     is_asked_beside = previous.chance(*TELLING) < 0.5 and part.end - previous.start <= _LONGEST_LEAD
     is_same_line = "\n" not in text[previous.end : part.start]
     return (

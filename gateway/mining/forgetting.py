@@ -16,7 +16,7 @@ from gateway.language.sentences import sentences
 from gateway.memory.freshness import Freshness
 from gateway.memory.mentions import mentions
 from gateway.memory.search import Query, Search
-from gateway.mining.odds import leads, of_being_meant
+from gateway.mining.odds import by_chance, of_being_meant
 from gateway.mining.reconciling import Reconciler
 from gateway.models.local import Models
 from gateway.settings import Settings
@@ -126,7 +126,8 @@ class Forgetter:
     async def _odds(self, request: Retraction, texts: Sequence[str], settings: Settings) -> list[float]:
         topic = request.topic or request.text
         compared = await self.models.compare([(request.text, text) for text in texts], "mining")
-        ahead = leads([await self.models.cosine(topic, text) for text in texts])
+        cosines = [await self.models.cosine(topic, text) for text in texts]
+        ahead = [cosine - by_chance(cosines) for cosine in cosines]
         # Single letters of a script with no spaces are too common to count.
         words = {term for term in terms(topic, settings.stop_words) if len(term) > 1}
         shared = [len(words.intersection(terms(text, settings.stop_words))) for text in texts]

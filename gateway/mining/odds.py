@@ -23,20 +23,21 @@ def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
     return signed_words(new) == words or (is_alike and particulars(new) <= set(words))
 
 
-def of_replacing(compared: Comparison, lead: float, changes: float) -> float:
-    """`changes` is the chance that the new words tell of a change."""
-    return _tempered(compared.replaces) + 5.5 * (min(lead, 0.55) - 0.36) + 2 * (changes - 0.5)
+def of_replacing(compared: Comparison, lead: float, changes: float, old: str = "", new: str = "") -> float:
+    """`changes` is the chance that the new words tell of a change. `old` and `new` are the two categories."""
+    odds = 1.25 * _tempered(compared.replaces) + 5.2 * lead + 1.9 * changes - 4.3
+    # A person has one name, age and home. To lose a limit costs most. What has happened stays true, unless corrected.
+    return odds + 1.3 * (old == new == "identity") - 0.6 * (old == "constraint") - 3 * (old == "event") * (1 - changes)
 
 
 def of_being_meant(compared: Comparison, lead: float, shared_words: int) -> float:
     return _tempered(compared.refers) + 12 * (lead - 0.14) + 1.5 * min(2, shared_words)
 
 
-def leads(cosines: Sequence[float]) -> list[float]:
-    """How much nearer each is than the rest. Something is always nearest, and the more is stored, the nearer."""
+def by_chance(cosines: Sequence[float]) -> float:
+    """A lead is how much nearer a text is than this. Something is always nearest; the more is stored, the nearer."""
     crowd = sorted(cosines, reverse=True)[2:_CROWD]
-    usual = max(_BY_CHANCE, median(crowd)) if crowd else _BY_CHANCE
-    return [cosine - usual for cosine in cosines]
+    return max(_BY_CHANCE, median(crowd)) if crowd else _BY_CHANCE
 
 
 def _tempered(odds: float) -> float:

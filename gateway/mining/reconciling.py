@@ -13,11 +13,12 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.readings import TELLING, Comparison
 from gateway.language.dating import undated
+from gateway.language.keywords import frame
 from gateway.language.passages import THEN
 from gateway.language.text import folded
 from gateway.memory.search import Search
 from gateway.mining.findings import as_sentence
-from gateway.mining.odds import leads, of_replacing, says_again
+from gateway.mining.odds import by_chance, of_replacing, says_again
 from gateway.models.local import Models
 from gateway.runtime.faults import Faults
 from gateway.storage import memories
@@ -26,8 +27,8 @@ from gateway.storage.memories import MEMORIES
 _COMPARED = 8
 # A cosine under which two texts are not worth comparing.
 _UNRELATED = 0.15
-# Odds that must be passed: by the likeliest memory, and by any other. To lose a limit, such as an allergy, costs most.
-_THE_BEST, _ANOTHER, _FOR_A_LIMIT, _FOR_AN_EVENT, _SECONDS_THE_MODEL = 0, 2.5, 0.8, 2, -2.5
+# Odds that must be passed: by the likeliest memory, by any other, and by one that the mining model names.
+_THE_BEST, _ANOTHER, _SECONDS_THE_MODEL, _OUT_OF_THE_QUESTION = 0, 2.5, -2.5, -4
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,16 +57,14 @@ class Reconciler:
             [await self.models.cosine(*pair) for pair in pairs],
             await self.models.compare(pairs, "mining"),
         )
-        for memory, compared, cosine, lead in zip(known, comparisons, cosines, leads(cosines), strict=True):
+        for memory, compared, cosine in zip(known, comparisons, cosines, strict=True):
             if says_again(finding.text, memory.text, compared, cosine):
                 twins.append(memory)
-            elif _may_conflict(finding, memory, at):
-                odds[memory] = of_replacing(
-                    compared, lead, changes := finding.changes if at > memory.updated_at else 0.3
-                )
-                odds[memory] -= _FOR_A_LIMIT * (memory.category == "constraint")
-                # What has happened stays true, unless it is corrected.
-                odds[memory] -= _FOR_AN_EVENT * (memory.category == "event") * (1 - changes)
+            elif _may_conflict(finding, memory, at) and compared.replaces > _OUT_OF_THE_QUESTION:
+                # It is the value that differs, so two texts are most alike without it.
+                lead = await self.models.cosine(frame(text), frame(undated(memory.text))) - by_chance(cosines)
+                changes = finding.changes if at > memory.updated_at else 0.3
+                odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
         replaced, newer = [], None
         for memory, its in odds.items():
             least = _THE_BEST if its == max(odds.values()) else _ANOTHER

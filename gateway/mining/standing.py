@@ -9,7 +9,7 @@ from gateway.domain.memories import Instruction
 from gateway.domain.messages import Message
 from gateway.domain.orders import Order
 from gateway.ids import new_id
-from gateway.language.keywords import signed_words
+from gateway.language.keywords import frame, signed_words
 from gateway.mining.odds import of_replacing, says_again
 from gateway.models.local import Models
 from gateway.storage import instructions, links, messages, orders
@@ -19,8 +19,6 @@ from gateway.storage.orders import ORDERS
 
 # How many of the newest a new one is set against.
 _COMPARED = 30
-# The cosine of two rules on different things.
-_ANY_TWO = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +40,7 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
         cosine = await models.cosine(directive.text, one.text)
         if says_again(directive.text, one.text, chances, cosine):
             twin = one if one.conversation == here else twin
-        elif of_replacing(chances, cosine - _ANY_TWO, 0.5) >= 0:
+        elif of_replacing(chances, await models.cosine(frame(directive.text), frame(one.text)), 0.3) >= 0:
             rivals.append(one)
     return Ruling(directive, twin, rivals)
 
