@@ -7,7 +7,7 @@ from functools import partial
 
 import torch
 
-from training import comparer, mappings, reader, tongues
+from training import comparer, mappings, privacy, reader, tongues
 
 MODELS: dict[str, Callable[[], None]] = {
     "tongues": tongues.train,
@@ -15,6 +15,8 @@ MODELS: dict[str, Callable[[], None]] = {
     "comparer-english": partial(comparer.train, "english"),
     "reader-multilingual": partial(reader.train, "multilingual"),
     "comparer-multilingual": partial(comparer.train, "multilingual"),
+    "privacy-english": partial(privacy.train, "english"),
+    "privacy-multilingual": partial(privacy.train, "multilingual"),
     "bridge": mappings.train_bridge,
     "needs": mappings.train_needs,
 }

@@ -83,6 +83,14 @@ def clauses() -> list[Example]:
     return found
 
 
+def private_matters() -> list[Example]:
+    rows = ((file, line, *line.split("\t")) for file, line in _lines("private/*.tsv"))
+    return [
+        Example(text, (Span(0, len(text), ("fact",), (label,)),), _language(file), _is_held_out(line))
+        for file, line, label, text in rows
+    ]
+
+
 def cards() -> list[Card]:
     found = []
     for file, line in _lines("cards/*.txt"):

@@ -100,7 +100,7 @@ class Forgetter:
     async def _described(
         self, owner: Owner, asking: Message, request: Retraction, rules: Sequence[Rule], settings: Settings
     ) -> Targets:
-        if rules and request.of_rules > 0.5 and not request.topic:
+        if rules and request.of_rules > 0.5 and not (request.topic or request.otherwise):
             # "Back to normal, please."
             return Targets(rules=(max(rules, key=lambda rule: rule.updated_at),))
         odds = await self._odds(request, [rule.text for rule in rules], settings)

@@ -25,9 +25,13 @@ def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
 
 def of_replacing(compared: Comparison, lead: float, changes: float, old: str = "", new: str = "") -> float:
     """`changes` is the chance that the new words tell of a change. `old` and `new` are the two categories."""
-    odds = 1.25 * _tempered(compared.replaces) + 5.2 * lead + 1.9 * changes - 4.3
+    odds = 1.25 * _tempered(compared.replaces) + 5.2 * lead + 2.8 * changes - 4.3
     # A person has one name, age and home. To lose a limit costs most. What has happened stays true, unless corrected.
     return odds + 1.3 * (old == new == "identity") - 0.6 * (old == "constraint") - 3 * (old == "event") * (1 - changes)
+
+
+def of_replacing_a_rule(compared: Comparison, cosine: float) -> float:
+    return 0.5 * compared.replaces + 0.3 * compared.refers + 10 * (cosine - 0.66)
 
 
 def of_being_meant(compared: Comparison, lead: float, shared_words: int) -> float:

@@ -77,13 +77,18 @@ def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
     least = _BESIDE_A_TASK if any(part.chance("task", "paste") > 0.7 for part in parts) else _OF_A_RULE
 
     def is_rule(part: Part) -> bool:
-        return part.chance("rule", "cue") >= least and part.acts["cue"] < _OF_A_RULE
+        return part.chance("rule", "cue") >= least and part.acts["cue"] < _OF_A_RULE and not _may_withdraw(part)
 
     for ruling, run in groupby(parts, is_rule):
         for joined in _sentences(text, list(run)) if ruling else ():
             said = one_line(text[joined[0].start : joined[-1].end]).rstrip(",;，")
             if len(said) <= LONGEST_MEMORY and REDACTED not in said:
                 yield replace(_directive(joined[0]), text=said, this_chat=any(one.is_for_this_chat for one in joined))
+
+
+def _may_withdraw(part: Part) -> bool:
+    """Such as "no more jokes", which takes back a rule if there is one, and is a rule if not."""
+    return part.acts["unrule"] > 0.1 and part.chance("rule", "unrule") >= _BESIDE_A_TASK
 
 
 def _sentences(text: str, run: Sequence[Part]) -> list[list[Part]]:
@@ -122,9 +127,10 @@ def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:
                 yield Retraction("last message")
             elif not any(one.chance(*FORGETTING) > 0.5 for one in parts if one is not part):
                 yield Retraction("next message")
-        elif part.chance("forget", "forget-last", "unrule", "unrule-all") >= _OF_A_RETRACTION:
+        elif part.chance("forget", "forget-last", "unrule", "unrule-all") >= _OF_A_RETRACTION or _may_withdraw(part):
             # What it means may be said just before: "That holiday I mentioned, wipe it."
             start = parts[number - 1].start if number and not part.topic and not told_before else part.start
             of_facts, of_rules = part.chance("forget", "forget-last"), part.chance("unrule", "unrule-all")
+            of_rules = max(of_rules, _OF_A_RETRACTION * _may_withdraw(part))
             otherwise = _directive(part) if part.acts["rule"] > 0.15 else None
             yield Retraction("described", text[start : part.end], part.topic, of_facts, of_rules, otherwise)

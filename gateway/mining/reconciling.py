@@ -57,12 +57,14 @@ class Reconciler:
             [await self.models.cosine(*pair) for pair in pairs],
             await self.models.compare(pairs, "mining"),
         )
+        # A lone memory is held to the same as one among a few dozen.
+        crowding = max(0, by_chance(cosines) - 0.25) + by_chance(())
         for memory, compared, cosine in zip(known, comparisons, cosines, strict=True):
             if says_again(finding.text, memory.text, compared, cosine):
                 twins.append(memory)
             elif _may_conflict(finding, memory, at) and compared.replaces > _OUT_OF_THE_QUESTION:
                 # It is the value that differs, so two texts are most alike without it.
-                lead = await self.models.cosine(frame(text), frame(undated(memory.text))) - by_chance(cosines)
+                lead = await self.models.cosine(frame(text), frame(undated(memory.text))) - crowding
                 changes = finding.changes if at > memory.updated_at else 0.3
                 odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
         replaced, newer = [], None

@@ -10,7 +10,7 @@ from gateway.domain.messages import Message
 from gateway.domain.orders import Order
 from gateway.ids import new_id
 from gateway.language.keywords import frame, signed_words
-from gateway.mining.odds import of_replacing, says_again
+from gateway.mining.odds import of_replacing_a_rule, says_again
 from gateway.models.local import Models
 from gateway.storage import instructions, links, messages, orders
 from gateway.storage.database import Session
@@ -40,7 +40,10 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
         cosine = await models.cosine(directive.text, one.text)
         if says_again(directive.text, one.text, chances, cosine):
             twin = one if one.conversation == here else twin
-        elif of_replacing(chances, await models.cosine(frame(directive.text), frame(one.text)), 0.3) >= 0:
+        elif (
+            of_replacing_a_rule(chances, (cosine + await models.cosine(frame(directive.text), frame(one.text))) / 2)
+            >= 0
+        ):
             rivals.append(one)
     return Ruling(directive, twin, rivals)
 

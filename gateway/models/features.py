@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gateway.language.sentences import sentence_spans
-from gateway.models.encoder import Encoded
+from gateway.models.encoder import Encoded, Vector, unit
 
 # Characters. A usual message is one chunk, so the vectors that its request's search made are read again for nothing.
 _CHUNK, _LONGEST_CHUNK, _CONTEXT = 320, 900, 200
@@ -58,6 +58,11 @@ def reader_input(
             last = max(last, end)
     vectors = np.vstack([one.tokens for one in (*filter(None, [before]), *(chunk for _, chunk in said))])
     return np.hstack([vectors, np.array(shapes, np.float16)]), tokens
+
+
+def gist(rows: NDArray[np.float16]) -> Vector:
+    """Of some tokens, in their encoder's own space."""
+    return unit(rows[:, 384:768].mean(0, dtype=np.float32))
 
 
 def comparer_input(one: Encoded, other: Encoded) -> NDArray[np.float16]:

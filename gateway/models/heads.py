@@ -10,13 +10,13 @@ import numpy as np
 from gateway.domain.readings import Comparison, Mark, Part
 from gateway.language.sentences import sentence_spans
 from gateway.models.encoder import WEIGHTS, Encoded, Tongue, Vector, session
-from gateway.models.features import Token, comparer_input, reader_input
+from gateway.models.features import Token, comparer_input, gist, reader_input
 from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
 
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
 # To take something for private costs little: it is still shown where it matters.
-_NOT_PRIVATE = 0.6
+_NOT_PRIVATE = 0.72
 # Log-odds in favour of role play, once one has begun.
 _STILL_PLAYING = 3.5
 
@@ -26,11 +26,15 @@ def read(
 ) -> list[Part]:
     rows, tokens = reader_input(text, said, before)
     scores = _head(f"reader-{tongue}").run(None, {"tokens": rows[None].astype(np.float32)})[0][0]
-    scores = scores[[bool(token.end) for token in tokens]]
+    is_said = [bool(token.end) for token in tokens]
+    scores, rows, privacy = scores[is_said], rows[is_said], _privacy(tongue)
     scores[:, ACTS.index("role")] += _STILL_PLAYING * in_role
     tokens = [token for token in tokens if token.end]
     cuts = [*_starts(text, tokens, scores[:, _STARTS]), len(tokens)]
-    return [_part(text, tokens[first:last], scores[first:last]) for first, last in pairwise(cuts)]
+    return [
+        _part(text, tokens[first:last], scores[first:last], privacy @ np.append(gist(rows[first:last]), 1))
+        for first, last in pairwise(cuts)
+    ]
 
 
 def compare(tongue: Tongue, later: Encoded, earlier: Encoded) -> Comparison:
@@ -51,9 +55,10 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
         last = start
 
 
-def _part(text: str, tokens: Sequence[Token], scores: Vector) -> Part:
+def _part(text: str, tokens: Sequence[Token], scores: Vector, second_opinion: Vector) -> Part:
     acts, categories, rules, sensitive, flags, _ = np.split(scores.mean(0), _CUTS)
     start, end, marked = tokens[0].start, tokens[-1].end, np.flatnonzero(scores[:, _TOPIC] > 0)
+    sensitive = 0.15 * sensitive + second_opinion
     chances = dict(zip(FLAGS, (1 / (1 + np.exp(-flags.clip(-30)))).tolist(), strict=True))
     # An allergy or a diet is near to a diagnosis, but it belongs in the profile, and nothing private does.
     is_private = _shares(sensitive)[0] < _NOT_PRIVATE * (1 - chances["core"]) ** 4
@@ -94,6 +99,11 @@ def _is_in_a_word(text: str, at: int) -> bool:
 def _shares(scores: Vector) -> list[float]:
     odds = np.exp(scores - scores.max())
     return list((odds / odds.sum()).tolist())
+
+
+@cache
+def _privacy(tongue: Tongue) -> Vector:
+    return np.asarray(np.load(WEIGHTS / f"privacy-{tongue}.npy"), np.float32)
 
 
 @cache
