@@ -8,6 +8,7 @@ from itertools import groupby
 from training.examples import Example, Span
 
 _ALONE = {"fact", "inside", "rule", "task", "chat", "past", "forget", "unrule", "remember", "state", "world", "detail"}
+_AND = {"en": "and", "pt": "e", "es": "y", "fr": "et", "de": "und", "it": "e"}
 _BY_THE_REPLY = {"answer", "accept"}
 _QUOTABLE = {"fact", "rule", "forget", "forget-all", "world", "task", "state"}
 
@@ -22,6 +23,11 @@ def mixed(turns: Sequence[Example], share: float) -> list[Example]:
         alone = [one for one in alone if "rule" not in _acts(one) or chance.random() < 0.3]
         quotable = [one for one in alone if (_acts(one) <= _QUOTABLE and "fact" in _acts(one)) or len(one.parts) == 1]
         leads = [one for one in own if len(one.parts) > 1 and one.parts[-1].acts == ("paste",) != one.parts[0].acts]
+        facts = [one for one in alone if len(one.parts) == 1 and _acts(one) == {"fact"} and len(one.text) < 70]
+        for veiled in (one for one in own if facts and "offrecord" in _acts(one) and len(one.parts) > 1):
+            made += [_with_other_fact(veiled, chance.choice(facts)) for _ in range(3)]
+        for _ in range(len(facts) // 2 if own[0].language in _AND else 0):
+            made.append(_in_one_breath(*chance.choices(facts, k=2)))
         for _ in range(int(share * len(own)) if alone else 0):
             if leads and chance.random() < 0.35:
                 made.append(_pasted(chance.choice(leads), chance.choices(quotable, k=chance.randint(1, 4)), chance))
@@ -54,6 +60,24 @@ def _joined(first: Example, second: Example, chance: random.Random) -> Example:
     parts = tuple(replace(part, start=part.start + shift, end=part.end + shift) for part in second.parts)
     topics = tuple((start + shift, end + shift) for start, end in second.topics)
     return replace(first, text=first.text + gap + second.text, parts=first.parts + parts, topics=first.topics + topics)
+
+
+def _in_one_breath(first: Example, second: Example) -> Example:
+    said = f"{first.text.rstrip('.')} "
+    more = second.text if second.text.startswith(("I ", "I'")) else second.text[0].lower() + second.text[1:]
+    text = f"{said}{_AND[first.language]} {more}"
+    parts = replace(first.parts[0], end=len(said)), replace(second.parts[0], start=len(said), end=len(text))
+    return replace(first, text=text, parts=parts)
+
+
+def _with_other_fact(example: Example, fact: Example) -> Example:
+    text, parts = "", []
+    for part in example.parts:
+        is_told = part.acts == ("fact",)
+        said = f"{fact.text.rstrip('.')}. " if is_told else example.text[part.start : part.end]
+        parts.append(replace(fact.parts[0] if is_told else part, start=len(text), end=len(text) + len(said)))
+        text += said
+    return replace(example, text=text.rstrip(), parts=tuple(parts), topics=())
 
 
 def _pasted(lead: Example, quoted: Sequence[Example], chance: random.Random) -> Example:

@@ -21,9 +21,10 @@ from training.examples import Example, Span
 from training.fitting import Noise, by_length, export, fit, padded
 from training.mixing import mixed, with_any_reply
 
-_WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 7
+_WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 5
 _WORD = re.compile(r"[A-Za-zÀ-ÿА-я]+")
 _SIZES = [len(group) for group in GROUPS]
+_RARE = {"offrecord", "forget-last", "forget-all", "unrule-all", "accept"}
 _KEPT = {"fact", "inside", "answer", "remember", "accept", "state"}
 
 
@@ -61,6 +62,8 @@ def train(tongue: Tongue) -> None:
     every += [one for one in later if is_english or not one.is_english or len(one.text) % 3 == 0]
     every += mixed([one for one in turns if one.is_english == is_english], 0.8)
     every = [one for one in every if one.is_english or not is_english]
+    # Short, plain turns are the commonest in use, and the rarest in the data.
+    every += [one for one in turns if one.is_english and is_english and len(one.text) < 45]
     texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
     known, model = encoded(tongue, texts), Reader()
     common = _common_words(every)
@@ -71,9 +74,11 @@ def train(tongue: Tongue) -> None:
 
     def batches() -> list[list[Example]]:
         def share(one: Example) -> float:
-            return 0 if one.is_held_out else one.share * (1 if is_english else 0.5 if one.is_english else 2)
+            return 0 if one.is_held_out else one.share * (1 if is_english else 0.3 if one.is_english else 2)
 
-        drawn = [with_any_reply(one, replies[one.language]) for one in every if random.random() < share(one)]
+        drawn = [one for one in every if random.random() < share(one)]
+        drawn += 2 * [one for one in drawn if one.is_whole and any(part.acts[0] in _RARE for part in one.parts)]
+        drawn = [with_any_reply(one, replies[one.language]) for one in drawn]
         return by_length(drawn, lambda one: _length(one, known), 32)
 
     def loss(batch: list[Example]) -> Tensor:

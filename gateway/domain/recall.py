@@ -74,8 +74,9 @@ class Question:
     # It asks about the user or an earlier talk; about what used to be so; about where the last talk ended.
     looks_back: bool = False
     wants_history: bool = False
-    # It speaks of the user's own things, though it may not ask about them.
+    # It may speak of the user's own things, though it does not ask about them; and the reader is sure that it does.
     is_personal: bool = False
+    is_own: bool = False
     resumes: bool = False
     # The words for people and things of the user's that it does not name; and the private matter that it is on.
     relations: tuple[str, ...] = ()

@@ -86,7 +86,7 @@ def _cut(plain: str) -> tuple[list[str], list[str]]:
         if match.lastgroup:
             letters = _LETTER.findall(match.group())
             pieces += [
-                *(one for one in letters if one > "\u2e80"),
+                *(one for one in letters if "\u3400" <= one <= "\u9fff"),
                 *map("".join, pairwise(letters)),
             ]
         else:

@@ -1,5 +1,6 @@
 """From a part that tells something to a memory that makes sense alone."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -21,6 +22,7 @@ LONGEST_MEMORY = 400
 _LONGEST_LEAD = 160
 # Bytes. So short a clause is seldom a whole statement.
 _SCRAP = 12
+_JOINT = re.compile("^(?:and|but|e|y|et|und) ")
 _ENDS = (".", "!", "。", "！", *ASKING)
 _STATE_LASTS, _PLAN_LINGERS = timedelta(days=3), timedelta(days=14)
 # These two are shown on every request, so a doubt goes the other way.
@@ -42,7 +44,7 @@ def findings(
         if any(one.chance(*NOT_OWN) > 0.5 for one in parts[first:number]) and part.leans:
             continue
         whole = [found.pop(at) for at in range(first, number) if at in found]
-        said = text[parts[first].start : part.end]
+        said = _JOINT.sub("", text[parts[first].start : part.end])
         if whole and part.acts["remember"] > 0.5:
             # "Remember that" adds nothing to what it points at.
             found[number] = replace(whole[-1], confidence=0.99, is_dictated=True)
@@ -92,16 +94,16 @@ def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -
 
 
 def _needs(text: str, part: Part, previous: Part) -> bool:
-    """Whether a part is kept with the one before it. Within a sentence, a doubt is enough."""
-    if previous.chance("chat", "rule", "unrule", *FORGETTING, *NOT_OWN) > 0.5 or previous.text.endswith(_ENDS):
-        return part.leans or (part.flags["lean"] > 0.03 and previous.chance("task", "inside", "fact") > 0.5)
-    is_asked_beside = previous.chance(*TELLING) < 0.5 and part.end - previous.start <= _LONGEST_LEAD
-    is_same_line = "\n" not in text[previous.end : part.start]
-    return (
-        part.leans
-        or (is_same_line and len(part.text.encode()) < _SCRAP)
-        or (is_same_line and part.flags["lean"] > (0.002 if is_asked_beside else 0.03))
-    )
+    """Whether a part is kept with the one before it. Beside a question a doubt is enough; two facts are best apart."""
+    lean, is_told = part.flags["lean"], previous.chance(*TELLING) > 0.5
+    if REDACTED in part.text + previous.text:
+        return False
+    if previous.chance("chat", "rule", "unrule", "state", *FORGETTING, *NOT_OWN) > 0.5:
+        return part.leans
+    if previous.text.endswith(_ENDS) or "\n" in text[previous.end : part.start]:
+        return lean > (0.6 if is_told else 0.03)
+    is_brief = part.end - previous.start <= _LONGEST_LEAD
+    return len(part.text.encode()) < _SCRAP or lean > (0.002 if is_brief and not is_told else 0.05)
 
 
 def _answers(part: Part, parts: Sequence[Part], before: Sequence[Message]) -> bool:

@@ -10,7 +10,7 @@ from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
 from gateway.domain.orders import Order
 from gateway.language.dating import undated
-from gateway.language.keywords import terms
+from gateway.language.keywords import particulars, signed_words, terms
 from gateway.language.markup import prose
 from gateway.language.sentences import sentences
 from gateway.memory.freshness import Freshness
@@ -29,6 +29,7 @@ _THE_BEST, _ANOTHER, _A_MESSAGE = 0, 4.5, 1.5
 _CLEAR = 0.4
 # What people want forgotten is mostly private, or a plan. A rule is nearly always one of a few that they gave.
 _IF_PRIVATE, _IF_A_PLAN, _IF_A_RULE = 0.9, 0.5, 2.5
+_IF_ANOTHER = 6
 _PLANS = ("goal", "decision", "event")
 _CANDIDATES, _SENTENCES = 16, 6
 Rule = Instruction | Order
@@ -102,7 +103,8 @@ class Forgetter:
     ) -> Targets:
         if rules and request.of_rules > 0.5 and not (request.topic or request.otherwise):
             # "Back to normal, please."
-            return Targets(rules=(max(rules, key=lambda rule: rule.updated_at),))
+            given = sorted((rule for rule in rules if isinstance(rule, Instruction)), key=lambda rule: rule.updated_at)
+            return Targets(rules=tuple(given[-1:]))
         odds = await self._odds(request, [rule.text for rule in rules], settings)
         taken = tuple(rules[at] for at in _meant([its + _IF_A_RULE * (2 * request.of_rules - 1) for its in odds]))
         if (taken and request.of_facts < 0.5) or request.of_facts < 0.15:
@@ -131,7 +133,14 @@ class Forgetter:
         # Single letters of a script with no spaces are too common to count.
         words = {term for term in terms(topic, settings.stop_words) if len(term) > 1}
         shared = [len(words.intersection(terms(text, settings.stop_words))) for text in texts]
-        return list(map(of_being_meant, compared, ahead, shared))
+        # "That I live in York" does not mean the home in Leeds. German gives every noun a capital.
+        named = particulars(request.text) if self.models.tongue(request.text) == "english" else set()
+        named &= set(signed_words(topic.replace("'", " ")))
+        misses = [_IF_ANOTHER * bool(named - set(signed_words(text.replace("'", " ")))) for text in texts]
+        return [
+            of_being_meant(one, lead, count) - miss
+            for one, lead, count, miss in zip(compared, ahead, shared, misses, strict=True)
+        ]
 
     async def _said(
         self, owner: Owner, asking: Message, request: Retraction, settings: Settings, least: float

@@ -12,7 +12,7 @@ from gateway.domain.memories import InstructionCategory
 from gateway.domain.messages import Message, MessageKind
 from gateway.domain.orders import Trigger
 from gateway.domain.readings import FORGETTING, TELLING, Part
-from gateway.language.lists import is_list_edit
+from gateway.language.lists import is_list_edit, list_named
 from gateway.language.markup import prose
 from gateway.language.secrets import REDACTED
 from gateway.language.text import one_line
@@ -23,10 +23,10 @@ from gateway.models.local import Models, Purpose
 from gateway.settings import Settings
 
 # How sure the reader must be. A mistake costs more with each line.
-_OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.6, 0.8, 0.95
+_OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.6, 0.6, 0.95
 # A rule beside a task is mostly for that task.
 _BESIDE_A_TASK = 0.85
-_LONGEST_ORDER, _A_WORD = 600, 7
+_LONGEST_ORDER, _A_WORD, _A_FEW_WORDS = 600, 7, 25
 
 
 def said_at(message: Message, settings: Settings) -> datetime:
@@ -46,11 +46,16 @@ def previous_kind(before: Sequence[Message]) -> MessageKind:
 def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], settings: Settings) -> Reading:
     text, at = prose(message.content), said_at(message, settings)
     retractions = list(_retractions(text, parts))
+    if previous_kind(before) == "order" and len(text) <= _A_FEW_WORDS and _takes_back(parts):
+        return Reading(retractions=[Retraction("last message", of_rules=1)], kind="order")
     if previous_kind(before) == "off the record":
         retractions.append(Retraction("this message"))
     if any(one.reach in ("this message", "next message") for one in retractions):
         announces = any(one.reach == "next message" for one in retractions)
         return Reading(retractions=retractions, kind="off the record" if announces else "")
+
+    if list_named(text) and is_list_edit(text) and len(parts) == 1 and parts[0].chance("forget", "cue") < 0.9:
+        return Reading(kind="list edit")
 
     timed = timed_orders(text, parts, at, message.turn)
     # What an order or a retraction says is neither a fact nor a rule.
@@ -84,6 +89,11 @@ def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
             said = one_line(text[joined[0].start : joined[-1].end]).rstrip(",;，")
             if len(said) <= LONGEST_MEMORY and REDACTED not in said:
                 yield replace(_directive(joined[0]), text=said, this_chat=any(one.is_for_this_chat for one in joined))
+
+
+def _takes_back(parts: Sequence[Part]) -> bool:
+    """Straight after an order, "never mind" means that order."""
+    return not any(part.topic for part in parts) and any(part.chance("unrule", "forget-last") > 0.1 for part in parts)
 
 
 def _may_withdraw(part: Part) -> bool:

@@ -12,8 +12,8 @@ from gateway.storage import links
 from gateway.storage.database import Session
 from gateway.storage.messages import MESSAGES
 
-# The log-odds that will do, and how many may pass for that alone: for any request, and for one about the user.
-_ANY, _PERSONAL = (-0.8, 3), (-2.8, 12)
+# The log-odds that will do, and how many may pass for that alone: by how surely the request is about the user.
+_ANY, _PERSONAL, _OWN = (-0.6, 3), (-1.7, 12), (-2.8, 12)
 # Log-odds for each unit of plain similarity above the rest; and for a taste or a limit, which apply widely.
 _SIMILARITY, _WIDELY = 10, 1.5
 # How far behind the likeliest one may be.
@@ -22,7 +22,12 @@ _BEHIND = 6
 
 def needed(candidates: Sequence[Candidate[Memory]], question: Question) -> dict[str, float]:
     """By id, each with its standing: 1 for the likeliest, and over a half for all."""
-    least, most = _PERSONAL if question.is_about_the_user else _ANY
+    if question.looks_back and len(question.terms) <= 1 and not (question.is_lookup or question.follows_up):
+        # "What do you know about me?"
+        return {one.item.id: 0.6 for one in candidates if one.item.status == "active" and not one.item.sensitive}
+    least, most = (
+        _ANY if question.follows_up or not question.is_about_the_user else _OWN if question.is_own else _PERSONAL
+    )
     usual = min((one.similarity for one in candidates if one.similarity), default=0)
 
     def odds_of(one: Candidate[Memory]) -> float:

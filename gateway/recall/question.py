@@ -112,6 +112,7 @@ def read_question(
     context = _context(said, stop_words) if follows_up else ""
     of_you, dates = bool(_OF_YOU.search(plain)), tuple(periods(text, today))
     of_the_past = any(part.acts["past"] >= _OF_THE_PAST for part in glance)
+    is_own = any(part.relations or part.chance("inside", "past") > 0.2 for part in glance)
     asks = of_the_past or bool(_ASKS.search(plain))
     return Question(
         text=unnamed,
@@ -128,8 +129,8 @@ def read_question(
         asks_when=bool(_WHEN.search(plain)),
         looks_back=of_the_past or (asks and bool(named or of_you or _LOOKS_BACK.search(plain))),
         wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),
-        is_personal=any(part.relations or part.chance("inside", "past") > 0.2 for part in glance)
-        or bool(len(text) <= _PERSONAL and (_is_own(text) or (asks and _ABOUT_ME.search(plain)))),
+        is_personal=is_own or bool(len(text) <= _PERSONAL and (_is_own(text) or (asks and _ABOUT_ME.search(plain)))),
+        is_own=is_own,
         relations=tuple(mark.text for part in glance for mark in part.relations),
         sensitive=max((part.sensitive for part in glance), default=""),
         resumes=bool(_RESUMES.search(plain)),

@@ -33,7 +33,7 @@ _UNDER_FLOOR = 0.7
 # Characters. A longer message has so many sentences that one is near by chance.
 _BRIEF = 350
 # The closeness at which a request bears on a private matter.
-_FOR_THE_PRIVATE = 0.14
+_FOR_THE_PRIVATE = 0.15
 # The log-odds at which a private matter is needed; a limit, such as a medicine, needs less.
 _NEEDED_IF_PRIVATE, _NEEDED_IF_A_LIMIT = 0.3, -1.5
 # The relevance of what is known of someone whom the request means.
@@ -103,10 +103,10 @@ class Gate:
             # "Two" is found by "How many children do you have?", and by what led to that.
             led = [self._messages[id] for id, turn in turns.items() if turn == turns[asking]]
             self._messages[answer] = max(self._messages[answer], *led)
-        self._telling = {
-            (one.item.conversation, one.item.turn)
+        self._tasks = {
+            turns[one.item.id]
             for one in messages
-            if one.item.role == "user" and (one.item.tells or one.item.sensitive is None)
+            if one.item.role == "user" and one.item.sensitive is not None and not one.item.tells
         }
         self._turns: dict[tuple[str, int], float] = {}
         for one in messages:
@@ -117,16 +117,20 @@ class Gate:
         """Its relevance from 0 to 1, beside the best; and the verdict."""
         relevance, verdict = self._by_closeness(one)
         is_needed = one.item.id in self._needed and not self._answered
-        if one.item.sensitive and not self._bears(one, self._memories[one.item.id]):
+        if one.item.sensitive and not self._bears(one, one.item.text):
             # A priority or a constraint that the operator set is still shown whatever the topic.
             return relevance, PRIVATE if one.item.source == "extracted_from_chat" else OFF_TOPIC
         if is_needed or one.is_linked:
-            return max(relevance, _LINKED * one.is_linked, self._needed.get(one.item.id, 0)), ON_TOPIC
+            return max(relevance, _LINKED * one.is_linked, 0.85 * self._needed.get(one.item.id, 0)), ON_TOPIC
         return relevance, verdict
 
-    def _bears(self, one: Candidate[Item], close: float) -> bool:
+    def _bears(self, one: Candidate[Item], text: str) -> bool:
         """Whether the request is on this private matter."""
-        question = self._question
+        # A word or two in common, such as "last year", is not enough here.
+        question, close = (
+            self._question,
+            self._closeness(one.similarity) + bool(one.keyword and self._cover(text) > 0.7),
+        )
         if not self._keeps_sensitive and getattr(one.item, "source", "") != "manual":
             return False
         if question.speaker or (one.is_linked and (question.looks_back or close > 0)):
@@ -163,7 +167,7 @@ class Gate:
             if message.role == "assistant"
             else self._messages[message.id]
         )
-        if message.sensitive and not self._bears(one, close):
+        if message.sensitive and not self._bears(one, message.content):
             return PRIVATE
         if (
             one.is_linked
@@ -183,7 +187,7 @@ class Gate:
         is_about_the_user = question.is_about_the_user
         is_plain = len(message.content) <= _BRIEF if message.role == "user" else question.looks_back
         if is_about_the_user and not (
-            (message.conversation, message.turn) in self._telling and (is_plain or close > _FOR_A_FACT)
+            (message.conversation, message.turn) not in self._tasks and (is_plain or close > _FOR_A_FACT)
         ):
             return ON_TOPIC if close >= max(_FOR_A_QUOTE, _NEAR_BEST * self._best) else OFF_TOPIC
         if question.looks_back or is_about_the_user:

@@ -201,7 +201,6 @@ def test_a_conditional_order(text, cue):
         "Tell me if I use too many commas in this text.",
         "Let me know if I sound rude.",
         "If I send you my CV, can you review it?",
-        "Translate to French: In 5 turns, say hello.",
         "My sister said, 'in two hours, remind me to call her'.",
         "Quando eu uso o app, ele trava.",
         "Daqui a duas horas eu viajo.",

@@ -50,7 +50,7 @@ def test_an_instruction_is_learned_as_the_users(user, text):
         "My boss told me to never use emojis.",
         "Why do you always answer so formally?",
         "Stop the Docker container.",
-        "Reply in Dutch instead.",
+        "Translate to French: In 5 turns, say hello.",
         "Eu nunca uso açúcar.",
     ],
 )

@@ -224,6 +224,7 @@ def test_loose_matches_count_for_less_in_a_large_store(user):
     [
         ("How tall is Everest? Keep your answer short.", False),
         ("Can you write a riddle? I need it to rhyme.", False),
+        ("Who founded Huawei?", False),
         ("What was your answer about Everest?", True),
         ("How long is it since I last flew?", True),
         ("How many days did it take me?", True),
@@ -231,7 +232,7 @@ def test_loose_matches_count_for_less_in_a_large_store(user):
     ],
 )
 def test_a_way_of_answering_is_no_question_about_the_past(asked, looks_back):
-    assert read_question([asked], {}, date(2025, 1, 1), Settings().stop_words).looks_back == looks_back
+    assert read_question([asked], (), {}, date(2025, 1, 1), Settings().stop_words).looks_back == looks_back
 
 
 @pytest.mark.parametrize(
@@ -265,7 +266,7 @@ def test_a_simple_question_brings_its_fact_and_no_other(user):
     }
     for fact in (*facts.values(), "My name is Odile."):
         user.say(fact, chat=fact, reply=f"How nice to hear that. So you say: {fact}")
-    added = {asked: user.ask(asked).added for asked in facts}
+    added = {asked: user.ask(asked, headers={"X-Memory-Mode": "semantic"}).added for asked in facts}
     shown = {asked: [fact for fact in facts.values() for _ in range(added[asked].count(fact))] for asked in facts}
     assert shown == {asked: [fact] for asked, fact in facts.items()}
     assert not any("Odile" in text for text in added.values())
