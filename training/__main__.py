@@ -7,7 +7,7 @@ from functools import partial
 
 import torch
 
-from training import comparer, mappings, privacy, reader, tongues
+from training import bearing, comparer, mappings, privacy, reader, tongues
 
 MODELS: dict[str, Callable[[], None]] = {
     "tongues": tongues.train,
@@ -17,6 +17,8 @@ MODELS: dict[str, Callable[[], None]] = {
     "comparer-multilingual": partial(comparer.train, "multilingual"),
     "privacy-english": partial(privacy.train, "english"),
     "privacy-multilingual": partial(privacy.train, "multilingual"),
+    "bearing-english": partial(bearing.train, "english"),
+    "bearing-multilingual": partial(bearing.train, "multilingual"),
     "bridge": mappings.train_bridge,
     "needs": mappings.train_needs,
 }

@@ -72,6 +72,10 @@ def turns() -> list[Example]:
     return [_example(line, file, _is_held_out(line)) for file, line in _lines("turns/*.txt")]
 
 
+def impersonal_turns() -> list[Example]:
+    return [_example(line, file, _is_held_out(line)) for file, line in _lines("turns/*-impersonal-*.txt")]
+
+
 def clauses() -> list[Example]:
     found = []
     for file, line in _lines("clauses/*.tsv"):

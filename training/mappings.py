@@ -1,6 +1,7 @@
 """The two maps of gateway/models/mapping.py."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,6 +13,9 @@ from gateway.models.mapping import mapped
 from training import examples
 from training.encodings import encoded, pooled
 from training.fitting import by_length, fit
+
+# The later words of a card that are on its matter, and how much they count beside the English texts.
+_AKIN, _BY_CARDS = "RSFQ", 0.03
 
 
 class Map(nn.Module):
@@ -43,20 +47,44 @@ def _stacked(vectors: Iterable[np.ndarray]) -> Tensor:
 
 
 def train_bridge() -> None:
-    """On English texts, which both encoders read. It keeps how alike two texts are, too, or all would draw together."""
-    english, multilingual = encoded("english", ()), encoded("multilingual", ())
+    """English texts, which both encoders read, give it the space. Cards in other languages keep it true for those:
+    left alone, all short and colloquial texts of one language lie close together.
+    """
+    cards = [card for card in examples.cards() if not card.first.is_english]
+    english = encoded("english", ())
+    multilingual = encoded("multilingual", [text for card in cards for text in (card.first.text, *card.texts(_AKIN))])
     texts = sorted(english.keys() & multilingual.keys())
     given, wanted = (_stacked(pooled(known[text]) for text in texts) for known in (multilingual, english))
     taught, tried = [at for at in range(len(texts)) if at % 20], list(range(0, len(texts), 20))
     ridge = torch.linalg.solve(given[taught].T @ given[taught] + torch.eye(384), given[taught].T @ wanted[taught])
-    model = Map(ridge, 512, 0.02)
+    model, foreign = Map(ridge, 512, 0.02), defaultdict(list)
+    vectors = {text: pooled(multilingual[text]) for card in cards for text in (card.first.text, *card.texts(_AKIN))}
+    for card in cards:
+        foreign[card.first.is_held_out, card.first.language] += [card] if card.texts(_AKIN) else []
+    languages = [ones for (is_held_out, _), ones in foreign.items() if not is_held_out]
 
     def loss(batch: list[int]) -> Tensor:
         got, goal = model(given[batch]), wanted[batch]
-        return 1 - (got * goal).sum(1).mean() + 30 * (got @ got.T - goal @ goal.T).square().mean()
+        # It keeps how alike two texts are, too, or all would draw together.
+        total = 1 - (got * goal).sum(1).mean() + 30 * (got @ got.T - goal @ goal.T).square().mean()
+        [ones] = random.choices(languages, [len(ones) for ones in languages])
+        drawn = random.sample(ones, min(48, len(ones)))
+        later = model(_stacked(vectors[random.choice(card.texts(_AKIN))] for card in drawn))
+        alike = later @ model(_stacked(vectors[card.first.text] for card in drawn)).T
+        strangers = alike[~torch.eye(len(drawn), dtype=torch.bool)]
+        apart = (strangers - (goal @ goal.T).median()).square().mean()
+        return total + _BY_CARDS * nn.functional.cross_entropy(12 * alike, torch.arange(len(drawn))) + 4 * apart
 
     def report() -> str:
-        return f"held-out cosine with the English vector: {(model(given[tried]) * wanted[tried]).sum(1).mean():.3f}"
+        firsts, nearest = defaultdict(list), []
+        for card in cards:
+            firsts[card.first.language].append(card.first.text)
+        for card in (card for card in cards if card.first.is_held_out and card.texts(_AKIN)):
+            others = model(_stacked(vectors[text] for text in (card.first.text, *firsts[card.first.language])))
+            alike = model(_stacked(vectors[text] for text in card.texts(_AKIN))) @ others.T
+            nearest += ((alike > alike[:, :1] + 1e-5).float().mean(1) < 0.03).tolist()
+        cosine = (model(given[tried]) * wanted[tried]).sum(1).mean()
+        return f"held out: cosine with English {cosine:.3f}; cards among the nearest 3% {np.mean(nearest):.1%}"
 
     fit(model, lambda: by_length(taught, lambda _: 0, 256), loss, report, 12, rate=1e-3, decay=0.01)
     model.save("bridge")

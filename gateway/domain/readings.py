@@ -28,6 +28,8 @@ class Part:
     # The kind of private matter that it gives away, if any.
     sensitive: str
     flags: Mapping[str, float]
+    # For a request: the log-odds that its answer depends on who asks.
+    personal: float
     # The words that say what to forget or take back.
     topic: str
     # Of people, pets and things; and the words for what they are to the user.

@@ -74,13 +74,18 @@ class Question:
     # It asks about the user or an earlier talk; about what used to be so; about where the last talk ended.
     looks_back: bool = False
     wants_history: bool = False
-    # It may speak of the user's own things, though it does not ask about them; and the reader is sure that it does.
-    is_personal: bool = False
-    is_own: bool = False
+    # The reader too takes it for a question about the past.
+    recalls: bool = False
+    # The log-odds that its answer depends on who asks.
+    personal: float = 0
     resumes: bool = False
     # The words for people and things of the user's that it does not name; and the private matter that it is on.
     relations: tuple[str, ...] = ()
     sensitive: str = ""
+
+    @property
+    def is_personal(self) -> bool:
+        return self.personal > 0
 
     @property
     def is_about_the_user(self) -> bool:
@@ -117,8 +122,10 @@ class Recollection:
     previous_message_at: datetime | None = None
     # How the request reads by itself, without the reply before it.
     glance: Sequence[Part] = ()
-    # The request does not ask what was said, so of a quote only the sentence that matched is wanted.
+    # The request does not ask what was said, so of a quote the sentence that matched will do.
     is_brief: bool = False
+    # It does ask.
+    recalls: bool = False
     promise: Promise | None = None
 
     def promising(self, promise: Promise | None) -> "Recollection":

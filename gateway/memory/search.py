@@ -26,8 +26,9 @@ class Query:
     # None if the embedder failed: keywords still work. While it is on its way, they are searched first.
     vector: Vector | asyncio.Future[Vector | None] | None
     terms: Mapping[str, float]
-    # How many memories are wanted for what the request needs, beside those that resemble it.
+    # How many memories, and passages of messages, are wanted for what the request needs, beside those that resemble it.
     needed: int = 0
+    messages_needed: int = 0
 
     async def embedded(self) -> Vector | None:
         return await asyncio.shield(self.vector) if isinstance(self.vector, asyncio.Future) else self.vector
@@ -46,13 +47,9 @@ class Search:
         worded = await self._matching(owner, scope, "memory", query.terms, by_keyword or limit)
         rows = await MEMORIES.by_seq(self.database, owner, worded)
         near = await self.index.nearest(owner, scope, "memory", vector := await query.embedded(), limit)
-        needs = self.embedder.needs(vector) if query.needed and vector is not None else None
-        needed = await self.index.nearest(owner, scope, "memory", needs, query.needed)
+        needed = await self._needed(owner, scope, "memory", vector, query.needed)
         rows += await MEMORIES.by_seq(self.database, owner, (near.keys() | needed.keys()) - worded.keys())
-        found = {row.id: _candidate(row, near, worded) for row in rows}
-        found |= {
-            row.id: found[row.id]._replace(need=need(needed[row.seq].similarity)) for row in rows if row.seq in needed
-        }
+        found = {row.id: _candidate(row, near, worded, needed) for row in rows}
         passed_on = list(found.values())
         for _ in range(_LONGEST_CHAIN):
             replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
@@ -70,11 +67,18 @@ class Search:
     ) -> list[Candidate[Message]]:
         """The best `limit` matches; the very best of them come with the messages around them."""
         worded = await self._matching(owner, scope, "message", query.terms, limit * 4 // 3)
-        near = await self.index.nearest(owner, scope, "message", await query.embedded(), limit * 4 // 3)
+        near = await self.index.nearest(owner, scope, "message", vector := await query.embedded(), limit * 4 // 3)
+        needed = await self._needed(owner, scope, "message", vector, query.messages_needed)
         dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
         best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
-        rows = await messages.around(self.database, owner, scope, best[:with_neighbours], turns_around, best)
-        return [_candidate(row, near, worded) for row in rows]
+        rows = await messages.around(
+            self.database, owner, scope, best[:with_neighbours], turns_around, [*best, *needed.keys() - best]
+        )
+        return [_candidate(row, near, worded, needed) for row in rows]
+
+    async def _needed(self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, limit: int) -> dict[int, Near]:
+        needs = self.embedder.needs(vector) if limit and vector is not None else None
+        return await self.index.nearest(owner, scope, kind, needs, limit)
 
     async def _matching(
         self, owner: Owner, scope: str, kind: Kind, terms: Mapping[str, float], limit: int
@@ -100,6 +104,11 @@ def _inheriting(new: Candidate[Memory], old: Candidate[Memory]) -> Candidate[Mem
     )
 
 
-def _candidate(row: Item, near: Mapping[int, Near], worded: Mapping[int, float]) -> Candidate[Item]:
+def _candidate(
+    row: Item, near: Mapping[int, Near], worded: Mapping[int, float], needed: Mapping[int, Near]
+) -> Candidate[Item]:
     similarity, passage = near.get(row.seq, (0.0, 0))
-    return Candidate(row, similarity, worded.get(row.seq, 0.0), passage)
+    one = Candidate(row, similarity, worded.get(row.seq, 0.0), passage)
+    if (its := needed.get(row.seq)) is None:
+        return one
+    return one._replace(need=need(its.similarity), passage=passage if similarity else its.passage)

@@ -55,7 +55,8 @@ def findings(
                 continue
             own = led
         found[number] = own
-    return [one for one in found.values() if len(one.text) <= LONGEST_MEMORY and REDACTED not in one.text]
+    whole = [one for one in found.values() if one.is_dictated or " " in one.text or not one.text.isascii()]
+    return [one for one in whole if len(one.text) <= LONGEST_MEMORY and REDACTED not in one.text]
 
 
 def dated_finding(

@@ -23,9 +23,11 @@ from gateway.models.local import Models, Purpose
 from gateway.settings import Settings
 
 # How sure the reader must be. A mistake costs more with each line.
-_OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.6, 0.6, 0.95
+_OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.7, 0.7, 0.95
 # A rule beside a task is mostly for that task.
 _BESIDE_A_TASK = 0.85
+# The longer a message, the more chances to misread it, and the more seldom it directs or takes back anything.
+_AMID_MUCH, _MUCH = 0.93, 150
 _LONGEST_ORDER, _A_WORD, _A_FEW_WORDS = 600, 7, 25
 
 
@@ -80,6 +82,7 @@ def _kind(text: str, parts: Sequence[Part], found: Sequence[Finding], directs: b
 
 def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
     least = _BESIDE_A_TASK if any(part.chance("task", "paste") > 0.7 for part in parts) else _OF_A_RULE
+    least = _AMID_MUCH if _is_amid_much(parts, "rule", "cue") else least
 
     def is_rule(part: Part) -> bool:
         return part.chance("rule", "cue") >= least and part.acts["cue"] < _OF_A_RULE and not _may_withdraw(part)
@@ -91,9 +94,18 @@ def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
                 yield replace(_directive(joined[0]), text=said, this_chat=any(one.is_for_this_chat for one in joined))
 
 
+def _is_amid_much(parts: Sequence[Part], *acts: str) -> bool:
+    return sum(len(part.text) for part in parts) > _MUCH and any(part.chance(*acts) < 0.3 for part in parts)
+
+
 def _takes_back(parts: Sequence[Part]) -> bool:
     """Straight after an order, "never mind" means that order."""
     return not any(part.topic for part in parts) and any(part.chance("unrule", "forget-last") > 0.1 for part in parts)
+
+
+def _describes(part: Part) -> bool:
+    """It says what it means in several words, so it does not mean just the last message."""
+    return part.acts["forget"] > 0.08 and len(part.topic) > _A_WORD
 
 
 def _may_withdraw(part: Part) -> bool:
@@ -123,6 +135,7 @@ def _cued(part: Part) -> GivenOrder:
 
 
 def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:
+    least = _AMID_MUCH if _is_amid_much(parts, *FORGETTING, "unrule", "unrule-all", "rule") else _OF_A_RETRACTION
     for number, part in enumerate(parts):
         others = [one for one in parts if one is not part and one.chance("chat", *FORGETTING) < 0.5]
         told_before = any(one.chance(*TELLING) > 0.5 for one in parts[:number])
@@ -130,14 +143,14 @@ def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:
             yield Retraction("all facts")
         elif part.acts["unrule-all"] >= _OF_ALL_RULES:
             yield Retraction("all rules", of_rules=1)
-        elif part.chance("offrecord", "forget-last") >= _OF_A_RETRACTION:
+        elif part.chance("offrecord", "forget-last") >= _OF_A_RETRACTION and not _describes(part):
             if told_before or (others and part.acts["offrecord"] > part.acts["forget-last"]):
                 yield Retraction("this message")
             elif part.acts["forget-last"] > 0.3:
                 yield Retraction("last message")
             elif not any(one.chance(*FORGETTING) > 0.5 for one in parts if one is not part):
                 yield Retraction("next message")
-        elif part.chance("forget", "forget-last", "unrule", "unrule-all") >= _OF_A_RETRACTION or _may_withdraw(part):
+        elif part.chance("forget", "forget-last", "unrule", "unrule-all") >= least or _may_withdraw(part):
             # What it means may be said just before: "That holiday I mentioned, wipe it."
             start = parts[number - 1].start if number and not part.topic and not told_before else part.start
             of_facts, of_rules = part.chance("forget", "forget-last"), part.chance("unrule", "unrule-all")

@@ -27,12 +27,12 @@ def read(
     rows, tokens = reader_input(text, said, before)
     scores = _head(f"reader-{tongue}").run(None, {"tokens": rows[None].astype(np.float32)})[0][0]
     is_said = [bool(token.end) for token in tokens]
-    scores, rows, privacy = scores[is_said], rows[is_said], _privacy(tongue)
+    scores, rows = scores[is_said], rows[is_said]
     scores[:, ACTS.index("role")] += _STILL_PLAYING * in_role
     tokens = [token for token in tokens if token.end]
     cuts = [*_starts(text, tokens, scores[:, _STARTS]), len(tokens)]
     return [
-        _part(text, tokens[first:last], scores[first:last], privacy @ np.append(gist(rows[first:last]), 1))
+        _part(tongue, text, tokens[first:last], scores[first:last], np.append(gist(rows[first:last]), 1))
         for first, last in pairwise(cuts)
     ]
 
@@ -55,10 +55,10 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
         last = start
 
 
-def _part(text: str, tokens: Sequence[Token], scores: Vector, second_opinion: Vector) -> Part:
+def _part(tongue: Tongue, text: str, tokens: Sequence[Token], scores: Vector, meaning: Vector) -> Part:
     acts, categories, rules, sensitive, flags, _ = np.split(scores.mean(0), _CUTS)
     start, end, marked = tokens[0].start, tokens[-1].end, np.flatnonzero(scores[:, _TOPIC] > 0)
-    sensitive = 0.15 * sensitive + second_opinion
+    sensitive = 0.15 * sensitive + _linear(f"privacy-{tongue}") @ meaning
     chances = dict(zip(FLAGS, (1 / (1 + np.exp(-flags.clip(-30)))).tolist(), strict=True))
     # An allergy or a diet is near to a diagnosis, but it belongs in the profile, and nothing private does.
     is_private = _shares(sensitive)[0] < _NOT_PRIVATE * (1 - chances["core"]) ** 4
@@ -70,6 +70,7 @@ def _part(text: str, tokens: Sequence[Token], scores: Vector, second_opinion: Ve
         rule_category=RULE_CATEGORIES[rules.argmax()],
         sensitive=SENSITIVE[1 + sensitive[1:].argmax()] if is_private else "",
         flags=chances,
+        personal=float(_linear(f"bearing-{tongue}") @ meaning),
         topic=text[tokens[marked[0]].start : tokens[marked[-1]].end] if len(marked) else "",
         names=_marks(text, tokens, scores[:, _NAME]),
         relations=_marks(text, tokens, scores[:, _RELATION]),
@@ -102,8 +103,8 @@ def _shares(scores: Vector) -> list[float]:
 
 
 @cache
-def _privacy(tongue: Tongue) -> Vector:
-    return np.asarray(np.load(WEIGHTS / f"privacy-{tongue}.npy"), np.float32)
+def _linear(name: str) -> Vector:
+    return np.asarray(np.load(WEIGHTS / f"{name}.npy"), np.float32)
 
 
 @cache

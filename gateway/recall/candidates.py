@@ -46,14 +46,15 @@ async def candidates(
 ) -> Found:
     """`places` is how many memories can be shown."""
     weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
-    query = Query(vector, weights, 0 if question.speaker else _NEEDED * (1 + question.is_about_the_user))
+    is_own = question.is_about_the_user
+    query = Query(vector, weights, 0 if question.speaker else _NEEDED * (1 + is_own), 3 * _NEEDED * is_own)
     found = Found(
         *await asyncio.gather(
             search.memories(caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
             _messages(search, caller, question, query),
         )
     )
-    if question.is_about_the_user:
+    if is_own:
         found = await with_sources(found, search.database, caller, question)
     return found if question.speaker else await with_linked(found, search, caller, question)
 

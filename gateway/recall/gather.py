@@ -39,6 +39,8 @@ from gateway.transcript.turns import StoredTurns
 # Of each category that is always shown, the most important are chosen among this many of the newest.
 _CONSIDERED = 30
 _RESUMED = 6
+# Tokens. With less, few whole messages would fit.
+_TIGHT = 800
 # A follow-up may take its subject from this far back.
 _TURNS_READ = 4
 # Shares of the timeout. The early steps leave time for the later ones.
@@ -112,7 +114,8 @@ class Recall:
         # Counting takes a thread a while, and needs nothing from the search.
         counted = asyncio.ensure_future(attempt("store", self._count(cue, past), (), _LATE))
         leading = foremost(state.memories, cue.recipe, settings.ranking, cue.now)
-        profile = state.profile if cue.recipe.always_budget else []
+        # Whoever asks about a speaker by name is someone else.
+        profile = state.profile if cue.recipe.always_budget and not question.speaker else []
         searching = candidates(self._search, caller, question, vector, settings.recall.memories)
         hits = await attempt("index", searching, Found([], []), _LATE)
 
@@ -121,7 +124,9 @@ class Recall:
         ranked, quotes = rank(every, question, cue.recipe, settings, cue.now, caller.timezone, profile=profile)
         instructions = await self._instructions(cue, state, question, await vector, guard)
         found = replace(found, memories=ranked, quotes=quotes, instructions=instructions, history=await counted)
-        found = replace(found, is_brief=question.is_personal and not question.looks_back)
+        is_tight = caller.budget < _TIGHT
+        is_brief = question.is_personal and not question.recalls and (is_tight or not question.looks_back)
+        found = replace(found, is_brief=is_brief, recalls=question.recalls)
         return await attempt("store", self._with_requested(found, cue, question, hits, past), found, _LATE)
 
     async def run_tool(self, call: ToolCall, caller: Caller, settings: Settings, now: datetime) -> str:

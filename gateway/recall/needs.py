@@ -12,8 +12,8 @@ from gateway.storage import links
 from gateway.storage.database import Session
 from gateway.storage.messages import MESSAGES
 
-# The log-odds that will do, and how many may pass for that alone: by how surely the request is about the user.
-_ANY, _PERSONAL, _OWN = (-0.6, 3), (-1.7, 12), (-2.8, 12)
+# The log-odds that will do, less the more the answer depends on who asks; and how many may pass for that alone.
+_LEAST, _BY_THE_REQUEST, _SUREST, _FEW, _MANY = -0.9, 0.55, 3.5, 3, 12
 # Log-odds for each unit of plain similarity above the rest; and for a taste or a limit, which apply widely.
 _SIMILARITY, _WIDELY = 10, 1.5
 # How far behind the likeliest one may be.
@@ -25,9 +25,8 @@ def needed(candidates: Sequence[Candidate[Memory]], question: Question) -> dict[
     if question.looks_back and len(question.terms) <= 1 and not (question.is_lookup or question.follows_up):
         # "What do you know about me?"
         return {one.item.id: 0.6 for one in candidates if one.item.status == "active" and not one.item.sensitive}
-    least, most = (
-        _ANY if question.follows_up or not question.is_about_the_user else _OWN if question.is_own else _PERSONAL
-    )
+    personal = min(0 if question.follows_up else _SUREST, question.personal)
+    least, most = _LEAST - _BY_THE_REQUEST * personal, _MANY if question.is_about_the_user and personal else _FEW
     usual = min((one.similarity for one in candidates if one.similarity), default=0)
 
     def odds_of(one: Candidate[Memory]) -> float:
@@ -50,7 +49,9 @@ async def with_sources(found: Found, session: Session, caller: Caller, question:
         if row.scope in ("", caller.scope) and not row.hidden and row.kind != "replaced":
             memory, known = told[row.id], messages.get(row.id, Candidate(row))
             passage = known.passage if question.looks_back and known.similarity else _passage(memory.item, row.content)
-            messages[row.id] = known._replace(need=memory.need, standing=standings[memory.item.id], passage=passage)
+            messages[row.id] = known._replace(
+                need=max(known.need, memory.need), standing=standings[memory.item.id], passage=passage
+            )
     return replace(found, messages=list(messages.values()))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from statistics import fmean
 
 from gateway.domain.readings import Part
 from gateway.domain.recall import Question
@@ -12,8 +13,10 @@ from gateway.language.sentences import sentences
 from gateway.language.text import aligned, phrases
 from gateway.settings.schema import StopWords
 
-_PERSONAL, _WHOLE, _LOOKED_AT = 200, 320, 1500
-_OF_THE_PAST = 0.35
+_WHOLE, _LOOKED_AT = 320, 1500
+_OF_THE_PAST, _MAY_RECALL = 0.35, 0.05
+# Log-odds: for a request that speaks of the user's own people or things; under which "my" means only the task in hand.
+_IF_OWN, _NEVER = 2, -2
 _REQUEST = re.compile(
     r"(?:please|can|could|would|what|which|who|whom|when|where|how|why|remind|tell|send|write|draft|give|use|forward"
     r"|address"
@@ -112,7 +115,7 @@ def read_question(
     context = _context(said, stop_words) if follows_up else ""
     of_you, dates = bool(_OF_YOU.search(plain)), tuple(periods(text, today))
     of_the_past = any(part.acts["past"] >= _OF_THE_PAST for part in glance)
-    is_own = any(part.relations or part.chance("inside", "past") > 0.2 for part in glance)
+    personal, past = _personal(glance), max((part.acts["past"] for part in glance), default=1)
     asks = of_the_past or bool(_ASKS.search(plain))
     return Question(
         text=unnamed,
@@ -127,10 +130,10 @@ def read_question(
         asks=asks,
         is_lookup=len(own_terms) <= _LOOKUP_TERMS and not _GATHERS.search(plain),
         asks_when=bool(_WHEN.search(plain)),
-        looks_back=of_the_past or (asks and bool(named or of_you or _LOOKS_BACK.search(plain))),
+        looks_back=of_the_past or (asks and bool(named or of_you or (_LOOKS_BACK.search(plain) and personal > _NEVER))),
+        recalls=bool(past > _MAY_RECALL or named or of_you),
         wants_history=asks and bool(_HISTORY.search(plain)) and bool(named or _ABOUT_ME.search(plain)),
-        is_personal=is_own or bool(len(text) <= _PERSONAL and (_is_own(text) or (asks and _ABOUT_ME.search(plain)))),
-        is_own=is_own,
+        personal=personal,
         relations=tuple(mark.text for part in glance for mark in part.relations),
         sensitive=max((part.sensitive for part in glance), default=""),
         resumes=bool(_RESUMES.search(plain)),
@@ -153,6 +156,14 @@ def focus(text: str) -> str:
     return " ".join(asked)[-_WHOLE:] if asked else " ".join([*head[:1], *tail[-1:]])[:_WHOLE]
 
 
+def _personal(glance: Sequence[Part]) -> float:
+    if not glance:
+        return 0
+    mean = fmean([part.personal for part in glance], [len(part.text) for part in glance])
+    mean += _IF_OWN * any(part.relations or part.chance("inside", "past") > 0.2 for part in glance)
+    return max(mean, _IF_OWN) if any(part.acts["past"] >= _OF_THE_PAST for part in glance) else mean
+
+
 def _is_own(text: str) -> bool:
     return bool(_LOOKS_BACK.search(aligned(text)))
 
@@ -163,7 +174,11 @@ def _is_request(sentence: str) -> bool:
 
 def _naming(name: str, text: str, stop_words: StopWords) -> re.Pattern[str] | None:
     """A pattern for the name as `text` spells it. In lower case it may be a common word, unless all the text is."""
-    for found in re.finditer(rf"(?<!\w){re.escape(aligned(name))}(?!\w)", aligned(text)):
+    # "Mel" for Melanie.
+    short = [word for word in re.findall(r"(?<= )\w{3,}", text) if word.istitle() and name.startswith(word)]
+    for found in re.finditer(
+        rf"(?<!\w)(?:{'|'.join(re.escape(aligned(one)) for one in (name, *short))})(?!\w)", aligned(text)
+    ):
         spelt = text[found.start() : found.end()]
         if spelt == name or not spelt.islower() or (text[1:].islower() and terms(spelt, stop_words)):
             return re.compile(rf"(?<!\w){re.escape(spelt)}(['’]s)?(?!\w)")

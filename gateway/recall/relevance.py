@@ -36,6 +36,8 @@ _BRIEF = 350
 _FOR_THE_PRIVATE = 0.15
 # The log-odds at which a private matter is needed; a limit, such as a medicine, needs less.
 _NEEDED_IF_PRIVATE, _NEEDED_IF_A_LIMIT = 0.3, -1.5
+# And a message that tells of the user, though it may have left no memory.
+_NEEDED_AS_A_QUOTE = 0.5
 # The relevance of what is known of someone whom the request means.
 _LINKED = 0.9
 _ADVICE = phrases(r"recommend\w*|suggest\w*|best|should i|ideas|recomend\w+|sug[ie]r\w+|melhor|devo")
@@ -80,7 +82,11 @@ class Gate:
         )
         self._keeps_sensitive = settings.privacy.keeps_sensitive
         self._needed = needed([one for one in memories if one.item.id in rivals], question)
-        self._needed |= {one.item.id: one.standing for one in messages if one.standing}
+        self._needed |= {
+            one.item.id: one.standing
+            for one in messages
+            if one.standing or (one.item.tells and one.need > _NEEDED_AS_A_QUOTE)
+        }
         # A message that is only a memory's words shares that memory's fate.
         self._verdicts = {
             _bare(one.item.text): self.memory(one)[1] for one in memories if self._wants_one and one.item.id in rivals

@@ -9,38 +9,43 @@ from gateway.domain.messages import Message
 from gateway.domain.periods import Period
 from gateway.domain.recall import Candidate, Question
 from gateway.language.dating import relative_periods
+from gateway.language.keywords import stems
 from gateway.language.sentences import ASKING, SHORT_ANSWER
 from gateway.memory.search import standings
 
 # Each is a signal's share of the log-odds that a message is evidence. training/fit_recall.py fits them.
 WEIGHTS = {
-    "meaning": 1.8,
-    "keywords": 2.1,
-    "follows a match": 0.3,
-    "answers a match": 2.4,
-    "leads to a match": 0.55,
-    "two after a match": 1.3,
-    "two before a match": 0.6,
-    "conversation": 3.2,
-    "speaker": 2.6,
-    "said in the period": 5.2,
-    "tells of the period": 1.2,
-    "tells when": 1.6,
-    "opens a conversation": 0.8,
-    "tells of the user": 1.0,
-    "needed": 1.0,
+    "meaning": 1.2,
+    "keywords": 1.0,
+    "words covered": 1.7,
+    "follows a match": 0.5,
+    "answers a match": 1.7,
+    "leads to a match": 0.5,
+    "two after a match": 1.1,
+    "two before a match": 0.4,
+    "conversation": 1.8,
+    "speaker": 1.9,
+    "said in the period": 1.9,
+    "tells of the period": 0.8,
+    "tells when": 1.0,
+    "opens a conversation": 0.3,
+    "tells of the user": 0.5,
+    "needed": 1.1,
+    "tells a needed fact": 0.4,
+    "long": -0.9,
     # A message that costs twice the tokens must be twice as likely.
-    "length": -1.0,
+    "length": -0.8,
 }
 # Where a request does not ask what was said, what it needs counts for more than what it resembles.
 _IF_NOT_ASKED = 8
 # A longer message is quoted in part.
-USUAL_QUOTE = 700
+USUAL_QUOTE, _LONG = 700, 900
 # People tell of a day for about this long after it.
 TOLD_WITHIN = timedelta(days=7)
 
 
 def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: tzinfo) -> list[dict[str, float]]:
+    needed = standings({one.item.seq: one.need / 20 for one in candidates if one.need > -math.inf})
     dense = standings({one.item.seq: one.similarity for one in candidates if one.similarity})
     worded = standings({one.item.seq: one.keyword for one in candidates}, from_zero=True)
     match = {one.item.id: (dense.get(one.item.seq, 0) + worded[one.item.seq]) / 2 for one in candidates}
@@ -54,32 +59,40 @@ def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: 
             message = side.get(message.id) if message else None
         return match[message.id] if message else 0
 
-    found = []
+    found, asked = [], set(question.terms)
     for one in candidates:
         message, previous = one.item, before.get(one.item.id)
         day = message.created_at.astimezone(zone).date()
         told = relative_periods(message.content[:USUAL_QUOTE], day) if question.asks_when or question.periods else []
+        # Between people, a subject runs over several short messages. To an assistant, each is whole.
+        in_talk = bool(message.name)
+        answers = previous and _asks(previous, question) and (in_talk or question.role == "assistant")
         found.append(
             {
                 "meaning": dense.get(message.seq, 0),
                 "keywords": worded[message.seq],
-                "follows a match": match_at(message, before, 1),
-                "answers a match": match[previous.id] if previous and _asks(previous, question) else 0,
+                "words covered": len(asked.intersection(stems(message.content[:USUAL_QUOTE]))) / (len(asked) or 1)
+                if one.keyword and question.looks_back
+                else worded[message.seq] / 2,
+                "follows a match": in_talk * match_at(message, before, 1),
+                "answers a match": match[previous.id] if previous and answers else 0,
                 "leads to a match": match_at(message, after, 1),
-                "two after a match": match_at(message, before, 2),
-                "two before a match": match_at(message, after, 2),
+                "two after a match": in_talk * match_at(message, before, 2),
+                "two before a match": in_talk * match_at(message, after, 2),
                 "conversation": best_in[message.conversation],
                 "speaker": float(
                     message.speaker == question.speaker if question.speaker else message.role == question.role
                 ),
                 "said in the period": max((_said_in(period, day) for period in question.periods), default=0),
                 "tells of the period": float(
-                    any(_overlap(asked, other) for asked in question.periods for other in told)
+                    any(_overlap(period, other) for period in question.periods for other in told)
                 ),
                 "tells when": float(question.asks_when and bool(told)),
-                "opens a conversation": float(message.turn <= 1),
-                "needed": one.standing * (1 if question.looks_back else _IF_NOT_ASKED),
+                "opens a conversation": float(in_talk and message.turn <= 1),
+                "needed": needed.get(message.seq, 0),
+                "tells a needed fact": one.standing * (1 if question.looks_back else _IF_NOT_ASKED),
                 "tells of the user": float(message.tells and question.role == "user"),
+                "long": float(len(message.content) > _LONG),
                 "length": math.log((min(len(message.content), USUAL_QUOTE) + 10) / 100),
             }
         )

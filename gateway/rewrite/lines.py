@@ -56,13 +56,17 @@ def passage(text: str, number: int, room: float) -> str:
     return f"… {kept}" if kept and start else kept
 
 
-def excerpt(text: str, passage: int, room: float) -> str:
-    """The whole text if it fits; else whole sentences around the passage that matched."""
+def excerpt(text: str, passage: int, room: float, with_opening: bool = False) -> str:
+    """The whole text if it fits; else whole sentences around the passage that matched.
+
+    A person says at the start of a long message what it is about.
+    """
     if len(text) <= room * 8 and tokens(whole := inert(text)) <= room:
         return whole
     text = searched(text)
     spans = passage_spans(text)
     at = min(passage, len(spans) - 1)
     start = spans[at - 1][0] if at and tokens(text[spans[at - 1][0] : spans[at][1]]) <= room / 2 else spans[at][0]
-    kept = opening(text[start:], room - 1)
-    return f"… {kept}" if kept and start else kept
+    first = opening(text[: min(start, spans[0][1])], room / 2) if with_opening else ""
+    kept = opening(text[start:], room - 1 - tokens(first))
+    return f"{first} … {kept}".lstrip() if kept and start else kept or first

@@ -48,7 +48,7 @@ def pack(
     if needed:
         add_guidelines(draft, caller.guidelines, draft.share(_FOR_GUIDELINES))
     quotes.add_resumed(found.resumed)
-    quotes.add_found(found.quotes, memories, found.is_brief)
+    quotes.add_found(found.quotes, memories, found.is_brief, found.recalls)
     # On a first turn with nothing to follow, one is enough, and takes only room that is spare.
     if not needed:
         add_guidelines(

@@ -1,6 +1,7 @@
 """USER CONTEXT."""
 
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 from gateway.domain.memories import Memory
 from gateway.domain.recall import ALWAYS, ON_TOPIC, PROFILE, Ranked
@@ -13,6 +14,8 @@ from gateway.rewrite.visible_text import VisibleText
 
 # Tokens.
 _SHORTEST_NOTE = 10
+# A share of the budget.
+_FOR_THE_PROFILE = 0.06
 
 
 class MemoryLines:
@@ -32,6 +35,8 @@ class MemoryLines:
             (offer for offer in self._offered if offer[1].reason == ALWAYS), key=lambda o: len(o[1].item.text)
         )
         profile = [offer for offer in self._offered if offer[1].reason == PROFILE]
+        costs = accumulate(tokens(entry.item.text) + _SHORTEST_NOTE for _, entry in profile)
+        profile = profile[: max(1, sum(cost <= self._draft.share(_FOR_THE_PROFILE) for cost in costs))]
         for order, entry in [*on_topic[:2], *profile, *always, *on_topic[2:]]:
             counts = entry.reason == ON_TOPIC
             may = places or entry.reason == PROFILE or entry.item.category in self._recipe.always

@@ -54,7 +54,7 @@ class Quotes:
             if self._draft.is_new(message) and (text := opening(message.content, room)):
                 self._add(message, text)
 
-    def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines, briefly: bool) -> None:
+    def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines, briefly: bool, recalls: bool) -> None:
         draft = self._draft
         wanted = [entry for entry in ranked if entry.kept and draft.is_new(entry.item)]
         costs = list(accumulate(min(len(entry.item.content) / 4, _WHOLE_TOKENS) for entry in wanted))
@@ -62,7 +62,10 @@ class Quotes:
         # When not all will fit, a memory gives way to the quote that holds it, and is not paid for twice.
         crowded, said = len(fitting) < len(wanted) and not briefly, VisibleText(draft.shown.values())
         if crowded:
-            parts = [m for m in memories.beyond_the_best() if any(_is_part(m, entry.item) for entry in fitting)]
+            rest = memories.beyond_the_best()
+            parts = [m for m in rest if any(_is_part(m, entry.item) for entry in fitting)]
+            # And the last few, if they came from messages that ranked too low, are seldom worth their room.
+            parts += [m for m in rest[1:] if m not in parts and any(_is_part(m, entry.item) for entry in ranked)]
             memories.give_way(parts)
             said = VisibleText(draft.shown[memory.id] for memory in memories.shown)
         for at, entry in enumerate(wanted):
@@ -77,14 +80,16 @@ class Quotes:
                 continue
             if room < _WHOLE_TOKENS and room * 4 < len(message.content) and at:
                 continue
-            longest = max(_WHOLE_TOKENS, draft.share(_FOR_THE_BEST) if at < 3 else 0)
+            # A long reply is wanted at length only if it is the best match.
+            asked_for = message.role == "user" or not at
+            longest = max(_WHOLE_TOKENS, draft.share(_FOR_THE_BEST) if at < 3 and asked_for else 0)
             if (at < 3 or message.role == "user") and is_numbered(message.content):
                 longest = max(longest, draft.share(_FOR_A_LIST))
             # The request may bear on one sentence, and the private matter be in another.
-            if message.sensitive and not (message.speaker or within):
+            if message.sensitive and not (message.speaker or within or recalls):
                 text = passage(message.content, entry.passage, min(room, longest))
             else:
-                text = excerpt(message.content, entry.passage, min(room, longest))
+                text = excerpt(message.content, entry.passage, min(room, longest), message.role == "user")
             if text:
                 memories.give_way([memory for memory in within if crowded and _is_in(memory, text)])
                 if tokens(text) <= self._room(message):
