@@ -176,9 +176,8 @@ def _naming(name: str, text: str, stop_words: StopWords) -> re.Pattern[str] | No
     """A pattern for the name as `text` spells it. In lower case it may be a common word, unless all the text is."""
     # "Mel" for Melanie.
     short = [word for word in re.findall(r"(?<= )\w{3,}", text) if word.istitle() and name.startswith(word)]
-    for found in re.finditer(
-        rf"(?<!\w)(?:{'|'.join(re.escape(aligned(one)) for one in (name, *short))})(?!\w)", aligned(text)
-    ):
+    spellings = "|".join(re.escape(aligned(one)) for one in (name, *short))
+    for found in re.finditer(rf"(?<!\w)(?:{spellings})(?!\w)", aligned(text)):
         spelt = text[found.start() : found.end()]
         if spelt == name or not spelt.islower() or (text[1:].islower() and terms(spelt, stop_words)):
             return re.compile(rf"(?<!\w){re.escape(spelt)}(['’]s)?(?!\w)")
