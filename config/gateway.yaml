@@ -214,11 +214,22 @@ instructions:
 mining:
   # 0 to 1: how sure the local miner must be that a statement is worth keeping.
   threshold: 0.4
-  # A litellm model that mines, such as openai/gpt-4o-mini or ollama_chat/qwen3:4b. With none, mining is local.
-  # Its key comes from the provider's usual variable, such as OPENAI_API_KEY.
+  # A language model that reviews what was mined locally. It costs tokens. One of:
+  #   upstream           the provider, model and key that served the turn
+  #   upstream/NAME      the same provider and key, with a cheaper model
+  #   a litellm model    such as ollama_chat/qwen3:4b. Its key comes from the provider's usual variable
   model: null
-  # That model's base URL, if it is not the provider's own.
+  # A litellm model's base URL, if it is not the provider's own.
   api_base: null
+  # Whether imports and `remine` go to that model too.
+  imports: false
+  # A conversation is reviewed once it has been quiet for this long, or has 12 new turns.
+  quiet_seconds: 60
+  # Seconds that one call may take.
+  timeout: 600
+  # Once this many tokens are spent in a day (UTC), mining is local until the next: in all, and for one user.
+  daily_tokens: 5000000
+  daily_tokens_per_user: 500000
 
 working_memory:
   # The fields to keep up to date. "Status: failing" in a message sets one. An empty list turns working memory off.

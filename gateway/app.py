@@ -19,7 +19,6 @@ from gateway.server.hosts import HostCheck
 from gateway.server.started import StartedCheck
 from gateway.settings import Settings, load_settings
 from gateway.settings.live import LiveSettings
-from gateway.upstream.client import UpstreamClient
 from gateway.wiring import open_parts
 
 
@@ -46,8 +45,6 @@ async def _lifespan(app: Starlette) -> AsyncIterator[None]:
         state.live.check = partial(check_separate, state.admin_key)
         state.live.check(settings)
         await stack.enter_async_context(state.parts.worker.running())
-        state.upstream = UpstreamClient()
-        stack.push_async_callback(state.upstream.close)
         stack.callback(asyncio.create_task(state.live.follow()).cancel)
         state.is_started = True
         stack.callback(setattr, state, "is_started", False)

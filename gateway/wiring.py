@@ -19,9 +19,12 @@ from gateway.memory.user_cache import UserCache
 from gateway.mining.forgetting import Forgetter
 from gateway.mining.marking import Marker
 from gateway.mining.miner import LocalMiner
-from gateway.mining.modelled import ModelMiner
 from gateway.mining.promises import Promises
 from gateway.mining.reconciling import Reconciler
+from gateway.mining.review.asker import Asker
+from gateway.mining.review.checking import Checker
+from gateway.mining.review.lines import Lines
+from gateway.mining.review.reviewer import Reviewer
 from gateway.models.local import Models
 from gateway.pipeline.stages import Pipeline
 from gateway.recall.gather import Recall
@@ -38,6 +41,8 @@ from gateway.storage.connect import open_database
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
 from gateway.transfer.importing import Importer
+from gateway.upstream.client import UpstreamClient
+from gateway.upstream.mining_model import MiningModel
 from gateway.worker.jobs import JobRunner
 from gateway.worker.loops import Worker
 
@@ -57,6 +62,7 @@ class Parts:
     importer: Importer
     outbox: Outbox
     pipeline: Pipeline
+    upstream: UpstreamClient
     worker: Worker
     backlog: Backlog
     faults: Faults
@@ -101,12 +107,13 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
         reconciler = Reconciler(search, models, faults)
         forgetter = Forgetter(search, models, reconciler, freshness)
         local = LocalMiner(database, models, reconciler, forgetter, freshness)
-        by_model = ModelMiner(search, models, reconciler, freshness, faults)
-        runner = JobRunner(
-            database, {"mine": local, "extract": by_model, "digest": by_model, "embed": indexer}, backlog, live
-        )
+        upstream, lines = UpstreamClient(), Lines()
+        stack.push_async_callback(upstream.close)
+        asker = Asker(database, MiningModel(upstream), metrics, faults)
+        reviewer = Reviewer(database, Checker(models, reconciler, forgetter), asker, lines, freshness)
+        runner = JobRunner(database, {"mine": local, "review": reviewer, "embed": indexer}, backlog, faults, live)
         marker = Marker(database, models, backlog)
-        worker = Worker(database, runner, indexer, marker, eraser, erasures, traces, backlog, faults, live)
+        worker = Worker(database, runner, indexer, marker, lines, eraser, erasures, traces, backlog, faults, live)
 
         outbox, recall, recorder = (
             Outbox(faults),
@@ -117,11 +124,11 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
             Identifier(database, erasures, outbox.is_behind, recall.begin),
             Promises(database, models, forgetter),
         )
-        pipeline = Pipeline(identifier, recall, promises, recorder, outbox, traces, metrics, backlog, faults)
+        pipeline = Pipeline(identifier, recall, promises, recorder, outbox, lines, traces, metrics, backlog, faults)
         try:
             yield Parts(
                 database, index, models, embedder, indexer, search, cache, freshness, erasures, eraser, importer,
-                outbox, pipeline, worker, backlog, faults, traces, metrics,
+                outbox, pipeline, upstream, worker, backlog, faults, traces, metrics,
             )  # fmt: skip
         finally:
             await outbox.close()

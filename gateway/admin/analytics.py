@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from gateway.admin.call import Call, Json
 from gateway.domain.memories import Instruction, Memory
-from gateway.storage import traces, users
+from gateway.storage import spending, traces, users
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.traces import Served
@@ -28,6 +28,7 @@ async def analytics(call: Call) -> Json:
         "cache": {"hits": cache.hits, "misses": cache.misses, "hit_rate": cache.hits / lookups if lookups else None},
         "feedback": {rating: votes.get(("", rating), 0) for rating in ("up", "down")},
         "daily": _daily(days, served, await users.memories_by_day(database, whose)),
+        "mining": _mining(await spending.since(database, whose, days[0])),
     }
     if not whose.user:
         return figures
@@ -42,6 +43,12 @@ async def analytics(call: Call) -> Json:
         "memories": _items(await MEMORIES.by_id(database, whose, ids), shown, votes),
         "instructions": _items(given, shown, votes),
     }
+
+
+def _mining(spent: Sequence[spending.Spent]) -> Json:
+    rows = sorted(spent, key=lambda one: (one.day, one.tokens), reverse=True)[:_MOST_ITEMS]
+    listed = [{"date": str(day), "user": user, "calls": calls, "tokens": tokens} for day, user, calls, tokens in rows]
+    return {"calls": sum(one.calls for one in spent), "tokens": sum(one.tokens for one in spent), "daily": listed}
 
 
 def _items(rows: Sequence[Memory | Instruction], shown: Counter[str], votes: dict[tuple[str, str], int]) -> list[Json]:

@@ -71,7 +71,7 @@ async def patch_memory(call: Call) -> Json:
     if patch.text:
         # In the operator's words now, so chat cannot replace it and pruning leaves it.
         values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual", "updated_at": call.now}
-        values |= {"sensitive": None, "core": False, "names": ()}
+        values |= {"sensitive": None, "core": False, "names": (), "quote": "", "hints": ()}
     is_gone = patch.status == "deleted" or values.get("text", memory.text) != memory.text
     said = await _mentions(call, memory, values.get("text", "")) if is_gone else []
     async with call.database.transaction() as tx:

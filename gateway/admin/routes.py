@@ -12,6 +12,7 @@ from gateway.admin import (
     conversations,
     instructions,
     memories,
+    mining,
     people,
     preview,
     removals,
@@ -70,6 +71,9 @@ OPERATIONS = [
     ),
     Operation("GET", "/removals", removals.list_removals, "List what was forgotten or withdrawn from chat", _LIST),
     Operation("POST", "/removals/{id}/undo", removals.undo_removal, "Bring it back"),
+    Operation("GET", "/mining", mining.mining, "The mining model, and its tokens today", "user"),
+    Operation("GET", "/edits", mining.list_edits, "List what the mining model changed", _LIST),
+    Operation("POST", "/edits/{id}/undo", mining.undo_edit, "Take the change back"),
     Operation("GET", "/conversations", conversations.list_conversations, "List conversations", f"{_LIST} order"),
     Operation(
         "POST",

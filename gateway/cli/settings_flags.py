@@ -21,6 +21,12 @@ _FLAGS = {
     "port": _Flag("server", "port", "PORT", "the port to listen on (default: 8787)"),
     "data_dir": _Flag("storage", "data_dir", "DIR", "where the database, the index and the admin key are kept"),
     "user": _Flag("identity", "default_user", "NAME", "the user of requests that name none"),
+    "mine_with": _Flag(
+        "mining",
+        "model",
+        "upstream|MODEL",
+        "have the turn's model, or this one, review what is mined",
+    ),
 }
 
 
@@ -39,5 +45,6 @@ def settings_from(args: Namespace) -> Settings:
     overrides: dict[str, dict[str, Any]] = {}
     for name, flag in _FLAGS.items():
         if (value := getattr(args, name, None)) is not None:
-            overrides.setdefault(flag.section, {})[flag.key] = value
+            is_cheaper = name == "mine_with" and value.partition("/")[0] != "upstream"
+            overrides.setdefault(flag.section, {})[flag.key] = f"upstream/{value}" if is_cheaper else value
     return load_settings(args.config, overrides)

@@ -17,8 +17,6 @@ class Finding:
     category: Category
     confidence: float
     expires_at: datetime | None = None
-    # A memory that the mining model says is no longer true.
-    replaces: str | None = None
     # Further messages that it came from, such as the question that a user answered.
     also_from: tuple[str, ...] = ()
     sensitive: str = ""
@@ -28,6 +26,9 @@ class Finding:
     changes: float = 0
     # The user asked in so many words to have it remembered.
     is_dictated: bool = False
+    # As a memory's.
+    quote: str = ""
+    hints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,13 @@ class Memory:
     # It says who the user is, or what they must always reckon with.
     core: bool = False
     names: tuple[Name, ...] = ()
+    # Where the mining model worded it: the user's own words. And the kinds of request on which it would matter.
+    quote: str = ""
+    hints: tuple[str, ...] = ()
+
+    @property
+    def as_said(self) -> str:
+        return self.quote or self.text
 
     def status_at(self, now: datetime) -> Status:
         lapsed = self.status == "active" and self.expires_at is not None and self.expires_at <= now

@@ -13,7 +13,7 @@ from gateway.memory.erasure_log import ErasureLog
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
 from gateway.runtime.trace_writer import TraceWriter
-from gateway.storage import additions, changes, links, memories, messages, traces, users, working_memories
+from gateway.storage import additions, changes, edits, links, memories, messages, traces, users, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Database, Session
 from gateway.storage.instructions import INSTRUCTIONS
@@ -88,7 +88,8 @@ class Eraser:
 
 
 async def remove_copies(tx: Session, owner: Owner, id: str) -> None:
-    """Of a memory's, an instruction's or a message's text, in what was added to requests."""
+    """Of a memory's, an instruction's or a message's text, in what was added to requests, and in edits."""
+    await edits.remove_of(tx, owner, id)
     await additions.remove_showing(tx, owner, id)
     await traces.blank_showing(tx, owner, id)
 
@@ -104,6 +105,8 @@ async def _erase_item(tx: Session, owner: Owner, item: Memory | Instruction) -> 
 
 async def _blank(tx: Session, owner: Owner, turn: list[Message]) -> None:
     await drop_notes(tx, owner, turn)
+    for id in await links.items_from(tx, owner, turn) if turn else ():
+        await MEMORIES.update(tx, owner, id, quote="")
     for message in turn:
         await MESSAGES.update(tx, owner, message.id, content="", tool_calls=(), names=(), hidden=True)
         await changes.log(tx, owner, "message", message)

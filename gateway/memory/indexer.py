@@ -104,7 +104,8 @@ class Indexer:
             return Entry(owner, "", kind, seq)
         row = rows[0]
         if isinstance(row, Memory):
-            passages = memory_passages(undated(text := searched(row.text)))
+            passages = [*memory_passages(undated(searched(row.text))), *row.hints]
+            text = " ".join((searched(row.text), *row.hints))
         else:
             text = searched(row.content)
             passages = [text[start:end].strip() for start, end in passage_spans(text)]

@@ -48,6 +48,14 @@ class Targets:
     def __add__(self, other: "Targets") -> "Targets":
         return Targets(self.memories + other.memories, self.rules + other.rules, self.messages + other.messages)
 
+    def within_reach(self, asking: Message, settings: Settings) -> "Targets":
+        theirs = (m for m in self.messages if m.role != "user" or m.name in ("", asking.name))
+        return Targets(
+            tuple(one for one in self.memories if _may_remove(one[0], asking)),
+            self.rules if settings.instructions.learn else (),
+            tuple(m for m in theirs if _is_earlier(m, asking)),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Forgetter:
@@ -76,15 +84,7 @@ class Forgetter:
             found = Targets(tuple((memory, ()) for memory in mined), given, tuple(said))
         else:
             return Targets(messages=(asking,))
-        return Targets(
-            tuple(one for one in found.memories if _may_remove(one[0], asking)),
-            found.rules if settings.instructions.learn else (),
-            tuple(
-                m
-                for m in found.messages
-                if _is_earlier(m, asking) and (m.role != "user" or m.name in ("", asking.name))
-            ),
-        )
+        return found.within_reach(asking, settings)
 
     async def _rules(self, owner: Owner, asking: Message) -> tuple[Rule, ...]:
         database = self.search.database
@@ -105,27 +105,31 @@ class Forgetter:
             # "Back to normal, please."
             given = sorted((rule for rule in rules if isinstance(rule, Instruction)), key=lambda rule: rule.updated_at)
             return Targets(rules=tuple(given[-1:]))
-        odds = await self._odds(request, [rule.text for rule in rules], settings)
+        odds = await self.odds(request, [rule.text for rule in rules], settings)
         taken = tuple(rules[at] for at in _meant([its + _IF_A_RULE * (2 * request.of_rules - 1) for its in odds]))
         if (taken and request.of_facts < 0.5) or request.of_facts < 0.15:
             return Targets(rules=taken)
         return await self._facts(owner, asking, request, settings) or Targets(rules=taken)
 
     async def _facts(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
-        topic, database = request.topic or request.text, self.search.database
+        topic = request.topic or request.text
         await self.freshness.catch_up(owner, asking.created_at)
         near = [m for m in await self.reconciler.nearest(owner, asking, topic, _CANDIDATES) if _may_remove(m, asking)]
-        odds = await self._odds(request, [undated(memory.text) for memory in near], settings)
+        odds = await self.odds(request, [undated(memory.text) for memory in near], settings)
         doubt = 3 * (1 - request.of_facts)
         meant = [near[at] for at in _meant([its + _prior(m) - doubt for m, its in zip(near, odds, strict=True)])]
-        found = {m.id: m for one in meant for m in (one, *await memories.lineage(database, owner, one))}
         said = await self._said(owner, asking, request, settings, _ANOTHER if meant else _A_MESSAGE + doubt)
-        said += await mentions(self.search, owner, list(found.values()), settings.stop_words)
-        rest = {m.id: await self.reconciler.remainder(m, request.text, lambda one: one.refers) for m in meant}
+        return Targets(messages=tuple(said)) + await self.with_traces(owner, meant, request.text, settings)
+
+    async def with_traces(self, owner: Owner, meant: Sequence[Memory], asked: str, settings: Settings) -> Targets:
+        """These memories, their other versions, and the messages that give them away."""
+        found = {m.id: m for one in meant for m in (one, *await memories.lineage(self.search.database, owner, one))}
+        said = await mentions(self.search, owner, list(found.values()), settings.stop_words)
+        rest = {m.id: await self.reconciler.remainder(m, asked, lambda one: one.refers) for m in meant}
         spared = tuple((m, rest.get(m.id, ()) if m.status == "active" else ()) for m in found.values())
         return Targets(spared, messages=tuple(said))
 
-    async def _odds(self, request: Retraction, texts: Sequence[str], settings: Settings) -> list[float]:
+    async def odds(self, request: Retraction, texts: Sequence[str], settings: Settings) -> list[float]:
         topic = request.topic or request.text
         compared = await self.models.compare([(request.text, text) for text in texts], "mining")
         cosines = [await self.models.cosine(topic, text) for text in texts]
@@ -156,7 +160,7 @@ class Forgetter:
             if one.item.role == "user" and _is_earlier(one.item, asking)
             for text in sentences(prose(one.item.content))[:_SENTENCES]
         ]
-        odds = await self._odds(request, [text for _, text in said], settings)
+        odds = await self.odds(request, [text for _, text in said], settings)
         return [said[at][0] for at in _meant(odds) if odds[at] >= least]
 
 

@@ -26,10 +26,10 @@ class Keeper:
     # The numbers of the memories that changed.
     changed: set[int] = field(default_factory=set)
 
-    async def keep(self, verdict: Verdict) -> None:
+    async def keep(self, verdict: Verdict) -> Memory | None:
         """The verdict was reached before this transaction, so each memory in it is read again."""
         if verdict.finding.sensitive and not self.keeps_sensitive:
-            return
+            return None
         said_at = self.message.created_at
         twins = await MEMORIES.by_id(self.tx, self.owner, [memory.id for memory in verdict.twins])
         # What was deleted or replaced comes back only by being said afterwards.
@@ -41,6 +41,7 @@ class Keeper:
                 self.changed.add(memory.seq)
                 for text in remainder:
                     await self.keep_remainder(memory, text)
+        return kept
 
     async def keep_remainder(self, memory: Memory, text: str) -> Memory:
         sources = (await links.messages_of(self.tx, self.owner, [memory.id], "source"))[memory.id]
@@ -58,6 +59,8 @@ class Keeper:
             sensitive=finding.sensitive,
             core=finding.core,
             names=finding.names,
+            quote=finding.quote,
+            hints=finding.hints,
             source="extracted_from_chat",
             status="superseded" if newer else "active",
             superseded_by=newer.id if newer else None,

@@ -22,6 +22,7 @@ from gateway.mining.reconciling import Reconciler
 from gateway.mining.referents import referent
 from gateway.mining.removing import remove
 from gateway.mining.replies import read_reply
+from gateway.mining.review.stretch import call_for_review
 from gateway.mining.usage import drawn_on
 from gateway.models.local import Models
 from gateway.settings import Settings
@@ -34,8 +35,6 @@ from gateway.storage.messages import MESSAGES
 from gateway.storage.removals import REMOVALS
 
 LOOK_BACK = 24
-# The mining model rewrites the summary on a conversation's first turn, and then after this many.
-_DIGEST_EVERY = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +78,7 @@ class LocalMiner:
                 targets + its,
                 directives + ([request.otherwise] if request.otherwise and not its else []),
             )
-        by_model = bool(settings.mining.model) and not (job.bulk or read.kind or read.retractions)
-        stated = [one for one in read.findings if one.is_dictated or one.also_from or not by_model]
-        verdicts = [await self.reconciler.verdict(owner, message, finding) for finding in stated]
+        verdicts = [await self.reconciler.verdict(owner, message, finding) for finding in read.findings]
         learns = settings.instructions.learn
         rulings = [
             await standing.ruling(self.database, self.models, owner, message, one) for one in directives if learns
@@ -109,8 +106,7 @@ class LocalMiner:
                 await keeper.keep(verdict)
             if is_new and not (read.retractions or read.kind == "order"):
                 await take_notes(tx, owner, message, "", settings)
-            if by_model:
-                await jobs.add(tx, owner, "extract", message)
+            await call_for_review(tx, job, message, settings)
         await publish(self.freshness, job, keeper)
 
     async def _news(self, owner: Owner, message: Message, read: Reading) -> Reading:
@@ -166,8 +162,6 @@ class LocalMiner:
                 await keeper.keep(verdict)
             if len(steps) == 2:
                 await take_notes(tx, owner, reply, added, settings)
-            if settings.mining.model and not job.bulk and (reply.turn == 1 or reply.turn % _DIGEST_EVERY == 0):
-                await jobs.add(tx, owner, "digest", reply)
         await publish(self.freshness, job, keeper)
 
     async def _commands(self, finding: Finding) -> bool:

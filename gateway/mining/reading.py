@@ -91,7 +91,7 @@ def _directives(text: str, parts: Sequence[Part]) -> Iterator[Directive]:
         for joined in _sentences(text, list(run)) if ruling else ():
             said = one_line(text[joined[0].start : joined[-1].end]).rstrip(",;，")
             if len(said) <= LONGEST_MEMORY and REDACTED not in said:
-                yield replace(_directive(joined[0]), text=said, this_chat=any(one.is_for_this_chat for one in joined))
+                yield replace(directive_of(joined[0]), text=said, this_chat=any(one.is_for_this_chat for one in joined))
 
 
 def _is_amid_much(parts: Sequence[Part], *acts: str) -> bool:
@@ -124,7 +124,7 @@ def _sentences(text: str, run: Sequence[Part]) -> list[list[Part]]:
     return found
 
 
-def _directive(part: Part) -> Directive:
+def directive_of(part: Part) -> Directive:
     return Directive(one_line(part.text), cast(InstructionCategory, part.rule_category), part.is_for_this_chat)
 
 
@@ -155,5 +155,5 @@ def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:
             start = parts[number - 1].start if number and not part.topic and not told_before else part.start
             of_facts, of_rules = part.chance("forget", "forget-last"), part.chance("unrule", "unrule-all")
             of_rules = max(of_rules, _OF_A_RETRACTION * _may_withdraw(part))
-            otherwise = _directive(part) if part.acts["rule"] > 0.15 else None
+            otherwise = directive_of(part) if part.acts["rule"] > 0.15 else None
             yield Retraction("described", text[start : part.end], part.topic, of_facts, of_rules, otherwise)

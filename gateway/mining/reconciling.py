@@ -27,8 +27,8 @@ from gateway.storage.memories import MEMORIES
 _COMPARED = 8
 # A cosine under which two texts are not worth comparing.
 _UNRELATED = 0.15
-# Odds that must be passed: by the likeliest memory, by any other, and by one that the mining model names.
-_THE_BEST, _ANOTHER, _SECONDS_THE_MODEL, _OUT_OF_THE_QUESTION = 0, 2.5, -2.5, -4
+# Odds that must be passed: by the likeliest memory, and by any other.
+_THE_BEST, _ANOTHER, _OUT_OF_THE_QUESTION = 0, 2.5, -4
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,6 @@ class Reconciler:
     async def verdict(self, owner: Owner, message: Message, finding: Finding) -> Verdict:
         text, at = undated(finding.text), message.created_at
         known = await self.nearest(owner, message, text)
-        known += await MEMORIES.by_id(self.search.database, owner, {finding.replaces or ""} - {m.id for m in known})
         pairs = [(undated(m.text), text) if at < m.updated_at else (text, undated(m.text)) for m in known]
         twins, odds = [], {}
         cosines, comparisons = (
@@ -69,8 +68,7 @@ class Reconciler:
                 odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
         replaced, newer = [], None
         for memory, its in odds.items():
-            least = _THE_BEST if its == max(odds.values()) else _ANOTHER
-            if its < (_SECONDS_THE_MODEL if memory.id == finding.replaces else least):
+            if its < (_THE_BEST if its == max(odds.values()) else _ANOTHER):
                 continue
             # What a tool or the assistant says does not displace what the user said. A decision is both parties'.
             may = message.role == "user" or finding.category == memory.category == "decision"
@@ -111,7 +109,7 @@ class Reconciler:
 
 def rewritten(memory: Memory, id: str, text: str) -> Memory:
     """Left for the marker, since the part that is gone may have been the private one."""
-    return replace(memory, id=id, text=text, sensitive=None, core=False, names=())
+    return replace(memory, id=id, text=text, sensitive=None, core=False, names=(), quote="", hints=())
 
 
 def _may_conflict(finding: Finding, memory: Memory, at: datetime) -> bool:

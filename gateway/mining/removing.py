@@ -45,5 +45,11 @@ async def remove(keeper: Keeper, targets: Targets) -> None:
         remainders=tuple(remainders),
         created_at=at,
     )
-    await REMOVALS.insert(tx, owner, removal)
-    await deletion.hide(tx, owner, removal, hidden.values())
+    if begun := await REMOVALS.first(tx, owner, "AND message = ? AND status = 'removed'", asking.id):
+        # The mining model found more that the same message meant.
+        lists = ("instructions", "orders", "messages", "remainders")
+        more = {name: tuple(dict.fromkeys(getattr(begun, name) + getattr(removal, name))) for name in lists}
+        await REMOVALS.update(tx, owner, begun.id, memories=removal.memories | begun.memories, **more)
+    else:
+        await REMOVALS.insert(tx, owner, removal)
+    await deletion.hide(tx, owner, begun or removal, hidden.values())

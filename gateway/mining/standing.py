@@ -48,12 +48,13 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
     return Ruling(directive, twin, rivals)
 
 
-async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -> None:
+async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -> Instruction | None:
+    """The new one; None if it was only said again."""
     directive, at = ruled.directive, message.created_at
     if ruled.twin and (twin := await INSTRUCTIONS.get(tx, owner, ruled.twin.id)) and twin.status == "active":
         await INSTRUCTIONS.update(tx, owner, twin.id, updated_at=max(at, twin.updated_at))
         await links.add(tx, owner, twin, message.id, "source")
-        return
+        return None
     here = message.conversation if directive.this_chat else ""
     current = await INSTRUCTIONS.by_id(tx, owner, [one.id for one in ruled.rivals])
     current = [one for one in current if one.status == "active" and one.from_chat]
@@ -76,6 +77,7 @@ async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -
     )
     await INSTRUCTIONS.insert(tx, owner, new)
     await links.add(tx, owner, new, message.id, "source")
+    return new
 
 
 async def order(tx: Session, owner: Owner, message: Message, given: GivenOrder, refers_to: str | None) -> None:

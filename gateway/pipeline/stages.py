@@ -9,6 +9,7 @@ from gateway.domain.prompts import ToolCall, Utterance
 from gateway.domain.recall import Promise, Recollection
 from gateway.identify.identifier import Identifier
 from gateway.mining.promises import Promises
+from gateway.mining.review.lines import Lines
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
 from gateway.pipeline.tracing import trace
 from gateway.recall.explain import scores
@@ -23,6 +24,7 @@ from gateway.runtime.faults import Faults
 from gateway.runtime.guard import Guard
 from gateway.runtime.metrics import Metrics
 from gateway.runtime.trace_writer import TraceWriter
+from gateway.upstream.mining_model import Line
 
 log = logging.getLogger(__name__)
 # Characters. A huge reply takes a while to search for secrets, which is no sign of a slow store.
@@ -37,13 +39,14 @@ class Pipeline:
         promises: Promises,
         recorder: Recorder,
         outbox: Outbox,
+        lines: Lines,
         traces: TraceWriter,
         metrics: Metrics,
         backlog: Backlog,
         faults: Faults,
     ) -> None:
         self._identifier, self._recall, self._recorder, self._outbox = identifier, recall, recorder, outbox
-        self._promises = promises
+        self._promises, self._lines = promises, lines
         self._traces, self._metrics, self._backlog, self._faults = traces, metrics, backlog, faults
 
     async def prepare(self, request: ChatRequest) -> Exchange | Bypass:
@@ -92,7 +95,7 @@ class Pipeline:
         result = self._recall.run_tool(call, exchange.caller, exchange.request.settings, exchange.request.at)
         return await exchange.guard.stage("tools", result, '{"error": "Memory is not available just now."}', by=1)
 
-    async def record(self, exchange: Exchange, reply: Utterance | None) -> Receipt | None:
+    async def record(self, exchange: Exchange, reply: Utterance | None, line: Line | None = None) -> Receipt | None:
         """Call it once the provider has accepted the request, and before the client has the reply's end."""
         caller, settings, asked_at = exchange.caller, exchange.request.settings, exchange.request.at
         answered_at, addition = datetime.now(UTC), exchange.placed.addition
@@ -104,7 +107,9 @@ class Pipeline:
                     return Receipt("", None)
                 said = thread.prompt, thread.turns, thread.place, addition, reply
                 outcome = Outcome(caller, *said, asked_at, answered_at, thread.erasure_noted)
-                return await self._recorder.record(outcome, settings)
+                receipt = await self._recorder.record(outcome, settings)
+                self._lines.hold(caller.owner, receipt.message, line)
+                return receipt
 
         seconds = settings.recall.timeout + (len(reply.text) / _READ_A_SECOND if reply else 0)
         with exchange.guard.timed("record"):

@@ -24,7 +24,7 @@ from gateway.identify.envelope import Envelope
 from gateway.language.text import tokens
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
 from gateway.pipeline.stages import Pipeline
-from gateway.proxy.headers import memory_headers, toward_provider, with_key
+from gateway.proxy.headers import memory_headers, toward_provider
 from gateway.proxy.relay import pass_on, pass_on_and_record
 from gateway.proxy.second_pass import Ask, second_pass
 from gateway.proxy.target import Target, read_target
@@ -34,6 +34,8 @@ from gateway.runtime.threads import LARGE, off_loop, read_document
 from gateway.server.app_keys import calling_app, without_keys
 from gateway.settings import Settings
 from gateway.upstream.client import UpstreamClient
+from gateway.upstream.keys import with_key
+from gateway.upstream.mining_model import callers_line
 from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
 from gateway.upstream.routes import Provider, provider_for
 from gateway.upstream.translation import translate
@@ -55,7 +57,7 @@ class _Call:
         self._request, self._send = request, send
         self._settings: Settings = request.app.state.live.current
         self._pipeline: Pipeline = request.app.state.parts.pipeline
-        self._upstream: UpstreamClient = request.app.state.upstream
+        self._upstream: UpstreamClient = request.app.state.parts.upstream
         self._prepared: Exchange | Bypass | None = None
         self._receipt: Receipt | None = None
         self._headers = without_keys(
@@ -111,13 +113,17 @@ class _Call:
                 answer = await stack.enter_async_context(call)
             if isinstance(prepared, Exchange) and prepared.is_stored and 200 <= answer.status < 300:
                 await pass_on_and_record(
-                    answer, self._send, self._our_headers, prepared, partial(self._record, prepared)
+                    answer, self._send, self._our_headers, prepared, partial(self._record, target, prepared)
                 )
             else:
                 await pass_on(answer, self._send, self._our_headers)
 
-    async def _record(self, exchange: Exchange, reply: Utterance | None) -> None:
-        self._receipt = await self._pipeline.record(exchange, reply)
+    async def _record(self, target: Target, exchange: Exchange, reply: Utterance | None) -> None:
+        asked, line = exchange.request, None
+        if self._settings.mining.uses_upstream:
+            path, headers = target.path.rstrip("/"), toward_provider(self._headers, False, body_changed=True)
+            line = callers_line(asked.provider, asked.prompt.model, path, target.query, headers, self._settings)
+        self._receipt = await self._pipeline.record(exchange, reply, line)
 
     def _our_headers(self) -> Headers:
         return memory_headers(self._prepared, self._receipt)

@@ -5,7 +5,6 @@ from urllib.parse import quote
 from gateway.pipeline.exchange import Bypass, Exchange
 from gateway.record.recorder import Receipt
 from gateway.upstream.response import Headers
-from gateway.upstream.routes import ANTHROPIC_URL, Provider
 
 _ONE_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
@@ -14,7 +13,6 @@ _NOT_FORWARDED = _ONE_HOP | frozenset(
     b"host content-length expect origin x-user-id x-conversation-id x-agent-id x-timezone x-gateway-key".split()
 )
 OURS = ("X-Memory-Status", "X-Memory-Request-Id", "X-Conversation-Id", "Server-Timing")
-_OF_THE_ACCOUNT = (b"authorization", b"x-api-key", b"api-key", b"openai-organization", b"openai-project")
 _READABLE = (b"gzip", b"deflate", b"identity")
 
 
@@ -27,17 +25,6 @@ def toward_provider(headers: Headers, reply_is_read: bool, body_changed: bool) -
     offered = [part.strip() for name, value in kept if name == b"accept-encoding" for part in value.split(b",")]
     accepted = b", ".join(part for part in offered if part.lower().startswith(_READABLE)) or b"identity"
     return [*((name, value) for name, value in kept if name != b"accept-encoding"), (b"accept-encoding", accepted)]
-
-
-def with_key(headers: Headers, provider: Provider, is_anthropic: bool) -> Headers:
-    """The gateway's key for the provider, where it holds one, in place of the client's."""
-    if provider.key is None:
-        return headers
-    ours = [(b"x-api-key", provider.key.encode())] if is_anthropic else []
-    # Other servers that speak Anthropic's API differ in which of the two they read.
-    if not is_anthropic or provider.url != ANTHROPIC_URL:
-        ours.append((b"authorization", f"Bearer {provider.key}".encode()))
-    return [*((name, value) for name, value in headers if name not in _OF_THE_ACCOUNT), *ours]
 
 
 def toward_client(headers: Headers, ours: Headers) -> Headers:

@@ -57,5 +57,5 @@ async def with_sources(found: Found, session: Session, caller: Caller, question:
 
 def _passage(memory: Memory, text: str) -> int:
     # Its first letter may have been raised.
-    at = (text := searched(text)).find(undated(memory.text).rpartition(THEN)[2][1:30])
+    at = (text := searched(text)).find(undated(memory.as_said).rpartition(THEN)[2][1:30])
     return next(number for number, (_, end) in enumerate([*passage_spans(text), (0, at + 1)]) if at < end)

@@ -48,9 +48,9 @@ def rank(
     gate = Gate(found.memories, found.messages, rivals, question, settings)
     memories = _rank_memories(found.memories, gate, recipe, settings.ranking, now, categories)
     memories = _with_profile(memories, profile)
-    outdated = {_words(undated(one.item.text)) for one in found.memories if one.item.status_at(now) != "active"}
+    outdated = {_words(undated(one.item.as_said)) for one in found.memories if one.item.status_at(now) != "active"}
     if outdated:
-        outdated -= {_words(undated(one.item.text)) for one in memories if one.item.status_at(now) == "active"}
+        outdated -= {_words(undated(one.item.as_said)) for one in memories if one.item.status_at(now) == "active"}
     quotes = _rank_messages(found.messages, gate, question, outdated, settings, zone)
     return memories, _with_questions(quotes if question.wants_history else _without_the_changed(quotes, memories))
 
@@ -156,7 +156,7 @@ def _without_the_changed(quotes: list[Ranked[Message]], memories: Sequence[Ranke
     """A value that has changed is quoted beside what replaced it, or not at all."""
     told = {entry.item.id for entry in memories if entry.kept or entry.reason == "superseded"}
     old = [
-        undated(memory.text)[1:].rstrip(".")
+        undated(memory.as_said)[1:].rstrip(".")
         for memory in (entry.item for entry in memories)
         if memory.status == "superseded" and memory.superseded_by not in told
     ]

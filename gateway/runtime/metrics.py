@@ -20,6 +20,8 @@ class Metrics:
         self._tokens = Histogram(name("tokens_added"), "Tokens added to a request.", buckets=_TOKENS, registry=registry)
         self._cache = Counter(name("cache_lookups"), "Look-ups in the per-user cache.", ["result"], registry=registry)
         self._jobs = Gauge(name("jobs"), "Background work.", ["state"], registry=registry)
+        self.mining_tokens = Counter(name("mining_tokens"), "Tokens that the mining model used.", registry=registry)
+        self.reviews = Counter(name("mining_reviews"), "Reviews, by how they ended.", ["outcome"], registry=registry)
         self._counted = {"hit": 0, "miss": 0}
 
     def observe(self, status: str, timings: Mapping[str, float], tokens: int | None) -> None:

@@ -203,6 +203,27 @@ class Mining(Section):
     threshold: Share
     model: str | None = Field(min_length=1)
     api_base: HttpUrl | None
+    imports: bool
+    quiet_seconds: Annotated[float, Field(ge=0, le=3600)]
+    timeout: Positive
+    daily_tokens: Count
+    daily_tokens_per_user: Count
+
+    @model_validator(mode="after")
+    def _one_address(self) -> Self:
+        if self.model == "upstream" and self.api_base:
+            raise ValueError("mining.api_base needs the name of its model in mining.model, and not 'upstream'")
+        return self
+
+    @property
+    def uses_upstream(self) -> bool:
+        return (self.model or "").partition("/")[0] == "upstream" and not self.api_base
+
+    @property
+    def upstream_model(self) -> str:
+        """The cheaper one that `upstream/NAME` names."""
+        maker, _, name = (self.model or "").partition("/")
+        return name if maker == "upstream" else ""
 
 
 class WorkingMemory(Section):

@@ -9,13 +9,17 @@ from typing import Any, Literal
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
-from gateway.storage.database import Session
-from gateway.storage.table import OWNED, of_user_or_app, to_column
+from gateway.storage.database import Session, marks
+from gateway.storage.table import OWNED, of_user_or_app, to_column, to_time
 
-Kind = Literal["mine", "extract", "digest", "embed"]
-_COLUMNS = "seq, app, user_id, kind, subject, bulk, attempts"
-# By whether they are local, or call the mining model. Those are never bulk, which spares them a scan of an import's.
-_QUEUES = {True: "kind = 'mine'", False: "kind <> 'mine' AND bulk = 0"}
+Kind = Literal["mine", "review", "embed"]
+_COLUMNS = "seq, app, user_id, kind, subject, bulk, attempts, run_at"
+# Each kind has a queue of its own. Saying what it is not lets a query use the index that leaves out an import's many.
+_QUEUES = {"mine": "kind = 'mine'"} | {kind: f"kind <> 'mine' AND kind = '{kind}'" for kind in ("review", "embed")}
+_MINED = "role = 'user' AND mined = 1 AND hidden = 0 AND kind <> 'replaced'"
+_REVIEW_WAITS = f"{_QUEUES['review']} AND {OWNED} AND bulk = ? AND run_at IS NOT NULL"
+_IN_CONVERSATION = f"""EXISTS (
+    SELECT 1 FROM messages WHERE {OWNED} AND id = jobs.subject AND conversation = ?)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +31,8 @@ class Job:
     # From an import: live traffic goes first.
     bulk: bool
     attempts: int
-
-    @property
-    def is_local(self) -> bool:
-        return self.kind == "mine"
+    # None once it has failed for good.
+    run_at: datetime | None
 
 
 async def add(tx: Session, owner: Owner, kind: Kind, message: Message | Memory, bulk: bool = False) -> None:
@@ -45,16 +47,26 @@ async def add_for_mined(tx: Session, whose: Owner) -> int:
     sql = f"""
         INSERT INTO jobs (app, user_id, scope, kind, subject, bulk, attempts, run_at, error)
         SELECT app, user_id, scope, 'mine', id, 1, 0, 0, '' FROM messages
-        WHERE {of_user_or_app(whose)} AND role = 'user' AND mined = 1 AND hidden = 0 AND kind <> 'replaced'
-        ORDER BY created_at, seq RETURNING seq"""
+        WHERE {of_user_or_app(whose)} AND {_MINED} ORDER BY created_at, seq RETURNING seq"""
     return len(await tx.run(sql, *whose))
 
 
-async def ready(session: Session, now: datetime, limit: int, local: bool, other_than: Collection[Owner]) -> list[Job]:
-    """Oldest first. A job that waits to be tried again holds back its user's others, so that they stay in order."""
-    held_back = f"SELECT app, user_id, bulk FROM jobs WHERE attempts > 0 AND run_at > ? AND {_QUEUES[local]}"
+async def sizes_of_mined(session: Session, whose: Owner, longest: int) -> list[tuple[int, int]]:
+    """For each conversation that `add_for_mined` would read: its turns, and their characters up to `longest` each."""
     sql = f"""
-        SELECT {_COLUMNS} FROM jobs WHERE run_at <= ? AND {_QUEUES[local]} {f"AND NOT ({OWNED}) " * len(other_than)}
+        SELECT COUNT(*), SUM(LENGTH(SUBSTR(content, 1, {longest}))) FROM messages
+        WHERE {of_user_or_app(whose)} AND {_MINED} GROUP BY user_id, conversation"""
+    return [(turns, int(characters)) for turns, characters in await session.run(sql, *whose)]
+
+
+async def ready(session: Session, now: datetime, limit: int, kind: Kind, other_than: Collection[Owner]) -> list[Job]:
+    """Oldest first. A job that waits to be tried again holds back its user's others, so that they stay in order."""
+    held_back = f"SELECT app, user_id, bulk FROM jobs WHERE attempts > 0 AND run_at > ? AND {_QUEUES[kind]}"
+    if kind == "review":
+        # An import is read locally to its end first, or its conversations would be reviewed in pieces.
+        held_back += " UNION SELECT app, user_id, 1 FROM jobs WHERE kind = 'mine' AND bulk = 1 AND run_at IS NOT NULL"
+    sql = f"""
+        SELECT {_COLUMNS} FROM jobs WHERE run_at <= ? AND {_QUEUES[kind]} {f"AND NOT ({OWNED}) " * len(other_than)}
         AND (app, user_id, bulk) NOT IN ({held_back}) ORDER BY bulk, seq LIMIT ?"""
     rows = await session.run(sql, to_column(now), *chain(*other_than), to_column(now), limit)
     return [_job(row) for row in rows]
@@ -64,8 +76,26 @@ async def is_next(session: Session, job: Job) -> bool:
     """Whether it is as it was when listed, and first in its user's line."""
     sql = f"""
         SELECT seq, attempts FROM jobs WHERE bulk = ? AND seq <= ? AND {OWNED} AND run_at IS NOT NULL
-        AND {_QUEUES[job.is_local]} ORDER BY seq LIMIT 1"""
+        AND {_QUEUES[job.kind]} ORDER BY seq LIMIT 1"""
     return list(map(tuple, await session.run(sql, int(job.bulk), job.seq, *job.owner))) == [(job.seq, job.attempts)]
+
+
+async def reviews_of(session: Session, owner: Owner, conversation: str, bulk: bool, limit: int) -> list[Job]:
+    """Those that wait, oldest first."""
+    sql = f"SELECT {_COLUMNS} FROM jobs WHERE {_REVIEW_WAITS} AND {_IN_CONVERSATION} ORDER BY seq LIMIT ?"
+    return [_job(row) for row in await session.run(sql, *owner, int(bulk), *owner, conversation, limit)]
+
+
+async def schedule(tx: Session, waiting: Sequence[Job], run_at: datetime) -> None:
+    """Not one that has failed, which keeps to its own time."""
+    sql = f"UPDATE jobs SET run_at = ? WHERE attempts = 0 AND seq IN ({marks(waiting)})"
+    await tx.run(sql, to_column(run_at), *(job.seq for job in waiting))
+
+
+async def live_subjects(session: Session) -> set[tuple[Owner, str]]:
+    """Of the work that live turns still wait for."""
+    sql = "SELECT app, user_id, subject FROM jobs WHERE bulk = 0 AND run_at IS NOT NULL"
+    return {(Owner(app, user), subject) for app, user, subject in await session.run(sql)}
 
 
 async def fresh(session: Session, owner: Owner) -> list[int]:
@@ -119,5 +149,5 @@ async def retry(tx: Session, seq: int) -> bool:
 
 
 def _job(row: Sequence[Any]) -> Job:
-    seq, app, user, kind, subject, bulk, attempts, *_ = row
-    return Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts)
+    seq, app, user, kind, subject, bulk, attempts, run_at, *_ = row
+    return Job(seq, Owner(app, user), kind, subject, bool(bulk), attempts, None if run_at is None else to_time(run_at))

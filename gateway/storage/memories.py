@@ -24,7 +24,7 @@ async def add(tx: Session, owner: Owner, memory: Memory) -> Memory | None:
 
 async def change(tx: Session, owner: Owner, memory: Memory, **values: object) -> None:
     await MEMORIES.update(tx, owner, memory.id, **values)
-    if values.keys() & {"text", "status"}:
+    if values.keys() & {"text", "status", "hints"}:
         await changes.log(tx, owner, "memory", memory)
     if isinstance(text := values.get("text"), str):
         await memory_keys.put(tx, owner, memory.scope, memory.seq, text)

@@ -113,6 +113,8 @@ MIGRATIONS = (
     ALTER TABLE memories ADD COLUMN sensitive TEXT;
     ALTER TABLE memories ADD COLUMN core INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE memories ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE memories ADD COLUMN quote TEXT NOT NULL DEFAULT '';
+    ALTER TABLE memories ADD COLUMN hints TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE messages ADD COLUMN sensitive TEXT;
     ALTER TABLE messages ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE messages ADD COLUMN tells INTEGER NOT NULL DEFAULT 0;
@@ -126,7 +128,22 @@ MIGRATIONS = (
         seq {serial}, {owned}, id TEXT NOT NULL, message TEXT NOT NULL, status TEXT NOT NULL, memories TEXT NOT NULL,
         instructions TEXT NOT NULL, orders TEXT NOT NULL, messages TEXT NOT NULL, remainders TEXT NOT NULL,
         created_at BIGINT NOT NULL,
-        UNIQUE (app, user_id, id))
+        UNIQUE (app, user_id, id));
+
+    CREATE TABLE edits (
+        seq {serial}, {owned}, id TEXT NOT NULL, message TEXT NOT NULL, quote TEXT NOT NULL, action TEXT NOT NULL,
+        item TEXT NOT NULL, earlier TEXT NOT NULL, model TEXT NOT NULL, status TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id));
+    CREATE INDEX edits_by_message ON edits (app, user_id, message);
+    CREATE INDEX edits_by_item ON edits (app, user_id, item);
+
+    CREATE TABLE spending (
+        {owned}, day BIGINT NOT NULL, calls BIGINT NOT NULL, tokens BIGINT NOT NULL, PRIMARY KEY (day, app, user_id));
+
+    UPDATE jobs SET kind = 'mine' WHERE kind = 'extract';
+    DELETE FROM jobs WHERE kind = 'digest';
+    CREATE INDEX jobs_aside ON jobs (kind, bulk, seq) WHERE kind <> 'mine'
     """,
 )
 

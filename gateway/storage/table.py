@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from gateway.domain.caller import Owner
+from gateway.domain.edits import Edit
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.names import Name
@@ -23,7 +24,7 @@ IN_SCOPE = "scope IN ('', ?)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
-Row = TypeVar("Row", Conversation, Message, Memory, Instruction, Order, Removal, Trace, WorkingMemory)
+Row = TypeVar("Row", Conversation, Edit, Message, Memory, Instruction, Order, Removal, Trace, WorkingMemory)
 
 
 def of_user_or_app(whose: Owner) -> str:

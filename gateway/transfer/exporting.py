@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from gateway.domain.caller import Owner
+from gateway.domain.edits import Edit
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
@@ -14,6 +15,7 @@ from gateway.domain.removals import Removal
 from gateway.storage import links
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
+from gateway.storage.edits import EDITS
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
@@ -39,6 +41,8 @@ async def export(session: Session, owner: Owner) -> AsyncIterator[list[Json]]:
         yield await with_links(session, owner, orders)
     async for removals in REMOVALS.pages(session, owner):
         yield [as_record(row) for row in removals]
+    async for edits in EDITS.pages(session, owner):
+        yield [as_record(row) for row in edits]
     async for notes in WORKING_MEMORIES.pages(session, owner):
         yield [as_record(row) | {"type": "working_memory"} for row in notes]
 
@@ -56,7 +60,7 @@ async def with_links(session: Session, owner: Owner, items: Sequence[Memory | In
     return records
 
 
-def as_record(row: Conversation | Message | Memory | Instruction | Order | Removal | WorkingMemory) -> Json:
+def as_record(row: Conversation | Message | Memory | Instruction | Order | Removal | Edit | WorkingMemory) -> Json:
     values = {key: timestamp(value) if isinstance(value, datetime) else value for key, value in asdict(row).items()}
     del values["seq"]
     return {"type": type(row).__name__.lower(), "format": FORMAT, **values}

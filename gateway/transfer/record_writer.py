@@ -7,6 +7,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from gateway.domain.caller import MAX_ID_LENGTH, Owner
+from gateway.domain.edits import Edit
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
@@ -16,6 +17,7 @@ from gateway.settings import Settings
 from gateway.storage import conversations, jobs, links, memories, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
+from gateway.storage.edits import EDITS
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
@@ -25,6 +27,7 @@ from gateway.transcript.fingerprints import fingerprint, trail
 from gateway.transcript.stored_form import stored_call, stored_metadata, stored_text
 from gateway.transfer.records import (
     ConversationRecord,
+    EditRecord,
     InstructionRecord,
     MemoryRecord,
     MessageRecord,
@@ -77,19 +80,24 @@ class RecordWriter:
                 if removal and removal.status == "removed":
                     await links.add(tx, self._owner, removal, message, "hides")
             return removal is not None
+        if isinstance(record, EditRecord):
+            quote, earlier = self._text(record.quote), stored_metadata({**record.earlier}, self._settings)
+            edit = Edit(**self._values(record, Edit, quote=quote, earlier=earlier))
+            return await EDITS.insert(tx, self._owner, edit) is not None
         assert isinstance(record, MemoryRecord | InstructionRecord)
         return await self.add_item(tx, record) is not None
 
     async def add_item(self, tx: Session, record: MemoryRecord | InstructionRecord) -> Memory | Instruction | None:
-        text = stored_text("user", record.text, self._settings)
+        text = self._text(record.text)
         key = digest(record.scope, text, record.category, str(record.created_at or ""))
         item: Memory | Instruction | None
         if isinstance(record, MemoryRecord):
             values = self._values(record, Memory, id=record.id or f"mem_{key}", text=text)
+            values |= {"quote": self._text(record.quote), "hints": tuple(map(self._text, record.hints))}
             item = await memories.add(tx, self._owner, Memory(**values))
         else:
             key = digest(key, *record.context_hints)
-            hints = tuple(stored_text("user", hint, self._settings) for hint in record.context_hints)
+            hints = tuple(self._text(hint) for hint in record.context_hints)
             values = self._values(record, Instruction, id=record.id or f"ins_{key}", text=text, context_hints=hints)
             item = await INSTRUCTIONS.insert(tx, self._owner, Instruction(**values))
         if item:
@@ -100,7 +108,7 @@ class RecordWriter:
         return item
 
     async def _order(self, tx: Session, record: OrderRecord) -> bool:
-        text, cue = (stored_text("user", text, self._settings) for text in (record.text, record.cue))
+        text, cue = (self._text(text) for text in (record.text, record.cue))
         order = await ORDERS.insert(tx, self._owner, Order(**self._values(record, Order, text=text, cue=cue)))
         for message in record.used_in:
             if order:
@@ -108,7 +116,7 @@ class RecordWriter:
         return order is not None
 
     async def _conversation(self, tx: Session, record: ConversationRecord) -> bool:
-        title, summary = (stored_text("user", text, self._settings) for text in (record.title, record.summary))
+        title, summary = (self._text(text) for text in (record.title, record.summary))
         values = self._values(
             record,
             Conversation,
@@ -139,7 +147,7 @@ class RecordWriter:
         if turn is None:
             parent, turn = parent or thread.last, thread.turn + (record.role == "user")
         values = self._values(record, Message, id=id, parent=parent, turn=turn, content=content, tool_calls=calls)
-        values["name"] = stored_text("user", record.name, self._settings)[:MAX_ID_LENGTH]
+        values["name"] = self._text(record.name)[:MAX_ID_LENGTH]
         if not record.fingerprint:
             values |= {"fingerprint": own, "trail": trail(*thread.humans[:2], turn)}
         message = await messages.add(tx, self._owner, Message(**values))
@@ -160,6 +168,9 @@ class RecordWriter:
             return _Thread(head.id, head.turn)
         # An export names each head before it brings the message.
         return _Thread(None, 0, has_head=bool(stored and stored.head and record.fingerprint))
+
+    def _text(self, text: str) -> str:
+        return stored_text("user", text, self._settings)
 
     def _values(self, record: Record, row: type[Any], **changed: Any) -> dict[str, Any]:
         values = {field.name: getattr(record, field.name) for field in fields(row) if field.name != "seq"}

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from gateway.domain.caller import MAX_ID_LENGTH
+from gateway.domain.edits import Action
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Category, InstructionCategory, Source, Status
 from gateway.domain.messages import MessageKind
@@ -28,6 +29,7 @@ from gateway.transfer.formats.dates import read_time
 from gateway.transfer.formats.spelling import keyword
 
 FORMAT = 2
+_EDITED = {"text", "category", "sensitive", "core", "names", "quote", "hints", "status", "superseded_by"}
 
 
 def _known_zone(name: str) -> str:
@@ -127,6 +129,8 @@ class MemoryRecord(Record):
     sensitive: Sensitive | None = None
     core: bool = False
     names: Names = ()
+    quote: str = Field(default="", max_length=2000)
+    hints: Annotated[tuple[Label, ...], Field(max_length=16)] = ()
     messages: tuple[Id, ...] = ()
     used_in: tuple[Id, ...] = ()
 
@@ -181,6 +185,25 @@ class RemovalRecord(Record):
     remainders: tuple[Id, ...] = ()
 
 
+class EditRecord(Record):
+    id: Id
+    message: Id
+    quote: Statement
+    action: Action
+    item: Id
+    earlier: dict[str, Any] = {}
+    model: Label = ""
+    status: Literal["made", "undone"] = "made"
+
+    @field_validator("earlier")
+    @classmethod
+    def _of_a_memory(cls, earlier: dict[str, Any]) -> dict[str, Any]:
+        """An undo writes these values."""
+        if unknown := earlier.keys() - _EDITED:
+            raise ValueError(f"no edit changes {min(unknown)}")
+        return MemoryRecord.model_validate({"text": "-"} | earlier).model_dump(mode="json", include=set(earlier))
+
+
 TYPES: dict[str, type[Record]] = {
     "conversation": ConversationRecord,
     "message": MessageRecord,
@@ -188,6 +211,7 @@ TYPES: dict[str, type[Record]] = {
     "instruction": InstructionRecord,
     "order": OrderRecord,
     "removal": RemovalRecord,
+    "edit": EditRecord,
     "working_memory": WorkingMemoryRecord,
 }
 

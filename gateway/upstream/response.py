@@ -29,13 +29,13 @@ class ProviderResponse:
 
     @property
     def is_stream(self) -> bool:
-        return self._header(b"content-type").startswith("text/event-stream")
+        return self.header(b"content-type").startswith("text/event-stream")
 
     @property
     def encoding(self) -> str:
-        return self._header(b"content-encoding")
+        return self.header(b"content-encoding")
 
-    def _header(self, name: bytes) -> str:
+    def header(self, name: bytes) -> str:
         return (
             next((value for key, value in self.headers if key.lower() == name), b"").decode("latin-1").strip().lower()
         )

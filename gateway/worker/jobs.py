@@ -9,8 +9,9 @@ from typing import Protocol
 from gateway.domain.caller import Owner
 from gateway.domain.errors import NotReadyError, StoreError
 from gateway.ids import owner_key
+from gateway.mining.review.lines import Lines
 from gateway.runtime.backlog import Backlog
-from gateway.runtime.faults import describe
+from gateway.runtime.faults import Faults, describe
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import jobs
@@ -30,13 +31,19 @@ class Miner(Protocol):
 
 class JobRunner:
     def __init__(
-        self, database: Database, miners: Mapping[jobs.Kind, Miner], backlog: Backlog, live: LiveSettings
+        self,
+        database: Database,
+        miners: Mapping[jobs.Kind, Miner],
+        backlog: Backlog,
+        faults: Faults,
+        live: LiveSettings,
     ) -> None:
         self._database, self._miners, self._backlog, self._live = database, miners, backlog, live
+        self._faults, self._calls = faults, dict[Owner, asyncio.Task[None]]()
 
-    async def run_local(self) -> int:
+    async def run_in_order(self, kind: jobs.Kind) -> int:
         done = 0
-        async for job in self._ready(local=True):
+        async for job in self._ready(kind):
             if job.bulk:
                 if done and self._backlog.jobs_added.is_set():
                     break
@@ -47,35 +54,47 @@ class JobRunner:
             self._backlog.model_jobs_added.set()
         return done
 
-    async def run_with_model(self) -> int:
-        # Side by side, but one at a time for a user.
-        ready = [job async for job in self._ready(local=False)]
-        firsts = iter(sorted({job.owner: job for job in reversed(ready)}.values(), key=lambda job: job.seq))
+    async def run_reviews(self, lines: Lines) -> int:
+        """Side by side, but one at a time for a user. It returns at once, so a slow call holds up only its own user."""
+        self._calls = {owner: call for owner, call in self._calls.items() if not call.done()}
+        await lines.let_go(self._database)
+        started = 0
+        async for job in self._ready("review"):
+            is_ours = not (self._database.is_shared and lines.is_anothers(job, self._live.current))
+            is_free = len(self._calls) < _MODEL_CALLS and job.owner not in self._calls
+            if is_ours and is_free and await jobs.is_next(self._database, job):
+                self._calls[job.owner], started = asyncio.create_task(self._review(job)), started + 1
+        return started
 
-        async def run_one() -> bool:
-            for job in firsts:
-                if await self._in_turn(job):
-                    return True
-            return False
+    async def stop(self) -> None:
+        for call in self._calls.values():
+            call.cancel()
+        await asyncio.gather(*self._calls.values(), return_exceptions=True)
 
-        return sum(await asyncio.gather(*(run_one() for _ in range(_MODEL_CALLS))))
+    async def _review(self, job: jobs.Job) -> None:
+        with self._faults.guard("reviews"):
+            if await self._in_turn(job):
+                self._backlog.model_jobs_added.set()
+                return
+        # Another gateway has it, or the database is down.
+        await asyncio.sleep(1)
 
-    async def _ready(self, local: bool) -> AsyncIterator[jobs.Job]:
+    async def _ready(self, kind: jobs.Kind) -> AsyncIterator[jobs.Job]:
         """The oldest few, and then those of other users: one user's many jobs must not hide everyone else's."""
         seen: set[Owner] = set()
         while len(seen) < _USERS_A_ROUND:
-            ready = await jobs.ready(self._database, datetime.now(UTC), _LISTED, local, seen)
+            ready = await jobs.ready(self._database, datetime.now(UTC), _LISTED, kind, seen)
             for job in ready:
                 yield job
             # Local jobs run one at a time, so only another gateway can be in their way.
-            if len(ready) < _LISTED or (local and not self._database.is_shared):
+            if len(ready) < _LISTED or (kind != "review" and not self._database.is_shared):
                 return
             seen.update(job.owner for job in ready)
 
     async def _in_turn(self, job: jobs.Job) -> bool:
         """False if another gateway is at this user's jobs, or an earlier one has failed."""
         database = self._database
-        async with database.lock(f"jobs {job.is_local} {job.bulk} {owner_key(job.owner)}", wait=False) as ours:
+        async with database.lock(f"jobs {job.kind} {job.bulk} {owner_key(job.owner)}", wait=False) as ours:
             if not (ours and await jobs.is_next(database, job)):
                 return False
             await self._attempt(job)
@@ -94,6 +113,6 @@ class JobRunner:
         except Exception as error:
             last, cause = job.attempts + 1 >= _ATTEMPTS, describe(error)
             log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)
-            wait = max(2**job.attempts / 2, min(60, error.retry_after) if isinstance(error, ModelError) else 0)
+            wait = max(2**job.attempts / 2, error.retry_after if isinstance(error, ModelError) else 0)
             async with self._database.transaction() as tx:
                 await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))

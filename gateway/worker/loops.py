@@ -9,6 +9,7 @@ from gateway.memory.erasure import Eraser
 from gateway.memory.erasure_log import ErasureLog
 from gateway.memory.indexer import Indexer
 from gateway.mining.marking import Marker
+from gateway.mining.review.lines import Lines
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
 from gateway.runtime.trace_writer import TraceWriter
@@ -32,6 +33,7 @@ class Worker:
         jobs: JobRunner,
         indexer: Indexer,
         marker: Marker,
+        lines: Lines,
         eraser: Eraser,
         erasures: ErasureLog,
         traces: TraceWriter,
@@ -40,7 +42,7 @@ class Worker:
         live: LiveSettings,
     ) -> None:
         self._database, self._jobs, self._indexer, self._erasures = database, jobs, indexer, erasures
-        self._marker, self._eraser = marker, eraser
+        self._marker, self._lines, self._eraser = marker, lines, eraser
         self._traces, self._backlog, self._faults, self._live = traces, backlog, faults, live
 
     @property
@@ -51,10 +53,11 @@ class Worker:
     async def running(self) -> AsyncIterator[None]:
         backlog = self._backlog
         loops = [
-            asyncio.create_task(self._loop("jobs", lambda _: self._jobs.run_local(), backlog.jobs_added)),
+            asyncio.create_task(self._loop("jobs", lambda _: self._jobs.run_in_order("mine"), backlog.jobs_added)),
             asyncio.create_task(self._loop("indexing", self._follow, backlog.rows_changed)),
+            asyncio.create_task(self._loop("embedding", lambda _: self._jobs.run_in_order("embed"), asyncio.Event())),
             asyncio.create_task(
-                self._loop("mining model", lambda _: self._jobs.run_with_model(), backlog.model_jobs_added)
+                self._loop("reviews", lambda _: self._jobs.run_reviews(self._lines), backlog.model_jobs_added)
             ),
             asyncio.create_task(self._loop("marking", lambda _: self._marker.step(), backlog.unmarked_added)),
             asyncio.create_task(self._prune()),
@@ -67,6 +70,7 @@ class Worker:
             for loop in loops:
                 loop.cancel()
             await asyncio.gather(*loops, return_exceptions=True)
+            await self._jobs.stop()
 
     async def _loop(self, part: str, step: Callable[[bool], Awaitable[int]], woken: asyncio.Event) -> None:
         lull = False

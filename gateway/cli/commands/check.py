@@ -5,14 +5,20 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Awaitable, Callable
 
 from gateway.cli.settings_flags import add_settings_flags, settings_from
+from gateway.dialects.content import decoded
+from gateway.dialects.fields import objects_at, text_at
 from gateway.domain.errors import GatewayError
 from gateway.index.default_embedder import embedder_for
+from gateway.mining.review.trial import trial
 from gateway.models.local import Models
 from gateway.runtime.faults import describe
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.storage.connect import stored_format
 from gateway.upstream.client import UpstreamClient
+from gateway.upstream.keys import with_key
+from gateway.upstream.mining_model import MiningModel, own_line
+from gateway.upstream.routes import provider_for
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,6 +29,7 @@ def run(args: Namespace) -> int:
     settings = settings_from(args)
     print("ok    settings: valid")
     checks = {"data dir": _data_dir, "database": _database, "index": _index, "model": _model, "provider": _provider}
+    checks |= {"mining model": _mining_model} if settings.mining.model else {}
     passed = [run_loop(_report(name, check, settings)) for name, check in checks.items()]
     return 0 if all(passed) else 1
 
@@ -75,3 +82,23 @@ async def _provider(settings: Settings) -> str:
             return "answers" if answer.status < 400 else f"answers {answer.status} to a call with no key"
     finally:
         await client.close()
+
+
+async def _mining_model(settings: Settings) -> str:
+    client = UpstreamClient()
+    try:
+        if not (line := own_line(settings) or own_line(settings, await _first_model(client, settings))):
+            return "each caller's own key and model (not called: that needs upstream.api_key, and --mine-with MODEL)"
+        return await trial(MiningModel(client), line, Models(other_languages=False), settings)
+    finally:
+        await client.close()
+
+
+async def _first_model(client: UpstreamClient, settings: Settings) -> str:
+    """In the place of the one that a caller would name."""
+    if not settings.upstream.url:
+        return ""
+    headers = with_key((), provider_for("", False, settings.upstream), False)
+    async with client.call("GET", settings.upstream.url, "/models", "", headers, b"", 10) as answer:
+        listed = objects_at(decoded(b"".join([chunk async for chunk in answer.chunks])), "data")
+    return text_at(listed[0], "id") if listed else ""

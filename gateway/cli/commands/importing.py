@@ -13,11 +13,13 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from gateway.cli.admin_client import call_admin, is_running
+from gateway.cli.cost import running_gateways_model, show_estimate, tokens_to_import
 from gateway.cli.owner_flags import add_transfer_flags, owner_from
 from gateway.cli.progress import bar, wait_until_indexed, wait_until_mined
 from gateway.cli.settings_flags import settings_from
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
+from gateway.mining.review.estimate import model_for_imports
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
@@ -42,6 +44,8 @@ def run(args: Namespace) -> int:
             # Before the stores are opened, which may download the model.
             with bar("Checking") as checked:
                 total = upload.check(checked.update)
+            if model := model_for_imports(settings):
+                show_estimate(model, tokens_to_import(upload.records()))
             run_loop(_store(upload, total, settings))
     return 0
 
@@ -70,6 +74,9 @@ async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
             sent.update(len(chunk))
         sent.set_description("Sent; the gateway is storing it")
 
+    if model := (await running_gateways_model(settings, owner))[0]:
+        (upload := Upload(file, owner)).check()
+        show_estimate(model, tokens_to_import(upload.records()))
     with bar("Sending", file.seek(0, os.SEEK_END), "B") as sent:
         answer = b"".join([chunk async for chunk in call_admin(settings, "POST", "/import", owner, chunks())])
     _report(tally := json.loads(answer))

@@ -5,10 +5,12 @@ from argparse import ArgumentParser, Namespace
 
 from gateway.cli.admin_client import call_admin, is_running
 from gateway.cli.commands.backup import check_holds_data
+from gateway.cli.cost import running_gateways_model, show_estimate
 from gateway.cli.progress import wait_until_indexed, wait_until_mined
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.caller import Owner
 from gateway.ids import app_named, checked_id
+from gateway.mining.review.estimate import LONGEST, estimate, model_for_imports
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
@@ -30,6 +32,9 @@ def run(args: Namespace) -> int:
 
 
 async def _ask_gateway(settings: Settings, whose: Owner) -> None:
+    model, tokens = await running_gateways_model(settings, whose)
+    if model:
+        show_estimate(model, tokens)
     answer = json.loads(b"".join([chunk async for chunk in call_admin(settings, "POST", "/remine", whose)]))
     print(f"The running gateway reads {answer['messages']} messages in the background: see /memory/v1/status.")
 
@@ -37,6 +42,8 @@ async def _ask_gateway(settings: Settings, whose: Owner) -> None:
 async def _remine(settings: Settings, whose: Owner) -> None:
     await check_holds_data(settings.storage)
     async with open_parts(LiveSettings(settings)) as parts:
+        if model := model_for_imports(settings):
+            show_estimate(model, estimate(await jobs.sizes_of_mined(parts.database, whose, LONGEST)))
         async with parts.database.transaction() as tx:
             count = await jobs.add_for_mined(tx, whose)
         async with parts.worker.running():

@@ -120,7 +120,7 @@ class Quotes:
 def _is_in(memory: Memory, text: str) -> bool:
     text = searched(text)
     # Its first letter may have been raised.
-    return undated(memory.text)[1:].rstrip(".") in (text if "\n" not in text else one_line(text))
+    return undated(memory.as_said)[1:].rstrip(".") in (text if "\n" not in text else one_line(text))
 
 
 def _is_part(memory: Memory, message: Message) -> bool:
