@@ -7,7 +7,7 @@ from functools import partial
 
 import torch
 
-from training import bearing, comparer, mappings, privacy, reader, tongues
+from training import bearing, comparer, mappings, matters, privacy, reader, tongues
 
 MODELS: dict[str, Callable[[], None]] = {
     "tongues": tongues.train,
@@ -19,6 +19,8 @@ MODELS: dict[str, Callable[[], None]] = {
     "privacy-multilingual": partial(privacy.train, "multilingual"),
     "bearing-english": partial(bearing.train, "english"),
     "bearing-multilingual": partial(bearing.train, "multilingual"),
+    "matters-english": partial(matters.train, "english"),
+    "matters-multilingual": partial(matters.train, "multilingual"),
     "bridge": mappings.train_bridge,
     "needs": mappings.train_needs,
 }

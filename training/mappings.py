@@ -1,4 +1,4 @@
-"""The two maps of gateway/models/mapping.py."""
+"""The bridge and the needs, two maps of gateway/models/mapping.py."""
 
 import random
 from collections import defaultdict
@@ -42,7 +42,7 @@ class Map(nn.Module):
         )
 
 
-def _stacked(vectors: Iterable[np.ndarray]) -> Tensor:
+def stacked(vectors: Iterable[np.ndarray]) -> Tensor:
     return torch.from_numpy(np.stack(list(vectors)))
 
 
@@ -54,7 +54,7 @@ def train_bridge() -> None:
     english = encoded("english", ())
     multilingual = encoded("multilingual", [text for card in cards for text in (card.first.text, *card.texts(_AKIN))])
     texts = sorted(english.keys() & multilingual.keys())
-    given, wanted = (_stacked(pooled(known[text]) for text in texts) for known in (multilingual, english))
+    given, wanted = (stacked(pooled(known[text]) for text in texts) for known in (multilingual, english))
     taught, tried = [at for at in range(len(texts)) if at % 20], list(range(0, len(texts), 20))
     ridge = torch.linalg.solve(given[taught].T @ given[taught] + torch.eye(384), given[taught].T @ wanted[taught])
     model, foreign = Map(ridge, 512, 0.02), defaultdict(list)
@@ -69,8 +69,8 @@ def train_bridge() -> None:
         total = 1 - (got * goal).sum(1).mean() + 30 * (got @ got.T - goal @ goal.T).square().mean()
         [ones] = random.choices(languages, [len(ones) for ones in languages])
         drawn = random.sample(ones, min(48, len(ones)))
-        later = model(_stacked(vectors[random.choice(card.texts(_AKIN))] for card in drawn))
-        alike = later @ model(_stacked(vectors[card.first.text] for card in drawn)).T
+        later = model(stacked(vectors[random.choice(card.texts(_AKIN))] for card in drawn))
+        alike = later @ model(stacked(vectors[card.first.text] for card in drawn)).T
         strangers = alike[~torch.eye(len(drawn), dtype=torch.bool)]
         apart = (strangers - (goal @ goal.T).median()).square().mean()
         return total + _BY_CARDS * nn.functional.cross_entropy(12 * alike, torch.arange(len(drawn))) + 4 * apart
@@ -80,8 +80,8 @@ def train_bridge() -> None:
         for card in cards:
             firsts[card.first.language].append(card.first.text)
         for card in (card for card in cards if card.first.is_held_out and card.texts(_AKIN)):
-            others = model(_stacked(vectors[text] for text in (card.first.text, *firsts[card.first.language])))
-            alike = model(_stacked(vectors[text] for text in card.texts(_AKIN))) @ others.T
+            others = model(stacked(vectors[text] for text in (card.first.text, *firsts[card.first.language])))
+            alike = model(stacked(vectors[text] for text in card.texts(_AKIN))) @ others.T
             nearest += ((alike > alike[:, :1] + 1e-5).float().mean(1) < 0.03).tolist()
         cosine = (model(given[tried]) * wanted[tried]).sum(1).mean()
         return f"held out: cosine with English {cosine:.3f}; cards among the nearest 3% {np.mean(nearest):.1%}"
@@ -103,16 +103,16 @@ def train_needs() -> None:
     model = Map(torch.eye(384), 768, 0.2)
 
     def loss(batch: list[tuple[str, examples.Card]]) -> Tensor:
-        facts = _stacked(vectors[random.choice([card.first.text] * 2 + card.texts("S"))] for _, card in batch)
-        scores = 20 * (model(_stacked(vectors[asked] for asked, _ in batch)) @ facts.T - 0.25)
+        facts = stacked(vectors[random.choice([card.first.text] * 2 + card.texts("S"))] for _, card in batch)
+        scores = 20 * (model(stacked(vectors[asked] for asked, _ in batch)) @ facts.T - 0.25)
         idle = [(at, text) for at, (_, card) in enumerate(batch) for text in card.texts("X")]
-        against = 20 * ((model(_stacked(vectors[t] for _, t in idle)) * facts[[at for at, _ in idle]]).sum(1) - 0.25)
+        against = 20 * ((model(stacked(vectors[t] for _, t in idle)) * facts[[at for at, _ in idle]]).sum(1) - 0.25)
         soft = nn.functional.softplus
         level = soft(-scores.diag()).mean() + 3 * soft(scores).mean() + 0.2 * soft(against).mean()
         return nn.functional.cross_entropy(scores, torch.arange(len(batch))) + level
 
     def report() -> str:
-        asked, facts = _stacked(vectors[text] for text, _ in tried), _stacked(vectors[c.first.text] for _, c in tried)
+        asked, facts = stacked(vectors[text] for text, _ in tried), stacked(vectors[c.first.text] for _, c in tried)
         ahead = [(s > s.diag()[:, None]).float().mean(1) for s in (asked @ facts.T, model(asked) @ facts.T)]
         plain, learnt = (f"{(share < 0.05).float().mean():.1%}" for share in ahead)
         return f"held-out facts among the nearest 5%: {plain} by similarity, {learnt} mapped"

@@ -11,7 +11,8 @@ from training.encodings import encoded
 
 
 def train(tongue: Tongue) -> None:
-    every = [*examples.private_matters() * 3, *(one for one in examples.turns() if len(one.text) < 300)]
+    every = [*examples.private_matters() * 2, *(one for one in examples.turns() if len(one.text) < 300)]
+    every += [card.first for card in examples.cards()]
     every = [one for one in every if one.is_english or tongue != "english"]
     known = encoded(tongue, [one.text for one in examples.private_matters() if one.is_english or tongue != "english"])
     rows, labels, is_tried = [], [], []

@@ -63,3 +63,5 @@ class Comparison(NamedTuple):
     repeats: float
     replaces: float
     refers: float
+    # And a cosine that says how far they are on one matter, in whatever words.
+    matter: float

@@ -12,11 +12,13 @@ from gateway.language.sentences import sentence_spans
 from gateway.models.encoder import WEIGHTS, Encoded, Tongue, Vector, session
 from gateway.models.features import Token, comparer_input, gist, reader_input
 from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
+from gateway.models.mapping import Mapping, mapped
 
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
+_MATTERS: dict[Tongue, Mapping] = {"english": "matters-english", "multilingual": "matters-multilingual"}
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
 # To take something for private costs little: it is still shown where it matters.
-_NOT_PRIVATE = 0.72
+_NOT_PRIVATE = 0.65
 # Log-odds in favour of role play, once one has begun.
 _STILL_PLAYING = 3.5
 
@@ -41,7 +43,8 @@ def compare(tongue: Tongue, later: Encoded, earlier: Encoded) -> Comparison:
     given = {"later": comparer_input(later, earlier), "earlier": comparer_input(earlier, later)}
     [scores] = _head(f"comparer-{tongue}").run(None, {k: v[None].astype(np.float32) for k, v in given.items()})[0]
     apart, repeats, replaces, refers = scores.tolist()
-    return Comparison(repeats - max(apart, replaces), replaces - max(apart, repeats), refers)
+    one, other = (mapped(_MATTERS[tongue], gist(side.tokens)) for side in (later, earlier))
+    return Comparison(repeats - max(apart, replaces), replaces - max(apart, repeats), refers, float(one @ other))
 
 
 def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]:
@@ -58,7 +61,7 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
 def _part(tongue: Tongue, text: str, tokens: Sequence[Token], scores: Vector, meaning: Vector) -> Part:
     acts, categories, rules, sensitive, flags, _ = np.split(scores.mean(0), _CUTS)
     start, end, marked = tokens[0].start, tokens[-1].end, np.flatnonzero(scores[:, _TOPIC] > 0)
-    sensitive = 0.15 * sensitive + _linear(f"privacy-{tongue}") @ meaning
+    sensitive = 0.4 * sensitive + _linear(f"privacy-{tongue}") @ meaning
     chances = dict(zip(FLAGS, (1 / (1 + np.exp(-flags.clip(-30)))).tolist(), strict=True))
     # An allergy or a diet is near to a diagnosis, but it belongs in the profile, and nothing private does.
     is_private = _shares(sensitive)[0] < _NOT_PRIVATE * (1 - chances["core"]) ** 4

@@ -7,8 +7,9 @@ import numpy as np
 
 from gateway.models.encoder import WEIGHTS, Vector, unit
 
-# From the multilingual encoder's space to the English one's; from a request to the facts that it needs.
-Mapping = Literal["bridge", "needs"]
+# From the multilingual encoder's space to the English one's; from a request to the facts that it needs;
+# from each encoder's own space to one in which texts on one matter lie together.
+Mapping = Literal["bridge", "needs", "matters-english", "matters-multilingual"]
 
 
 def need(cosine: float) -> float:
