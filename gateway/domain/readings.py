@@ -63,5 +63,3 @@ class Comparison(NamedTuple):
     repeats: float
     replaces: float
     refers: float
-    # And a cosine that says how far they are on one matter, in whatever words.
-    matter: float

@@ -16,22 +16,23 @@ from gateway.language.sentences import sentences
 from gateway.memory.freshness import Freshness
 from gateway.memory.mentions import mentions
 from gateway.memory.search import Query, Search
-from gateway.mining.odds import by_chance, of_being_meant
+from gateway.mining.odds import of_being_meant
 from gateway.mining.reconciling import Reconciler
 from gateway.models.local import Models
 from gateway.settings import Settings
 from gateway.storage import instructions, links, memories, messages, orders
 from gateway.storage.memories import MEMORIES
+from gateway.storage.messages import MESSAGES
 
-# Odds that must be passed: by the likeliest one, by any other, and by a message that left no memory.
-_THE_BEST, _ANOTHER, _A_MESSAGE = 0, 4.5, 1.5
-# By how much the likeliest must lead the next, unless both are plainly meant.
-_CLEAR = 0.4
+# The chance that the likeliest one must have, beside the others and beside none of them being meant.
+_LIKELIEST = 0.36
+# Odds that must be passed: by any other, and by a message that left no memory.
+_ANOTHER, _A_MESSAGE = 3, 0.5
 # What people want forgotten is mostly private, or a plan. A rule is nearly always one of a few that they gave.
-_IF_PRIVATE, _IF_A_PLAN, _IF_A_RULE = 0.9, 0.5, 2.5
-_IF_ANOTHER = 6
+_IF_PRIVATE, _IF_A_PLAN, _IF_A_RULE = 0.3, 1.2, 2.5
+_IF_ANOTHER = 5
 _PLANS = ("goal", "decision", "event")
-_CANDIDATES, _SENTENCES = 16, 6
+_CANDIDATES, _SENTENCES, _WHOLE = 24, 6, 250
 Rule = Instruction | Order
 
 
@@ -77,6 +78,8 @@ class Forgetter:
                 await messages.of_humans(database, owner, asking.scope),
             )
             found = Targets(tuple((memory, ()) for memory in mined), rules, tuple(said))
+        elif request.topic and (described := await self._described(owner, asking, request, rules, settings)):
+            found = described
         elif request.reach == "last message":
             said = [m for m in await messages.branch(database, owner, asking.parent, 4) if m.role == "user"][-1:]
             mined = await MEMORIES.by_id(database, owner, await links.items_from(database, owner, said))
@@ -114,9 +117,13 @@ class Forgetter:
     async def _facts(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
         topic = request.topic or request.text
         await self.freshness.catch_up(owner, asking.created_at)
-        near = [m for m in await self.reconciler.nearest(owner, asking, topic, _CANDIDATES) if _may_remove(m, asking)]
-        odds = await self.odds(request, [undated(memory.text) for memory in near], settings)
-        doubt = 3 * (1 - request.of_facts)
+        near = [
+            m for m in await self.reconciler.nearest(owner, asking, topic, _CANDIDATES, 0) if _may_remove(m, asking)
+        ]
+        odds = await self.odds(
+            request, [undated(memory.text) for memory in near], settings, await self._told_in(owner, near)
+        )
+        doubt = 2 * (1 - request.of_facts)
         meant = [near[at] for at in _meant([its + _prior(m) - doubt for m, its in zip(near, odds, strict=True)])]
         said = await self._said(owner, asking, request, settings, _ANOTHER if meant else _A_MESSAGE + doubt)
         return Targets(messages=tuple(said)) + await self.with_traces(owner, meant, request.text, settings)
@@ -129,11 +136,16 @@ class Forgetter:
         spared = tuple((m, rest.get(m.id, ()) if m.status == "active" else ()) for m in found.values())
         return Targets(spared, messages=tuple(said))
 
-    async def odds(self, request: Retraction, texts: Sequence[str], settings: Settings) -> list[float]:
+    async def odds(
+        self, request: Retraction, texts: Sequence[str], settings: Settings, told_in: Sequence[str] = ()
+    ) -> list[float]:
+        """`told_in` has the whole message of each, which often says better what it was about."""
         topic = request.topic or request.text
         compared = await self.models.compare([(request.text, text) for text in texts], "mining")
-        cosines = [await self.models.cosine(topic, text) for text in texts]
-        ahead = [cosine - by_chance(cosines) for cosine in cosines]
+        matters = [
+            (await self.models.matter(topic, text) + await self.models.matter(topic, whole)) / 2
+            for text, whole in zip(texts, told_in or texts, strict=True)
+        ]
         # Single letters of a script with no spaces are too common to count.
         words = {term for term in terms(topic, settings.stop_words) if len(term) > 1}
         shared = [len(words.intersection(terms(text, settings.stop_words))) for text in texts]
@@ -142,9 +154,16 @@ class Forgetter:
         named &= set(signed_words(topic.replace("'", " ")))
         misses = [_IF_ANOTHER * bool(named - set(signed_words(text.replace("'", " ")))) for text in texts]
         return [
-            of_being_meant(one, lead, count) - miss
-            for one, lead, count, miss in zip(compared, ahead, shared, misses, strict=True)
+            of_being_meant(one, matter, count) - miss
+            for one, matter, count, miss in zip(compared, matters, shared, misses, strict=True)
         ]
+
+    async def _told_in(self, owner: Owner, known: Sequence[Memory]) -> list[str]:
+        database = self.search.database
+        sources = await links.messages_of(database, owner, [memory.id for memory in known], "source") if known else {}
+        said = {m.id: m.content for m in await MESSAGES.by_id(database, owner, [ids[0] for ids in sources.values()])}
+        wholes = (said.get(next(iter(sources[memory.id]), ""), "") for memory in known)
+        return [text if 0 < len(text) <= _WHOLE else m.text for m, text in zip(known, wholes, strict=True)]
 
     async def _said(
         self, owner: Owner, asking: Message, request: Retraction, settings: Settings, least: float
@@ -156,7 +175,7 @@ class Forgetter:
         )
         said = [
             (one.item, text)
-            for one in await self.search.messages(owner, asking.scope, query, _CANDIDATES // 2)
+            for one in await self.search.messages(owner, asking.scope, query, _CANDIDATES // 3)
             if one.item.role == "user" and _is_earlier(one.item, asking)
             for text in sentences(prose(one.item.content))[:_SENTENCES]
         ]
@@ -165,9 +184,10 @@ class Forgetter:
 
 
 def _meant(odds: Sequence[float]) -> list[int]:
-    best, second, *_ = sorted([*odds, -math.inf, -math.inf], reverse=True)
-    is_clear = best >= _THE_BEST and (best - second >= _CLEAR or best >= _ANOTHER / 2)
-    return [at for at, its in enumerate(odds) if is_clear and (its == best or its >= max(_ANOTHER, best - 2.5))]
+    """Versions of one fact do not count against each other: past `_ANOTHER`, each is plainly meant."""
+    best = max(odds, default=0)
+    is_clear = best >= _ANOTHER / 2 or math.exp(best) / (1 + sum(map(math.exp, odds))) >= _LIKELIEST
+    return [at for at, its in enumerate(odds) if is_clear and (its == best or its >= max(_ANOTHER, best - 2))]
 
 
 def _prior(memory: Memory) -> float:

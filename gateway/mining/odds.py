@@ -34,8 +34,8 @@ def of_replacing_a_rule(compared: Comparison, cosine: float) -> float:
     return 0.5 * compared.replaces + 0.3 * compared.refers + 10 * (cosine - 0.66)
 
 
-def of_being_meant(compared: Comparison, lead: float, shared_words: int) -> float:
-    return _tempered(compared.refers) + 12 * (lead - 0.14) + 1.5 * min(2, shared_words)
+def of_being_meant(compared: Comparison, matter: float, shared_words: int) -> float:
+    return 0.75 * _tempered(compared.refers) + 9 * matter + 0.3 * min(2, shared_words) - 3.1
 
 
 def by_chance(cosines: Sequence[float]) -> float:

@@ -28,6 +28,7 @@ _OF_A_RULE, _OF_A_RETRACTION, _OF_ALL_RULES, _OF_ALL_FACTS = 0.6, 0.7, 0.7, 0.95
 _BESIDE_A_TASK = 0.85
 # The longer a message, the more chances to misread it, and the more seldom it directs or takes back anything.
 _AMID_MUCH, _MUCH = 0.93, 150
+_TAKING_BACK = ("forget", "forget-last", "unrule", "unrule-all")
 _LONGEST_ORDER, _A_WORD, _A_FEW_WORDS = 600, 7, 25
 
 
@@ -147,13 +148,14 @@ def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:
             if told_before or (others and part.acts["offrecord"] > part.acts["forget-last"]):
                 yield Retraction("this message")
             elif part.acts["forget-last"] > 0.3:
-                yield Retraction("last message")
+                # Unless the words that it has fit something else.
+                yield Retraction("last message", part.text, part.topic * (len(part.topic) > _A_FEW_WORDS // 2), 0.6)
             elif not any(one.chance(*FORGETTING) > 0.5 for one in parts if one is not part):
                 yield Retraction("next message")
-        elif part.chance("forget", "forget-last", "unrule", "unrule-all") >= least or _may_withdraw(part):
+        elif part.chance(*_TAKING_BACK) + part.acts["offrecord"] * _describes(part) >= least or _may_withdraw(part):
             # What it means may be said just before: "That holiday I mentioned, wipe it."
             start = parts[number - 1].start if number and not part.topic and not told_before else part.start
-            of_facts, of_rules = part.chance("forget", "forget-last"), part.chance("unrule", "unrule-all")
+            of_facts, of_rules = part.chance(*FORGETTING), part.chance("unrule", "unrule-all")
             of_rules = max(of_rules, _OF_A_RETRACTION * _may_withdraw(part))
             otherwise = directive_of(part) if part.acts["rule"] > 0.15 else None
             yield Retraction("described", text[start : part.end], part.topic, of_facts, of_rules, otherwise)

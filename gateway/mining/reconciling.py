@@ -78,7 +78,9 @@ class Reconciler:
                 replaced.append((memory, await self.remainder(memory, text, lambda one: one.replaces)))
         return Verdict(finding, twins, replaced, newer)
 
-    async def nearest(self, owner: Owner, message: Message, text: str, limit: int = _COMPARED) -> list[Memory]:
+    async def nearest(
+        self, owner: Owner, message: Message, text: str, limit: int = _COMPARED, least: float = _UNRELATED
+    ) -> list[Memory]:
         """Of exactly this scope and this speaker, whatever their status. Without the index, by their words alone."""
         database, embed = self.search.database, self.search.embedder.embed
         vector, found = await embed(text, "mining"), await memories.related(database, owner, message.scope, text)
@@ -91,7 +93,7 @@ class Reconciler:
             for m in found
             if m.scope == message.scope and (m.speaker in ("", message.name) or not message.name)
         ]
-        return [memory for score, memory in sorted(scored, key=lambda one: -one[0])[:limit] if score > _UNRELATED]
+        return [memory for score, memory in sorted(scored, key=lambda one: -one[0])[:limit] if score > least]
 
     async def remainder(self, memory: Memory, later: str, reaches: Callable[[Comparison], float]) -> list[str]:
         """Where a memory holds several facts, those that the `later` words leave alone."""

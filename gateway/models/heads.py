@@ -15,7 +15,11 @@ from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORI
 from gateway.models.mapping import Mapping, mapped
 
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
-_MATTERS: dict[Tongue, Mapping] = {"english": "matters-english", "multilingual": "matters-multilingual"}
+# Each with how much nearer any two texts are by it.
+_MATTERS: dict[Tongue, tuple[Mapping, float]] = {
+    "english": ("matters-english", 0),
+    "multilingual": ("matters-multilingual", 0.13),
+}
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
 # To take something for private costs little: it is still shown where it matters.
 _NOT_PRIVATE = 0.65
@@ -43,8 +47,12 @@ def compare(tongue: Tongue, later: Encoded, earlier: Encoded) -> Comparison:
     given = {"later": comparer_input(later, earlier), "earlier": comparer_input(earlier, later)}
     [scores] = _head(f"comparer-{tongue}").run(None, {k: v[None].astype(np.float32) for k, v in given.items()})[0]
     apart, repeats, replaces, refers = scores.tolist()
-    one, other = (mapped(_MATTERS[tongue], gist(side.tokens)) for side in (later, earlier))
-    return Comparison(repeats - max(apart, replaces), replaces - max(apart, repeats), refers, float(one @ other))
+    return Comparison(repeats - max(apart, replaces), replaces - max(apart, repeats), refers)
+
+
+def matter(tongue: Tongue, one: Encoded, other: Encoded) -> float:
+    mapping, usual = _MATTERS[tongue]
+    return float(mapped(mapping, gist(one.tokens)) @ mapped(mapping, gist(other.tokens))) - usual
 
 
 def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]:

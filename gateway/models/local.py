@@ -72,13 +72,12 @@ class Models:
 
     async def compare(self, pairs: Sequence[tuple[str, str]], purpose: Purpose) -> list[Comparison]:
         """Of each later text with an earlier one."""
-        sides = []
-        for pair in pairs:
-            tongue: Tongue = "multilingual" if "multilingual" in map(self.tongue, pair) else "english"
-            sides.append(
-                (tongue, await self.encode(pair[0], purpose, tongue), await self.encode(pair[1], purpose, tongue))
-            )
+        sides = [await self._together(*pair, purpose) for pair in pairs]
         return await self._run(purpose, lambda: [heads.compare(*one) for one in sides]) if sides else []
+
+    async def matter(self, one: str, other: str) -> float:
+        """A cosine that says how far two texts are on one matter, though one may only hint at it."""
+        return heads.matter(*await self._together(one, other, "mining"))
 
     async def cosine(self, one: str, other: str) -> float:
         """It means the same whatever model the index has."""
@@ -90,6 +89,10 @@ class Models:
     def close(self) -> None:
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
+
+    async def _together(self, one: str, other: str, purpose: Purpose) -> tuple[Tongue, Encoded, Encoded]:
+        tongue: Tongue = "multilingual" if "multilingual" in (self.tongue(one), self.tongue(other)) else "english"
+        return tongue, await self.encode(one, purpose, tongue), await self.encode(other, purpose, tongue)
 
     def _run(self, purpose: Purpose, work: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(self._pools[purpose].submit(work))

@@ -52,7 +52,7 @@ async def known_to(reconciler: Reconciler, owner: Owner, turns: Sequence[Turn]) 
         for part in turn.of_note:
             limit = _FOR_A_RETRACTION if part.chance(*FORGETTING) > 0.05 else _NEAREST
             # An import is reviewed once it has been read to its end, so some of the nearest were said later.
-            near = await reconciler.nearest(owner, turn.message, part.topic or part.text, 3 * limit)
+            near = await reconciler.nearest(owner, turn.message, part.topic or part.text, 3 * limit, 0)
             nearest.append([m for m in near if m.status == "active" and m.created_at < first.created_at][:limit])
     old = list({m.id: m for rank in zip_longest(*nearest) for m in rank if m}.values())[:_MOST_OLD]
     mined = {m.id: m for m in (*old, *own) if m.source == "extracted_from_chat" and m.category != "action"}
