@@ -1,6 +1,7 @@
 """Fit the weights of gateway/recall/signals.py: python -m training.fit_recall SET [SET ...]
 
-A set is a file that `memory-gateway eval` reads. Each is left out in turn, to show how the weights carry over.
+A set is a file that `memory-gateway eval` reads, or a folder of them, one for each user.
+Each set is left out in turn, to show how the weights carry over.
 """
 
 import asyncio
@@ -34,15 +35,18 @@ _SHRINK, _SHOWN = 0.002, 15
 
 
 async def cases_of(file: Path) -> list[Case]:
-    settings, cases = Settings(), []
-    async with load_set(read_set(file), settings) as loaded:
+    settings, cases, files = Settings(), [], sorted(file.iterdir()) if file.is_dir() else [file]
+    async with load_set([one for path in files for one in read_set(path)], settings, progress=False) as loaded:
         for user, probe in loaded.probes:
             caller = identify(Envelope(DEFAULT_APP, {"x-user-id": user.encode()}, b"", {}), Prompt("", ()), settings)
             assert isinstance(caller, Caller)
             state = await loaded.parts.cache.get(Owner(DEFAULT_APP, user), "", {})
-            question = read_question([probe.text], state.speakers, datetime.now(UTC).date(), settings.stop_words)
+            glance = await loaded.parts.models.read(probe.text, "request")
+            question = read_question(
+                [probe.text], glance, state.speakers, datetime.now(UTC).date(), settings.stop_words
+            )
             vector = await embed_question(loaded.parts.embedder, question)
-            found = (await candidates(loaded.parts.search, caller, question, vector, 0)).messages
+            found = (await candidates(loaded.parts.search, caller, question, vector, settings.recall.memories)).messages
             wanted = np.array([any(plain(text) in plain(one.item.content) for text in probe.evidence) for one in found])
             if wanted.any():
                 rows = [[values[name] for name in _FITTED] for values in signals(found, question, UTC)]

@@ -43,6 +43,17 @@ class Reader(nn.Module):
         return self.out(self.noise(state)) + self.direct(tokens)
 
 
+class Readers(nn.Module):
+    """Each is trained by itself. One alone is sure of things that only its own noise taught it."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(Reader() for _ in range(count))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return torch.stack([member(tokens) for member in self.members]).mean(0)
+
+
 @dataclass(frozen=True)
 class _Case:
     example: Example
@@ -65,7 +76,7 @@ def train(tongue: Tongue) -> None:
     # Short, plain turns are the commonest in use, and the rarest in the data.
     every += [one for one in turns if one.is_english and is_english and len(one.text) < 45]
     texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
-    known, model = encoded(tongue, texts), Reader()
+    known, model = encoded(tongue, texts), Readers(2 if is_english else 1)
     common = _common_words(every)
     replies: dict[str, list[str]] = defaultdict(list)
     for one in turns:
@@ -82,7 +93,8 @@ def train(tongue: Tongue) -> None:
         return by_length(drawn, lambda one: _length(one, known), 32)
 
     def loss(batch: list[Example]) -> Tensor:
-        return _loss(model, [case for one in batch if len((case := _case(one, known, common)).members)])
+        cases = [case for one in batch if len((case := _case(one, known, common)).members)]
+        return torch.stack([_loss(member, cases) for member in model.members]).sum()
 
     fit(model, batches, loss, lambda: _report(model, held_out), _EPOCHS)
     export(model, f"reader-{tongue}", {"tokens": _WIDTH})
@@ -141,7 +153,7 @@ def _labels(part: Span, is_whole: bool) -> list[float]:
     ]
 
 
-def _loss(model: Reader, batch: list[_Case]) -> Tensor:
+def _loss(model: nn.Module, batch: list[_Case]) -> Tensor:
     scores = model(padded([case.rows for case in batch]))
     parts = torch.cat([torch.from_numpy(c.members) @ its[: len(c.rows)] for c, its in zip(batch, scores, strict=True)])
     *groups, flags, _ = parts.split(_SIZES, 1)
@@ -158,7 +170,7 @@ def _loss(model: Reader, batch: list[_Case]) -> Tensor:
     return total / len(batch)
 
 
-def _report(model: Reader, cases: list[_Case]) -> str:
+def _report(model: Readers, cases: list[_Case]) -> str:
     counts: Counter[str] = Counter()
     for case in cases:
         scores = torch.from_numpy(case.members) @ model(padded([case.rows]))[0]

@@ -11,12 +11,15 @@ _AHEAD = phrases(
     r"will|\w+'ll|going to|gonna|plan(?:ning)?|i have an?|i've got an?|is|are|am|i'm|im|we're|start|starts|until|vou"
     r"|vai|vamos|tenho|sera|ficou para|estou|ate"
 )
+_HOW_LONG = re.compile(r"(?:\b(?:not|never|first|\w+ed)|n't)\b.* in \w+ (?:hour|day|week|month|year)s?$")
 _NOTE = re.compile(r" \[[^\[\]]{1,40}: \d{4}[^\[\]]{0,120}\]$")
 
 
 def relative_periods(text: str, said_on: date) -> list[Period]:
-    found = periods(text, said_on, ahead=bool(_AHEAD.search(aligned(text))))
-    return [period for period in found if period.relative and not period.any_year]
+    found = periods(text, said_on, ahead := bool(_AHEAD.search(aligned(text))))
+    # "Not in four years" and "ran it in two hours" tell how long, and not when.
+    spans = [period for period in found if not ahead and _HOW_LONG.search(aligned(text[: period.span[1]]))]
+    return [period for period in found if period.relative and not period.any_year and period not in spans]
 
 
 def dated(text: str, said_on: date) -> str:

@@ -25,7 +25,7 @@ def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
 
 def of_replacing(compared: Comparison, lead: float, changes: float, old: str = "", new: str = "") -> float:
     """`changes` is the chance that the new words tell of a change. `old` and `new` are the two categories."""
-    odds = 1.25 * _tempered(compared.replaces) + 5.2 * lead + 2.8 * changes - 4.3
+    odds = 1.25 * _tempered(compared.replaces) + 6 * lead + 2.6 * changes - 4.2
     # A person has one name, age and home. To lose a limit costs most. What has happened stays true, unless corrected.
     return odds + 1.3 * (old == new == "identity") - 0.6 * (old == "constraint") - 3 * (old == "event") * (1 - changes)
 

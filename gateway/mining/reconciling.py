@@ -51,7 +51,7 @@ class Reconciler:
         text, at = undated(finding.text), message.created_at
         known = await self.nearest(owner, message, text)
         pairs = [(undated(m.text), text) if at < m.updated_at else (text, undated(m.text)) for m in known]
-        twins, odds = [], {}
+        twins, leads, odds = [], list[tuple[Memory, Sequence[str]]](), {}
         cosines, comparisons = (
             [await self.models.cosine(*pair) for pair in pairs],
             await self.models.compare(pairs, "mining"),
@@ -59,14 +59,18 @@ class Reconciler:
         # A lone memory is held to the same as one among a few dozen.
         crowding = max(0, by_chance(cosines) - 0.25) + by_chance(())
         for memory, compared, cosine in zip(known, comparisons, cosines, strict=True):
-            if says_again(finding.text, memory.text, compared, cosine):
+            if _is_its_lead(finding, memory):
+                # The answer holds all that its lead did, and the lead alone would crowd it out.
+                leads += [(memory, ())] * (memory.status == "active" and memory.category == "fact" and not memory.core)
+            elif says_again(finding.text, memory.text, compared, cosine):
                 twins.append(memory)
             elif _may_conflict(finding, memory, at) and compared.replaces > _OUT_OF_THE_QUESTION:
                 # It is the value that differs, so two texts are most alike without it.
-                lead = await self.models.cosine(frame(text), frame(undated(memory.text))) - crowding
+                framed = await self.models.cosine(frame(text), frame(undated(memory.text)))
+                lead = (framed + await self.models.matter(text, undated(memory.text))) / 2 - crowding
                 changes = finding.changes if at > memory.updated_at else 0.3
                 odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
-        replaced, newer = [], None
+        replaced, newer = [lead for lead in leads if lead[0].source == "extracted_from_chat"], None
         for memory, its in odds.items():
             if its < (_THE_BEST if its == max(odds.values()) else _ANOTHER):
                 continue
@@ -114,8 +118,12 @@ def rewritten(memory: Memory, id: str, text: str) -> Memory:
     return replace(memory, id=id, text=text, sensitive=None, core=False, names=(), quote="", hints=())
 
 
+def _is_its_lead(finding: Finding, memory: Memory) -> bool:
+    """An answer's memory holds the request that led to it."""
+    lead = folded(finding.text.partition(THEN)[0])
+    return THEN in finding.text and THEN not in memory.text and folded(undated(memory.text)).rstrip(".") in lead
+
+
 def _may_conflict(finding: Finding, memory: Memory, at: datetime) -> bool:
-    # An answer's memory holds the request that led to it.
-    is_its_lead = THEN in finding.text and folded(undated(memory.text)).rstrip(".") in folded(finding.text)
     is_an_action = "action" in (memory.category, finding.category)
-    return memory.status == "active" and at != memory.updated_at and not (is_its_lead or is_an_action)
+    return memory.status == "active" and at != memory.updated_at and not is_an_action

@@ -49,7 +49,7 @@ _LOOKS_BACK = phrases(
 )
 _ASKS = re.compile(r"[?？]|(?:^|[.!] )(?:wh\w+|how|tell me|remind me|list|qu\w+|onde|como|o que)\b")
 _OF_YOU = phrases(
-    r"did you|(?:you|u) (?:had |have )?(?:said|told|gave|wrote|made|\w+[^e]ed)"
+    r"did (?:you|u)|(?:you|u) (?:had |have )?(?:said|told|gave|wrote|made|\w+[^e]ed)"
     # A bare "your answer" is the one to come.
     r"|your (?:\w+ )?(?:suggestion|advice|recommendation)s?"
     r"|(?:(?:was|were) your|your (?:last|previous|earlier|first|original)) (?:\w+ )?(?:answer|reply|list|idea)s?"
@@ -58,7 +58,7 @@ _OF_YOU = phrases(
 # Counts, plurals and advice draw on more than one fact.
 _GATHERS = phrases(
     r"how (?:many|much|often|long)|total|all|list|order|most|compare|quant[oa]s?|tod[oa]s",
-    r"(?:what|which) (?:\w+ )?\w{2,}s (?:do|did|have|are|were)|(?:are|were) (?:my|our)|about (?:me|my|our)",
+    r"(?:what|which) (?:\w+ )?\w{2,}s (?:do|did|ha\w+|are|were)|(?:are|were) (?:my|our)|about (?:me|my|our)",
     r"and \w+|quais",
     r"should|could|can i|suggest\w*|recommend|ideas?|tips?|devo|posso|sugira|sugere|recomenda",
 )

@@ -139,7 +139,7 @@ class Gate:
         )
         if not self._keeps_sensitive and getattr(one.item, "source", "") != "manual":
             return False
-        if question.speaker or (one.is_linked and (question.looks_back or close > 0)):
+        if question.speaker or (one.is_linked and (question.looks_back or question.is_lookup or close > 0)):
             return True
         is_akin = question.sensitive == one.item.sensitive
         least = _NEEDED_IF_A_LIMIT if getattr(one.item, "category", "") == "constraint" else _NEEDED_IF_PRIVATE

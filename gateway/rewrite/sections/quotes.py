@@ -8,6 +8,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Ranked
 from gateway.language.dating import undated
+from gateway.language.keywords import particulars, signed_words
 from gateway.language.passages import is_numbered, searched
 from gateway.language.sentences import sentences
 from gateway.language.text import one_line, tokens
@@ -68,13 +69,16 @@ class Quotes:
             parts += [m for m in rest[1:] if m not in parts and any(_is_part(m, entry.item) for entry in ranked)]
             memories.give_way(parts)
             said = VisibleText(draft.shown[memory.id] for memory in memories.shown)
+        shown_words = set(signed_words(" ".join(memory.text for memory in memories.shown)))
         for at, entry in enumerate(wanted):
             message = entry.item
             within = [memory for memory in memories.shown if _is_in(memory, message.content)]
             if within and _is_covered(message, said, to_the_letter=crowded or len(message.content) > _BRIEF):
                 continue
             room = self._room(message) + crowded * sum(tokens(draft.shown[memory.id]) for memory in within)
-            if briefly and not is_numbered(message.content):
+            if briefly and within and len(message.content) <= _BRIEF and not particulars(message.content) - shown_words:
+                continue
+            if briefly and len(message.content) > _BRIEF and not is_numbered(message.content):
                 if (text := passage(message.content, entry.passage, room)) and not said.has_most_of(text):
                     self._add(message, text)
                 continue
