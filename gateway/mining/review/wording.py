@@ -26,6 +26,8 @@ _HINTS, _LONGEST_HINT, _NAMES, _LONGEST_NAME = 4, 100, 8, 60
 _SUPPORTED, _MOST_NEW = 0.6, 3
 # Words added or dropped. So small a change gains nothing, and is how a "not" goes missing.
 _A_TOUCH = 2
+# The comparer's odds that either text makes the other untrue, added up.
+_AT_ODDS = -2
 _THIRD_PERSON = re.compile(r"(?i)(?:the |o |a )?(?:user|usu[aá]ri[oa])\b")
 
 
@@ -72,8 +74,13 @@ async def _is_faithful(models: Models, text: str, source: Source, said: str, set
         return False
     if len(added) <= _A_TOUCH >= len(set(stems(source.text)) - set(stems(text))) and not missing(text, source.text):
         return False
-    [compared] = await models.compare([(text, source.text)], "mining")
-    return share_in(source.quote, text, stop) > 0 and compared.replaces < 0
+    # "My sister is a vet" is not about the user.
+    whose = [mark.text for part in source.parts for mark in part.relations if mark.start < source.end]
+    if not all(is_named(relation, text) for relation in whose[:1]) or not (kept := share_in(source.quote, text, stop)):
+        return False
+    compared = await models.compare([(text, source.text), (source.text, text)], "mining")
+    is_a_swap = share < 1 and kept < 1 and all(one.repeats < 0 for one in compared)
+    return not is_a_swap and sum(one.replaces for one in compared) < _AT_ODDS
 
 
 def _names(note: Note, text: str, said: str) -> tuple[Name, ...]:
