@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from gateway.dialects.dialect import Api
-from gateway.dialects.fields import value_at
+from gateway.dialects.fields import objects_at, value_at
 
 Json = dict[str, Any]
 _COUNTS = (
@@ -20,10 +20,13 @@ class Asking(NamedTuple):
 
 class Manner(NamedTuple):
     with_schema: bool
-    # A reasoning model refuses a temperature and, at OpenAI, the older name of the limit.
+    # A reasoning model refuses a temperature, or loops at a low one.
     for_reasoning: bool
+    # OpenAI's reasoning models insist on the second name, and Ollama ignores it.
+    limit_name: str = "max_tokens"
 
 
+NEW_LIMIT_NAME = "max_completion_tokens"
 # In the order in which they are tried. No provider says beforehand which it takes.
 MANNERS = (Manner(True, False), Manner(True, True), Manner(False, False), Manner(False, True))
 
@@ -41,10 +44,17 @@ def request_body(api: Api, model: str, asking: Asking, manner: Manner, limit: in
         body |= {"reasoning": {"effort": "low"}} if manner.for_reasoning and manner.with_schema else {}
         form = {"text": {"format": {"type": "json_schema", **named}}}
     else:
-        body |= {"messages": [system, user], "max_completion_tokens" if manner.for_reasoning else "max_tokens": limit}
+        body |= {"messages": [system, user], manner.limit_name: limit}
         body |= {"reasoning_effort": "low"} if manner.for_reasoning and manner.with_schema else {}
         form = {"response_format": {"type": "json_schema", "json_schema": named}}
     return body | form if manner.with_schema else body
+
+
+def was_cut(reply: Any) -> bool:
+    """Whether it ended at the limit."""
+    ends = [value_at(one, "finish_reason") for one in objects_at(reply, "choices")]
+    ends += [value_at(reply, "stop_reason"), value_at(reply, "status")]
+    return any(end in ("length", "max_tokens", "incomplete") for end in ends)
 
 
 def tokens_used(reply: Any) -> int:

@@ -31,6 +31,9 @@ async def undo(tx: Session, owner: Owner, edit: Edit) -> list[int]:
     item = await MEMORIES.get(tx, owner, edit.item) or await INSTRUCTIONS.get(tx, owner, edit.item)
     if not item or item.source != "extracted_from_chat" or item.status == "deleted":
         raise RequestError("What that edit changed has since been edited by hand or deleted.", 409, "conflict")
+    later = await EDITS.select(tx, owner, "AND item = ? AND status = 'made' AND seq > ?", item.id, edit.seq)
+    if any(one.earlier.keys() & edit.earlier.keys() for one in later):
+        raise RequestError(f"A later edit changed the same fields. Undo {later[-1].id} first.", 409, "conflict")
     changed = [item.seq] if isinstance(item, Memory) else []
     # JSON has no tuples.
     earlier = {name: tuple(value) if isinstance(value, list) else value for name, value in edit.earlier.items()}

@@ -33,7 +33,7 @@ WEIGHTS = {
     "needed": 1.1,
     "tells a needed fact": 0.4,
     "long": -0.9,
-    # A message that costs twice the tokens must be twice as likely.
+    # A message that costs twice the tokens must be nearly twice as likely.
     "length": -0.8,
 }
 # Where a request does not ask what was said, what it needs counts for more than what it resembles.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
-from gateway.dialects.asking import MANNERS, Asking, request_body, tokens_used
+from gateway.dialects.asking import MANNERS, NEW_LIMIT_NAME, Asking, Manner, request_body, tokens_used, was_cut
 from gateway.dialects.bodies import inflated
 from gateway.dialects.content import decoded
 from gateway.dialects.dialect import Dialect
@@ -112,8 +112,13 @@ class _Habits:
 
     manner: int = 0
     thinks: bool = False
+    limit_name: str = "max_tokens"
     refusals: int = 0
     rests_until: float = 0
+
+    def rank(self, numbered: tuple[int, Manner]) -> tuple[bool, bool]:
+        """A model that thinks is first asked as one."""
+        return not numbered[1].with_schema, numbered[1].for_reasoning != self.thinks
 
 
 class MiningModel:
@@ -138,14 +143,17 @@ class MiningModel:
             raise
         said = line.dialect.read_reply(reply)
         text = said.text.rpartition("</think>")[2].partition("<think>")[0].strip() if said else ""
-        # An empty answer was spent on thinking.
-        habits.thinks, habits.refusals = habits.thinks or not text, 0
-        return Answered(text, tokens_used(reply) or size(asking) + round(tokens(said.text if said else "")))
+        habits.refusals, spent = 0, tokens_used(reply) or size(asking) + round(tokens(said.text if said else ""))
+        if not habits.thinks and (not text or (was_cut(reply) and tokens(text) < _USUAL / 2)):
+            # Most of the room went on thinking. The next try has more.
+            habits.thinks, text = True, ""
+        return Answered(text, spent)
 
     async def _in_any_manner(self, line: Line, asking: Asking, habits: _Habits, timeout: float) -> Any:
         refusals = []
-        for at, manner in list(enumerate(MANNERS))[habits.manner :]:
+        for at, manner in sorted(list(enumerate(MANNERS))[habits.manner :], key=habits.rank):
             limit = _AMPLE if habits.thinks or manner.for_reasoning else _USUAL
+            manner = manner._replace(limit_name=habits.limit_name)
             try:
                 reply = await self._call(
                     line, request_body(line.dialect.api, line.model, asking, manner, limit), timeout
@@ -154,6 +162,7 @@ class MiningModel:
                 if error.status not in _REFUSED:
                     raise
                 refusals.append(error)
+                habits.limit_name = NEW_LIMIT_NAME if NEW_LIMIT_NAME in error.detail else habits.limit_name
             else:
                 # A 500 may as well have been an outage, and the schema is worth another try.
                 habits.manner = at if all(error.status != 500 for error in refusals) else habits.manner

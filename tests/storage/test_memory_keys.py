@@ -78,4 +78,4 @@ def test_a_crash_half_way_is_made_good(storage, monkeypatch, then):
 
 def test_keys_do_not_change_without_the_version():
     derived = [sorted(memory_keys._keys(Owner("app", "ana"), "", text)) for text in TEXTS]
-    assert (memory_keys.VERSION, digest(repr(derived))[:12]) == (1, "7db4a0e87699"), "raise VERSION, and pin both anew"
+    assert (memory_keys.VERSION, digest(repr(derived))[:12]) == (2, "825e5e31f602"), "raise VERSION, and pin both anew"

@@ -47,6 +47,13 @@ class Asker:
         self.faults.clear("mining model")
         return answer
 
+    def go_without(self, job: Job) -> None:
+        """A restart lets go of callers' keys, which is no fault."""
+        if job.bulk:
+            self._give_up("no key", "an import has no caller: mining.imports needs a named model and a key of its own")
+        else:
+            self.metrics.reviews.labels("no key").inc()
+
     async def _spend(self, job: Job, tokens: int) -> None:
         self.metrics.mining_tokens.inc(tokens)
         async with self.database.transaction() as tx:

@@ -40,7 +40,11 @@ class Reviewer:
             its = self.lines.of(other, settings)
             return bool(its and line and its.account == line.account)
 
-        taken, turns = await read_stretch(database, self.checker.models, [*takewhile(is_same_caller, waiting)])
+        taken, turns = await read_stretch(
+            database, self.checker.models, [*takewhile(is_same_caller, waiting)], settings
+        )
+        if not line and settings.mining.model:
+            self.asker.go_without(job)
         if line and any(turn.of_note for turn in turns) and await self._review(taken, turns, line, settings):
             return
         async with database.transaction() as tx:

@@ -67,7 +67,7 @@ async def call_for_review(tx: Session, job: jobs.Job, message: Message, settings
 
 
 async def read_stretch(
-    session: Session, models: Models, waiting: Sequence[jobs.Job]
+    session: Session, models: Models, waiting: Sequence[jobs.Job], settings: Settings
 ) -> tuple[list[jobs.Job], list[Turn]]:
     """As many of the jobs as make one call, and those of their turns that have something to show."""
     taken, turns = list[jobs.Job](), list[Turn]()
@@ -79,12 +79,12 @@ async def read_stretch(
         if is_full or (message and first and (message.scope, message.name) != (first.scope, first.name)):
             break
         taken.append(job)
-        if message and (turn := await _turn(session, models, job, message)):
+        if message and (turn := await _turn(session, models, job, message, settings)):
             turns.append(turn)
     return taken, turns
 
 
-async def _turn(session: Session, models: Models, job: jobs.Job, message: Message) -> Turn | None:
+async def _turn(session: Session, models: Models, job: jobs.Job, message: Message, settings: Settings) -> Turn | None:
     removal = await REMOVALS.first(session, job.owner, "AND message = ?", message.id)
     was_reviewed = await EDITS.first(session, job.owner, "AND message = ?", message.id)
     if was_reviewed or message.kind in ("replaced", "off the record") or (removal and removal.status == "undone"):
@@ -94,6 +94,7 @@ async def _turn(session: Session, models: Models, job: jobs.Job, message: Messag
         part
         for part in await read_parts(models, message, before, "mining")
         if part.chance(*NOT_OWN) < _SURELY_NOT_OWN and REDACTED not in part.text
+        if settings.privacy.keeps_sensitive or not part.sensitive
     ]
     if message.hidden:
         # A request to forget is hidden too, and may mean more than was found for it.

@@ -96,7 +96,7 @@ def test_plain_tasks_cost_no_call(user, model):
 def test_a_reasoning_models_refusals_are_learnt(start_gateway, model):
     def reasoning(wire):
         refused = wire.received.json.keys() & {"temperature", "max_tokens"}
-        (failure(400) if refused else replying(GAGGIA))(wire)
+        (failure(400, "Use 'max_completion_tokens' instead.") if refused else replying(GAGGIA))(wire)
 
     user = start_gateway(mining=AT_ONCE).user()
     model.play(Raw(reasoning))
@@ -113,6 +113,28 @@ def test_a_server_with_no_schemas_is_asked_without_and_a_thinker_gets_room(start
 
     model.play(Raw(thinker))
     assert after(start_gateway(mining=AT_ONCE).user(), ASKED) == ["I have a Gaggia Classic."]
+
+
+def test_an_answer_that_thinking_left_no_room_for_is_asked_again(start_gateway, model):
+    cut = {"message": {"role": "assistant", "content": '{"notes": [{"quo'}, "finish_reason": "length"}
+    model.play(Raw(lambda wire: wire.respond(200, json.dumps({"choices": [cut]}).encode())), GAGGIA)
+    assert after(start_gateway(mining=AT_ONCE).user(), ASKED) == ["I have a Gaggia Classic."]
+    assert [("temperature" in call.json, call.json["max_tokens"]) for call in model.calls] == [
+        (True, 1500),
+        (False, 8000),
+    ]
+
+
+def test_what_is_never_to_be_stored_is_not_sent(start_gateway, model):
+    after(start_gateway(mining=AT_ONCE, privacy={"sensitive": "never"}).user(), "I keep bees. I have type 2 diabetes.")
+    assert [said_in(call) for call in model.calls] == [["I keep bees."]]
+
+
+def test_health_says_when_an_import_has_no_model_to_go_to(start_gateway, model):
+    user = start_gateway(mining=AT_ONCE | {"imports": True}).user()
+    user.load([RECORD])
+    assert "an import has no caller" in user.gateway.health()["faults"]["mining model"]
+    assert (texts(user), model.calls) == ([ASKED], [])
 
 
 def test_a_429_pauses_every_call_on_that_key(start_gateway, model):

@@ -44,6 +44,16 @@ def test_a_change_shows_its_source_and_can_be_undone(user, model):
     assert user.admin("POST", f"/edits/{edit['id']}/undo").status == 409
 
 
+def test_edits_of_one_field_are_undone_newest_first(user, model):
+    said = "I keep bees on the roof."
+    for chat, hint in enumerate(("honey recipes", "roof repairs")):
+        model.play(reviewed(note(said, hints=[hint])))
+        user.say(said, chat=str(chat))
+        user.gateway.settle()
+    newer, older = edits(user)
+    assert [user.admin("POST", f"/edits/{one['id']}/undo").status for one in (older, newer, older)] == [409, 200, 200]
+
+
 def test_a_short_answer_is_put_in_a_whole_sentence(user, model):
     user.say("Plan a weekend away for us.", reply="Gladly. How many children do you have?")
     user.gateway.settle()
