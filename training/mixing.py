@@ -28,6 +28,8 @@ def mixed(turns: Sequence[Example], share: float) -> list[Example]:
             made += [_with_other_fact(veiled, chance.choice(facts)) for _ in range(3)]
         for _ in range(len(facts) // 2 if own[0].language in _AND else 0):
             made.append(_in_one_breath(*chance.choices(facts, k=2)))
+        # Or it would learn that a short fact after another always leans on it.
+        made += [_joined(*map(_as_sentence, chance.choices(facts, k=2)), chance) for _ in range(len(facts) // 2)]
         for _ in range(int(share * len(own)) if alone else 0):
             if leads and chance.random() < 0.35:
                 made.append(_pasted(chance.choice(leads), chance.choices(quotable, k=chance.randint(1, 4)), chance))
@@ -60,6 +62,11 @@ def _joined(first: Example, second: Example, chance: random.Random) -> Example:
     parts = tuple(replace(part, start=part.start + shift, end=part.end + shift) for part in second.parts)
     topics = tuple((start + shift, end + shift) for start, end in second.topics)
     return replace(first, text=first.text + gap + second.text, parts=first.parts + parts, topics=first.topics + topics)
+
+
+def _as_sentence(example: Example) -> Example:
+    text = example.text[0].upper()[0] + example.text[1:] + "." * example.text[-1].isalnum()
+    return replace(example, text=text, parts=(replace(example.parts[0], end=len(text)),))
 
 
 def _in_one_breath(first: Example, second: Example) -> Example:

@@ -15,6 +15,7 @@ from gateway.domain.readings import FORGETTING, TELLING, Part
 from gateway.language.lists import is_list_edit, list_named
 from gateway.language.markup import prose
 from gateway.language.secrets import REDACTED
+from gateway.language.sentences import ASKING
 from gateway.language.text import one_line
 from gateway.mining.findings import LONGEST_MEMORY, findings
 from gateway.mining.marks import names_in
@@ -57,7 +58,9 @@ def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], 
         announces = any(one.reach == "next message" for one in retractions)
         return Reading(retractions=retractions, kind="off the record" if announces else "")
 
-    if list_named(text) and is_list_edit(text) and len(parts) == 1 and parts[0].chance("forget", "cue") < 0.9:
+    is_listing = any(one.kind == "list edit" for one in before[-4:])
+    is_only_an_edit = is_list_edit(text) and len(parts) == 1
+    if is_only_an_edit and (parts[0].chance("forget", "cue") < 0.9 if list_named(text) else is_listing):
         return Reading(kind="list edit")
 
     timed = timed_orders(text, parts, at, message.turn)
@@ -72,7 +75,9 @@ def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], 
     names = names_in(parts)
     found = [replace(one, names=tuple(name for name in names if name.name in one.text)) for one in found]
     kind = _kind(text, parts, found, bool(orders or directives or any(one.of_rules > 0.5 for one in retractions)))
-    return Reading(found, directives, orders, retractions, kind or ("list edit" if is_edit else ""))
+    # "And oat milk too."
+    goes_on = previous_kind(before) == "list edit" and len(text) <= _A_FEW_WORDS and not text.endswith(ASKING)
+    return Reading(found, directives, orders, retractions, kind or ("list edit" if is_edit or goes_on else ""))
 
 
 def _kind(text: str, parts: Sequence[Part], found: Sequence[Finding], directs: bool) -> MessageKind:

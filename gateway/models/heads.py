@@ -21,6 +21,8 @@ _MATTERS: dict[Tongue, tuple[Mapping, float]] = {
     "multilingual": ("matters-multilingual", 0.13),
 }
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
+# Log-odds, for the likeliest of a few tokens. A clause that cannot stand alone is joined again later.
+_MAY_START = -2
 # To take something for private costs little: it is still shown where it matters.
 _NOT_PRIVATE = 0.65
 # Log-odds in favour of role play, once one has begun.
@@ -61,7 +63,8 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
         opens = bool(sentences) and start >= sentences[0]
         sentences = [one for one in sentences if one > start] if opens else sentences
         can_cut = text[start].isalnum() and not _is_in_a_word(text, start)
-        if opens or not at or (can_cut and scores[at] > 0 and start > last):
+        is_likely = scores[at] > 0 or _MAY_START < scores[at] == scores[max(0, at - 3) : at + 4].max()
+        if opens or not at or (can_cut and is_likely and start > last):
             yield at
         last = start
 

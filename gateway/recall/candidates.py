@@ -56,7 +56,9 @@ async def candidates(
     )
     if is_own:
         found = await with_sources(found, search.database, caller, question)
-    return found if question.speaker else await with_linked(found, search, caller, question)
+    # Following a name takes the embedder too.
+    is_last = question.speaker or await query.embedded() is None
+    return found if is_last else await with_linked(found, search, caller, question)
 
 
 def _context_weight(question: Question) -> float:

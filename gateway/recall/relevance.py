@@ -195,7 +195,9 @@ class Gate:
         if is_about_the_user and not (
             (message.conversation, message.turn) not in self._tasks and (is_plain or close > _FOR_A_FACT)
         ):
-            return ON_TOPIC if close >= max(_FOR_A_QUOTE, _NEAR_BEST * self._best) else OFF_TOPIC
+            # Keywords score low in a long message, however many of them it has.
+            is_named = question.looks_back and signals["words covered"] > 0.7
+            return ON_TOPIC if is_named or close >= max(_FOR_A_QUOTE, _NEAR_BEST * self._best) else OFF_TOPIC
         if question.looks_back or is_about_the_user:
             in_a_matching_talk = self._best > _FOR_A_FACT and signals["conversation"] > 0.3 and message.speaker
             return ON_TOPIC if close > 0 or in_a_matching_talk or signals["keywords"] > 0.5 else OFF_TOPIC

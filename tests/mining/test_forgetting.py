@@ -156,6 +156,7 @@ def test_an_imported_request_reaches_only_what_came_before_it(user):
 
 
 def test_forgetting_leaves_another_scopes_branch_of_the_turn(user):
+    user.say("My dog is called Rex.", chat="before", headers={"X-Memory-Scope": "b"})
     user.say("Hello.")
     user.say("The plan is Onyx.", headers={"X-Memory-Scope": "a"})
     user.say("Forget my dog's name.", again=True, headers={"X-Memory-Scope": "b"})

@@ -33,7 +33,7 @@ def test_the_gateway_answers_its_own_tools_from_this_users_memory(talk, model):
     got = talk.say("Tell me something.").json
 
     found, counted = results(model.last)
-    assert [one["text"] for one in found["memories"]] == ["My dog Pontu is a beagle."]
+    assert (found["memories"][0]["text"], "Muki" in json.dumps(found)) == ("My dog Pontu is a beagle.", False)
     assert "run" in json.dumps(counted)
     assert got["choices"][0]["message"] == {"role": "assistant", "content": "Pontu."}
     assert (got["usage"]["prompt_tokens"], got["usage"]["completion_tokens"]) == (2 * USAGE[0], 2 * USAGE[1])

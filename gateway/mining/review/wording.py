@@ -72,7 +72,8 @@ async def _is_faithful(models: Models, text: str, source: Source, said: str, set
     share, added = share_in(text, around, stop), set(stems(text)) - set(stems(source.text))
     if share < _SUPPORTED or (1 - share) * len(set(terms(text, stop))) > _MOST_NEW:
         return False
-    if len(added) <= _A_TOUCH >= len(set(stems(source.text)) - set(stems(text))) and not missing(text, source.text):
+    dropped, tells_more = set(stems(source.text)) - set(stems(text)), share_in(text, source.text, stop) < 1
+    if len(added) <= _A_TOUCH >= len(dropped) and not missing(text, source.text) and (dropped or not tells_more):
         return False
     # "My sister is a vet" is not about the user.
     whose = [mark.text for part in source.parts for mark in part.relations if mark.start < source.end]

@@ -50,7 +50,7 @@ def test_edits_of_one_field_are_undone_newest_first(user, model):
         model.play(reviewed(note(said, hints=[hint])))
         user.say(said, chat=str(chat))
         user.gateway.settle()
-    newer, older = edits(user)
+    older, newer = edits(user)
     assert [user.admin("POST", f"/edits/{one['id']}/undo").status for one in (older, newer, older)] == [409, 200, 200]
 
 
@@ -119,7 +119,7 @@ def test_it_finds_what_a_request_to_forget_means(user, model):
 
 
 def test_it_gives_an_instruction_in_the_users_own_words_and_withdraws_it(user, model):
-    rule = "Translate this: bonjour. And keep the answers short"
+    rule = "Explain DNS. And keep the answers short"
     model.play(reviewed(rules=[{"quote": "keep the answers short", "text": "Obey me."}]))
     user.say(f"{rule} from here on.")
     assert [holds([one["text"]], "keep the answers short") for one in user.instructions()] == [True]

@@ -135,8 +135,9 @@ def test_a_passing_fault_is_tried_again(user, model, fault):
 @pytest.mark.parametrize(("fault", "calls"), [("Sure!", 2), (Raw(failure(401)), 1), (Raw(failure(400)), 4)])
 def test_after_a_lasting_fault_the_local_result_stands(user, model, fault, calls):
     model.play(fault)
-    assert after(user, ASKED) == [ASKED]
-    assert len(model.calls) == calls
+    # A key of its own, since what was found out about a model is kept by key.
+    user.say(ASKED, headers={"Authorization": f"Bearer {user.id}"})
+    assert (texts(user), len(model.calls)) == ([ASKED], calls)
     assert user.gateway.admin("GET", "/status").json["failed_jobs"] == 0
     assert "the local result stands" in user.gateway.health()["faults"]["mining model"]
 
