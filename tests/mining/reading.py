@@ -14,3 +14,21 @@ def after(user, *said):
 
 def holds(memories, words):
     return any(words.lower() in text.lower() for text in memories)
+
+
+def mostly(share, cases):
+    """Tries each case on a new user. Which few a learned model misses changes with each training; how many must not."""
+
+    def decorate(check):
+        def test(gateway):
+            missed = []
+            for case in cases:
+                try:
+                    check(gateway.user(), *([case] if isinstance(case, str) else case))
+                except AssertionError:
+                    missed.append(case)
+            assert len(missed) <= (1 - share) * len(cases), missed
+
+        return test
+
+    return decorate
