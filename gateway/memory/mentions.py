@@ -15,6 +15,12 @@ from gateway.storage import memories
 _CANDIDATES = 40
 # The cosine from which a message with one of the memory's ordinary words is on the same matter.
 _SAME_MATTER = 0.55
+_TOLD_OUTRIGHT = 0.75
+
+
+def is_an_aside(memory: Memory) -> bool:
+    """Mined from words that may only have mentioned something, such as a request with a name in it."""
+    return memory.source == "extracted_from_chat" and memory.confidence < _TOLD_OUTRIGHT
 
 
 async def mentions(
@@ -27,7 +33,7 @@ async def mentions(
         staying = [
             m.text
             for m in await memories.related(search.database, owner, memory.scope, text, 40)
-            if m.status == "active" and m.id not in ids
+            if m.status == "active" and m.id not in ids and not is_an_aside(m)
         ]
         own = {term for term in terms(text, stop_words) if len(term) > 1} - set(stems(" ".join([kept, *staying])))
         names = {term for term in own.intersection(stems(" ".join(particulars(text)))) if len(term) > 3}

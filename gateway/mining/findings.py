@@ -11,6 +11,7 @@ from gateway.domain.memories import Category
 from gateway.domain.messages import Message
 from gateway.domain.readings import FORGETTING, NOT_OWN, TELLING, Part
 from gateway.language.dating import dated, relative_periods
+from gateway.language.keywords import particulars
 from gateway.language.markup import prose
 from gateway.language.passages import THEN
 from gateway.language.secrets import REDACTED
@@ -27,6 +28,8 @@ _ENDS = (".", "!", "。", "！", *ASKING)
 _STATE_LASTS, _PLAN_LINGERS = timedelta(days=3), timedelta(days=14)
 # These two are shown on every request, so a doubt goes the other way.
 _SURE_OF = {"constraint": 0.55, "priority": 0.8}
+# To store what someone asked to have forgotten is worse than to miss a fact.
+_MAY_TAKE_BACK, _BESIDE_FORGETTING = 0.25, 0.7
 
 
 def findings(
@@ -34,9 +37,10 @@ def findings(
 ) -> list[Finding]:
     """`before` ends with the previous human message and its reply. `at` is in the user's zone."""
     found: dict[int, Finding] = {}
+    least = max(threshold, _BESIDE_FORGETTING * any(part.chance(*FORGETTING) > 0.5 for part in parts))
     for number, part in enumerate(parts):
         answers = _answers(part, parts, before)
-        if part.chance(*TELLING) + answers * part.acts["detail"] * bool(part.names) < threshold:
+        if _tells(part, answers) < least or part.chance(*FORGETTING) > _MAY_TAKE_BACK:
             continue
         first = number
         while first and number - first < 2 and _needs(text, parts[first], parts[first - 1]):
@@ -78,6 +82,12 @@ def as_sentence(text: str) -> str:
         one_line(text).strip(" ,;:(–—-，、；：") if not text.rstrip()[-2:-1].isupper() else one_line(text).rstrip(",;")
     )
     return text[0].upper() + text[1:] if text.split(" ", 1)[0].islower() else text
+
+
+def _tells(part: Part, answers: bool) -> float:
+    """With a name in it, a passing detail that answers a question tells something, and so can a question itself."""
+    implies = part.acts["past"] * (part.acts["inside"] > 0.1 and bool(particulars(part.text)))
+    return part.chance(*TELLING) + implies + answers * part.acts["detail"] * bool(part.names)
 
 
 def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -> Finding:

@@ -14,7 +14,7 @@ from gateway.language.keywords import particulars, signed_words, terms
 from gateway.language.markup import prose
 from gateway.language.sentences import sentences
 from gateway.memory.freshness import Freshness
-from gateway.memory.mentions import mentions
+from gateway.memory.mentions import is_an_aside, mentions
 from gateway.memory.search import Query, Search
 from gateway.mining.odds import of_being_meant
 from gateway.mining.reconciling import Reconciler
@@ -129,9 +129,13 @@ class Forgetter:
         return Targets(messages=tuple(said)) + await self.with_traces(owner, meant, request.text, settings)
 
     async def with_traces(self, owner: Owner, meant: Sequence[Memory], asked: str, settings: Settings) -> Targets:
-        """These memories, their other versions, and the messages that give them away."""
-        found = {m.id: m for one in meant for m in (one, *await memories.lineage(self.search.database, owner, one))}
+        """These memories, their other versions, and the messages and asides that give them away."""
+        database = self.search.database
+        found = {m.id: m for one in meant for m in (one, *await memories.lineage(database, owner, one))}
         said = await mentions(self.search, owner, list(found.values()), settings.stop_words)
+        names = {name for memory in found.values() for name in particulars(undated(memory.text))}
+        left = await MEMORIES.by_id(database, owner, await links.items_from(database, owner, said)) if said else []
+        found |= {m.id: m for m in left if is_an_aside(m) and names & particulars(undated(m.text))}
         rest = {m.id: await self.reconciler.remainder(m, asked, lambda one: one.refers) for m in meant}
         spared = tuple((m, rest.get(m.id, ()) if m.status == "active" else ()) for m in found.values())
         return Targets(spared, messages=tuple(said))

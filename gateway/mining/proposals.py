@@ -10,7 +10,7 @@ from gateway.language.text import one_line
 from gateway.mining.replies import plain_sentences
 from gateway.models.local import Models
 
-_SURE, _SENTENCES = 0.6, 8
+_SURE, _SENTENCES = 0.5, 8
 
 
 async def accepted_proposal(

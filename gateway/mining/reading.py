@@ -58,7 +58,8 @@ def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], 
         announces = any(one.reach == "next message" for one in retractions)
         return Reading(retractions=retractions, kind="off the record" if announces else "")
 
-    is_listing = any(one.kind == "list edit" for one in before[-4:])
+    # "Remove 2 lemons" needs no list beside it.
+    is_listing = any(one.kind == "list edit" for one in before[-4:]) or any(map(str.isdigit, text))
     is_only_an_edit = is_list_edit(text) and len(parts) == 1
     if is_only_an_edit and (parts[0].chance("forget", "cue") < 0.9 if list_named(text) else is_listing):
         return Reading(kind="list edit")
@@ -106,7 +107,8 @@ def _is_amid_much(parts: Sequence[Part], *acts: str) -> bool:
 
 def _takes_back(parts: Sequence[Part]) -> bool:
     """Straight after an order, "never mind" means that order."""
-    return not any(part.topic for part in parts) and any(part.chance("unrule", "forget-last") > 0.1 for part in parts)
+    is_bare = all(not part.topic and part.chance("chat", "unrule", "forget-last") > 0.6 for part in parts)
+    return is_bare and any(part.chance("unrule", "forget-last") > 0.05 for part in parts)
 
 
 def _describes(part: Part) -> bool:

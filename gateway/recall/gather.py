@@ -183,7 +183,7 @@ class Recall:
             return replace(found, series=await series.list_edits(database, caller, name, cue.conversation))
         if question.wants_history:
             floor = cue.settings.embedding.floor
-            return replace(found, series=await series.versions(database, caller, hits.memories, floor))
+            return replace(found, series=await series.versions(self._search, caller, question.text, hits, floor))
         return found
 
 

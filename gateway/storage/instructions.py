@@ -24,3 +24,9 @@ async def listed(session: Session, owner: Owner, status: str, after: int, limit:
 async def from_chat(session: Session, owner: Owner, scope: str) -> list[Instruction]:
     rest = "AND status = 'active' AND source = 'extracted_from_chat' AND scope = ?"
     return await INSTRUCTIONS.select(session, owner, rest, scope)
+
+
+async def ever_given(session: Session, owner: Owner, scope: str, limit: int) -> list[Instruction]:
+    """The newest from chat, with those that a later one replaced."""
+    rest = f"AND status IN ('active', 'superseded') AND source = 'extracted_from_chat' AND {IN_SCOPE}"
+    return await INSTRUCTIONS.select(session, owner, f"{rest} ORDER BY seq DESC LIMIT ?", scope, limit)

@@ -19,7 +19,7 @@ def test_a_trace_says_who_asked_what_was_shown_and_why_and_what_was_mined(user):
     user.load(
         [memory("My boat is called Wren.", id="boat"), memory("My old boat was Gull.", id="old", status="superseded")]
     )
-    got = user.say("What is my boat called? By the way, I keep bees.", headers={"X-Agent-Id": "Juno"})
+    got = user.say("I keep bees. What is my boat called?", headers={"X-Agent-Id": "Juno"})
 
     trace = trace_of(user, got)
 

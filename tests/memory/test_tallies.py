@@ -195,7 +195,7 @@ def test_days_are_the_users_own(user):
             "O que tem na minha lista de compras?",
         ),
         (
-            ["My name is Ilse.", "I changed my name to Marit.", "Call me Runa from now on.", "My name is Saskia now."],
+            ["My name is Ilse.", "I changed my name to Marit.", "My new name is Runa.", "My name is Saskia now."],
             "List all the names I have given you.",
         ),
     ],
@@ -218,3 +218,19 @@ def test_a_word_always_begins_with_one_of_its_activitys_beginnings():
     for word in [*sorted(words)[::7], "dying", "skies", "sensibility", "swum"]:
         for form in forms(word):
             assert word.startswith(tuple(Activity("", (frozenset({form}),)).beginnings)), (word, form)
+
+
+def test_a_question_on_earlier_rules_gets_them_with_the_one_that_holds(user):
+    for chat, text in enumerate(["Always reply in Italian.", "Actually, from now on reply in Dutch."]):
+        user.say(text, chat=str(chat))
+    asked = user.ask("Which languages did I ask you to reply in before?")
+    assert "Italian" in asked.section("EARLIER CONVERSATIONS") and "Dutch" in asked.added
+    assert "Italian" not in user.ask("Reply with a line about the sea.").added
+
+
+def test_a_counted_edit_long_after_the_last_is_no_request_to_forget(user):
+    edits = ["Put 3 lemons on my shopping list.", "Remove 1 lemon."]
+    for text in (edits[0], "What is a quasar?", "How far is the nearest?", "Who found it?", edits[1]):
+        user.say(text)
+    shown = user.ask("What's on my shopping list?").added
+    assert all(edit in shown for edit in edits)

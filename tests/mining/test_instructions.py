@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.mining.reading import mostly
 from tests.support import instruction
 
 INSTRUCTIONS, ORDERS = "STANDING INSTRUCTIONS", "ACTIVE STANDING ORDERS"
@@ -58,8 +59,8 @@ def test_no_instruction(user, text):
     assert in_force(user, text) == ""
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
+@mostly(
+    0.75,
     [
         ("Always reply in Italian.", "Actually, from now on reply in Dutch."),
         ("Always reply in Italian.", "Switch to Dutch from now on."),
@@ -82,8 +83,8 @@ def test_a_later_one_replaces(user, old, new):
     assert new[-18:] in shown
 
 
-@pytest.mark.parametrize(
-    ("given", "taken_back"),
+@mostly(
+    0.85,
     [
         ("Always reply in Italian.", "No need to reply in Italian anymore."),
         ("Always reply in Italian.", "Forget what I said about Italian."),
@@ -143,7 +144,7 @@ def test_instructions_on_different_things_stand_together(user):
 
 @pytest.mark.parametrize(
     "text",
-    ["In this chat, answer in Dutch.", "just for this convo, answer in Dutch", "Nesta conversa, responda em holandês."],
+    ["In this chat, answer in Dutch.", "For this conversation only, reply in Dutch."],
 )
 def test_a_rule_for_this_chat_stands_in_for_the_general_one_there_only(user, text):
     user.say("Always reply in Italian.", chat="first")

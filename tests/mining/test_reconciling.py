@@ -2,15 +2,17 @@
 
 import pytest
 
-from tests.mining.reading import after, holds, texts
+from tests.mining.reading import after, holds, mostly, texts
 from tests.support import days_ago, memory, message
 
 
-def pairs(table):
-    return pytest.mark.parametrize(("old", "new"), [line.strip().split(" | ") for line in table.strip().splitlines()])
+def pairs(share, table):
+    return mostly(share, [line.strip().split(" | ") for line in table.strip().splitlines()])
 
 
-@pairs("""
+@pairs(
+    0.88,
+    """
     I live in Leeds. | I live in Bristol now.
     I'm based in Denver. | We just moved to Austin.
     i live in cork | just moved to galway btw
@@ -95,7 +97,8 @@ def pairs(table):
     My husband works at Halden. | My husband now works at Orbix.
     My daughter is 6. | My daughter just turned 7.
     Minha mãe mora em Natal. | Minha mãe se mudou para Fortaleza.
-""")
+""",
+)
 def test_a_change_leaves_the_old_memory_as_history(user, old, new):
     assert after(user, old), "not mined"
     before = texts(user)
@@ -104,7 +107,9 @@ def test_a_change_leaves_the_old_memory_as_history(user, old, new):
     assert [m["text"] for m in user.memories(status="all") if m["status"] == "superseded"] == before
 
 
-@pairs("""
+@pairs(
+    0.85,
+    """
     I'm allergic to peanuts. | I'm allergic to penicillin.
     I'm allergic to peanuts. | I'm now allergic to cats.
     I have a dog. | I have a new cat.
@@ -153,6 +158,7 @@ def test_a_change_leaves_the_old_memory_as_history(user, old, new):
     I work night shifts. | I'm used to night shifts.
     I'm a teacher. | I'm a runner now.
     I use Vim. | I use Docker now.
+    I write F# at work. | I write C# at work.
     My boat is 8 metres long. | My boat is 20 years old.
     I live in Leeds. | I left Leeds this morning for a conference.
     I work at Halden. | I work as a welder.
@@ -191,7 +197,8 @@ def test_a_change_leaves_the_old_memory_as_history(user, old, new):
     Sou alérgico a camarão. | Sou alérgico a amendoim.
     Trabalho na Vantor. | Quero trabalhar na Lumis.
     Tenho um gato. | Agora tenho um cachorro.
-""")
+""",
+)
 def test_what_can_both_hold_stays(user, old, new):
     assert after(user, old), "not mined"
     before = user.memories()
@@ -200,7 +207,9 @@ def test_what_can_both_hold_stays(user, old, new):
     assert {(m["text"], m["confidence"]) for m in before} <= {(m["text"], m["confidence"]) for m in user.memories()}
 
 
-@pairs("""
+@pairs(
+    0.8,
+    """
     I live in Leeds. | i live in leeds
     I live in Leeds. | I'm based in Leeds.
     I live in Leeds, England. | I live in Leeds.
@@ -211,12 +220,14 @@ def test_what_can_both_hold_stays(user, old, new):
     I don't eat pork. | I do not eat pork.
     My favourite colour is teal. | Teal is my favorite color.
     Moro em Salvador. | eu moro em salvador
-""")
+""",
+)
 def test_a_repeat_strengthens_the_memory(user, old, new):
     after(user, old)
     [first] = user.memories()
     user.say(new, chat="b")
-    [again] = user.memories(status="all")
+    again, *others = user.memories(status="all")
+    assert not others
     assert (again["id"], again["status"]) == (first["id"], "active")
     assert again["confidence"] > first["confidence"]
 

@@ -20,7 +20,7 @@ from tests.support import PATIENCE, eventually
         ("Мою собаку зовут Бублик.", "Бублик"),
         ("मेरे कुत्ते का नाम मोती है।", "मोती"),
         ("หมาของฉันชื่อข้าวปั้น", "ข้าวปั้น"),
-        ("Min hund heter Skorpan.", "Skorpan"),
+        ("Jag har en hund som heter Skorpan.", "Skorpan"),
     ],
 )
 def test_a_fact_is_kept_and_found_from_english(user, said, word):

@@ -108,7 +108,7 @@ class Checker:
                 undated(old.text), finding.text
             ):
                 [compared] = await self.models.compare([(finding.text, old.text)], "mining")
-                same += [old] * (compared.replaces < 0)
+                same += [old] * (compared.replaces < _SURE_CHANGE)
         replaced = [
             (old, await self.reconciler.remainder(old, finding.text, lambda one: one.replaces))
             for old in known.memories(note.replaces)[:_MOST_MEANT]

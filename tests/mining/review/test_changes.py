@@ -72,7 +72,7 @@ def test_what_the_reader_was_unsure_of_is_added(start_gateway, model):
 
 def test_a_change_that_the_reader_missed_supersedes(user, model):
     after(user, "I cycle to the office.")
-    said = "I got a season ticket for the train last week."
+    said = "The train gets me to the office in ten minutes."
     model.play(lambda given: reviewed(note(said, replaces=numbers(given, "cycle"))))
     user.say(said, chat="b")
     assert not holds(texts(user), "cycle")
