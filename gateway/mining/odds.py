@@ -13,7 +13,7 @@ from gateway.language.keywords import particulars, signed_words
 _TRUSTED, _SUREST = 0.6, 6
 _THE_SAME = 0.72
 # A lead that shows two texts to be on one matter. More says nothing of whether both can hold.
-_ONE_MATTER = 0.48
+_ONE_MATTER = 0.7
 # How near the others must be taken to be, where there are too few to tell.
 _BY_CHANCE, _CROWD = 0.12, 8
 
@@ -27,7 +27,7 @@ def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
 
 def of_replacing(compared: Comparison, lead: float, changes: float, old: str = "", new: str = "") -> float:
     """`changes` is the chance that the new words tell of a change. `old` and `new` are the two categories."""
-    odds = 1.25 * _tempered(compared.replaces) + 6 * min(lead, _ONE_MATTER) + 2.6 * changes - 4.2
+    odds = 1.5 * _tempered(compared.replaces) + 6 * min(lead, _ONE_MATTER) + 2.6 * changes - 4.2
     # A person has one name, age and home. To lose a limit costs most. What has happened stays true, unless corrected.
     return odds + 1.3 * (old == new == "identity") - 0.6 * (old == "constraint") - 3 * (old == "event") * (1 - changes)
 

@@ -57,7 +57,8 @@ class Reconciler:
             await self.models.compare(pairs, "mining"),
         )
         # A lone memory is held to the same as one among a few dozen.
-        crowding = max(0, by_chance(cosines) - 0.25) + by_chance(())
+        crowd = [cosine for memory, cosine in zip(known, cosines, strict=True) if memory.status == "active"]
+        crowding = max(0, by_chance(crowd) - 0.25) + by_chance(())
         for memory, compared, cosine in zip(known, comparisons, cosines, strict=True):
             if _is_its_lead(finding, memory):
                 # The answer holds all that its lead did, and the lead alone would crowd it out.

@@ -268,3 +268,8 @@ def test_an_older_import_keeps_the_part_that_still_holds(user):
 def test_chat_does_not_replace_what_the_api_set(user):
     user.load([memory("I live in Leeds.", created_at=days_ago(3))])
     assert sorted(after(user, "I live in Bristol now.")) == ["I live in Bristol now.", "I live in Leeds."]
+
+
+def test_earlier_values_do_not_hide_the_next_change(user):
+    said = [f"My locker number is {number}." for number in (214, 87, 530, 16, 402)]
+    assert after(user, *said) == said[-1:]

@@ -16,6 +16,7 @@ from gateway.rewrite.visible_text import VisibleText
 _SHORTEST_NOTE = 10
 # A share of the budget.
 _FOR_THE_PROFILE = 0.06
+_SURE = 0.9
 
 
 class MemoryLines:
@@ -46,6 +47,13 @@ class MemoryLines:
     def beyond_the_best(self) -> list[Memory]:
         on_topic = [entry.item for _, entry in self._offered if entry.reason == ON_TOPIC]
         return [memory for memory in on_topic[1:] if memory in self.shown]
+
+    def drop_doubtful(self) -> None:
+        """Those that are shown only for their category, if the reader was not sure of them."""
+        for memory in [entry.item for _, entry in self._offered if entry.reason == ALWAYS and entry.item in self.shown]:
+            if memory.source == "extracted_from_chat" and memory.confidence < _SURE:
+                self.give_way([memory])
+                del self._draft.shown[memory.id]
 
     def give_way(self, memories: Collection[Memory]) -> None:
         """They still count as shown, since their words are."""

@@ -68,6 +68,8 @@ class Quotes:
             # And the last few, if they came from messages that ranked too low, are seldom worth their room.
             parts += [m for m in rest[1:] if m not in parts and any(_is_part(m, entry.item) for entry in ranked)]
             memories.give_way(parts)
+            if recalls:
+                memories.drop_doubtful()
             said = VisibleText(draft.shown[memory.id] for memory in memories.shown)
         shown_words = set(signed_words(" ".join(memory.text for memory in memories.shown)))
         for at, entry in enumerate(wanted):
