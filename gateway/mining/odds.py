@@ -33,7 +33,7 @@ def of_replacing(compared: Comparison, lead: float, changes: float, old: str = "
 
 
 def of_replacing_a_rule(compared: Comparison, cosine: float) -> float:
-    return 0.5 * compared.replaces + 0.3 * compared.refers + 10 * (cosine - 0.66)
+    return 0.5 * compared.replaces + 0.3 * compared.refers + 10 * (cosine - 0.71)
 
 
 def of_being_meant(compared: Comparison, matter: float, shared_words: int) -> float:

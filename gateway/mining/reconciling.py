@@ -29,6 +29,8 @@ _COMPARED = 8
 _UNRELATED = 0.15
 # Odds that must be passed: by the likeliest memory, and by any other.
 _THE_BEST, _ANOTHER, _OUT_OF_THE_QUESTION = 0, 2.5, -4
+# Among many memories, one on another matter sounds replaced by chance; more often to the multilingual comparer.
+_LEAST_LEAD = {"english": 0.14, "multilingual": 0.32}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,8 @@ class Reconciler:
                 framed = await self.models.cosine(frame(text), frame(undated(memory.text)))
                 lead = (framed + await self.models.matter(text, undated(memory.text))) / 2 - crowding
                 changes = finding.changes if at > memory.updated_at else 0.3
-                odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
+                if lead >= _LEAST_LEAD[self.models.tongue(text)]:
+                    odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
         replaced, newer = [lead for lead in leads if lead[0].source == "extracted_from_chat"], None
         for memory, its in odds.items():
             if its < (_THE_BEST if its == max(odds.values()) else _ANOTHER):
