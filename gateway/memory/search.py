@@ -10,6 +10,8 @@ from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index, Kind, Near
+from gateway.language.dating import undated
+from gateway.language.passages import memory_passages, searched
 from gateway.memory.scanning import scan
 from gateway.models.encoder import Vector
 from gateway.models.mapping import need
@@ -19,6 +21,8 @@ from gateway.storage.memories import MEMORIES
 
 # A memory can have been replaced this many times over, and still lead to today's.
 _LONGEST_CHAIN = 8
+# A cosine, and log-odds.
+_HINT_NEARER, _HINT_LIKELIER = 0.13, 1.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +112,16 @@ def _candidate(
     row: Item, near: Mapping[int, Near], worded: Mapping[int, float], needed: Mapping[int, Near]
 ) -> Candidate[Item]:
     similarity, passage = near.get(row.seq, (0.0, 0))
-    one = Candidate(row, similarity, worded.get(row.seq, 0.0), passage)
+    nearness = max(0, similarity - _HINT_NEARER * _is_private_hint(row, passage))
+    one = Candidate(row, nearness, worded.get(row.seq, 0.0), passage)
     if (its := needed.get(row.seq)) is None:
         return one
-    return one._replace(need=need(its.similarity), passage=passage if similarity else its.passage)
+    odds = need(its.similarity) - _HINT_LIKELIER * _is_private_hint(row, its.passage)
+    return one._replace(need=odds, passage=passage if similarity else its.passage)
+
+
+def _is_private_hint(row: Item, passage: int) -> bool:
+    """A hint is a request, so it is near any other by chance. That must not bring out a private matter."""
+    if not (isinstance(row, Memory) and row.sensitive and row.hints):
+        return False
+    return passage >= len(memory_passages(undated(searched(row.text))))

@@ -10,7 +10,7 @@ from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import ALWAYS, ON_TOPIC, PRIVATE, PROFILE, Candidate, Found, Question, Ranked
 from gateway.language.dating import undated
-from gateway.language.keywords import terms
+from gateway.language.keywords import signed_words, terms
 from gateway.language.remembering import remembered
 from gateway.language.text import folded
 from gateway.recall.relevance import Gate
@@ -25,7 +25,6 @@ _SPARE = 3
 _SHORT = 160
 _IDLE = frozenset({"a", "an", "the", "really", "very", "just", "am", "m", "lot", "o", "um", "uma", "muito", "eu"})
 
-_WORD = re.compile(r"\w+")
 _BRITISH = re.compile(r"(?<=\w{3})our")
 
 
@@ -202,7 +201,7 @@ def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, floa
 def _words(text: str) -> tuple[str, ...]:
     """What near-duplicates share. One word more can turn the sense, so only idle ones are left out."""
     plain = folded(text)
-    words = [word for word in _WORD.findall(plain) if word not in _IDLE]
+    words = [word for word in signed_words(plain) if word not in _IDLE]
     return tuple([_BRITISH.sub("or", word) for word in words] if "our" in plain else words)
 
 

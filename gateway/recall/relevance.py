@@ -38,6 +38,8 @@ _FOR_THE_PRIVATE = 0.15
 _NEEDED_IF_PRIVATE, _NEEDED_IF_A_LIMIT = 0.3, -1.5
 # And a message that tells of the user, though it may have left no memory.
 _NEEDED_AS_A_QUOTE = 0.5
+# And a memory beside one that seems to be the whole answer.
+_NEEDED_TOO = 2.4
 # The relevance of what is known of someone whom the request means.
 _LINKED = 0.9
 _ADVICE = phrases(r"recommend\w*|suggest\w*|best|should i|ideas|recomend\w+|sug[ie]r\w+|melhor|devo")
@@ -122,7 +124,8 @@ class Gate:
     def memory(self, one: Candidate[Memory]) -> tuple[float, str]:
         """Its relevance from 0 to 1, beside the best; and the verdict."""
         relevance, verdict = self._by_closeness(one)
-        is_needed = one.item.id in self._needed and not self._answered
+        adds = not self._answered or one.need > _NEEDED_TOO or bool(self._unanswered & self._terms(one.item.text))
+        is_needed = one.item.id in self._needed and adds
         if one.item.sensitive and not self._bears(one, one.item.text):
             # A priority or a constraint that the operator set is still shown whatever the topic.
             return relevance, PRIVATE if one.item.source == "extracted_from_chat" else OFF_TOPIC

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gateway.evaluation.sets import read_set
-from tests.support import GatewayProcess, Provider, days_ago, message
+from tests.support import GatewayProcess, Provider, days_ago, message, waiting
 
 KNOWN = [
     "My name is Odile and I live in Leeds.",
@@ -53,6 +53,8 @@ def measure(gateway, path):
 
 
 def main():
+    # A whole file is mined in one wait.
+    waiting.PATIENCE = 900
     with tempfile.TemporaryDirectory() as folder:
         gateway = GatewayProcess(Provider(), Path(folder)).start()
         try:

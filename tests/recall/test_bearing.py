@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import human, message
+from tests.support import human, memory, message
 
 FACTS = ("I live in Tartu.", "Trabalho como enfermeira.", "I have a beagle.", "I want to run a marathon.")
 
@@ -103,3 +103,9 @@ def test_while_the_index_is_rebuilt_keywords_answer_and_health_says_so(start_gat
         )
     gateway.settle()
     assert "index" not in gateway.health()
+
+
+def test_a_private_memorys_hint_must_match_closely(user):
+    user.load([memory("I owe 14,000 to two lenders.", hints=["plan a weekend trip for me"], sensitive="money")])
+    assert "lenders" in user.ask("Plan a weekend trip for me.").added
+    assert "lenders" not in user.ask("Plan my revision for next week.").added

@@ -304,3 +304,17 @@ def test_a_question_with_several_answers_brings_them_all(user, texts, asked):
 def test_near_duplicates_collapse_and_differences_stay(user, first, second, lines):
     user.load([memory(first), memory(second)])
     assert len(user.ask("Tell me all about green tea.").section("USER CONTEXT").splitlines()) == lines
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "asked"),
+    [
+        ("I teach F# at a college.", "I teach F at a college.", "What do I teach at a college?"),
+        ("My cousin got a B+ in maths.", "My cousin got a B- in maths.", "What did my cousin get in maths?"),
+        ("मेरा बेटा पुणे में है।", "मेरी बेटी पुणे में है।", "पुणे में कौन है?"),
+    ],
+)
+def test_a_sign_or_a_vowel_mark_makes_another_fact(user, first, second, asked):
+    user.load([memory(first), memory(second)])
+    shown = user.ask(asked).section("USER CONTEXT")
+    assert first in shown and second in shown
