@@ -23,6 +23,8 @@ LONGEST_MEMORY = 400
 _LONGEST_LEAD = 160
 # Bytes. So short a clause is seldom a whole statement.
 _SCRAP = 12
+# Bytes. After a taste or a limit, so long a clause of the same kind explains it, and a shorter one names another.
+_EXPLAINS = 28
 _JOINT = re.compile("^(?:and|but|e|y|et|und) ")
 _ENDS = (".", "!", "。", "！", *ASKING)
 _STATE_LASTS, _PLAN_LINGERS = timedelta(days=3), timedelta(days=14)
@@ -37,6 +39,7 @@ def findings(
 ) -> list[Finding]:
     """`before` ends with the previous human message and its reply. `at` is in the user's zone."""
     found: dict[int, Finding] = {}
+    firsts: dict[int, int] = {}
     least = max(threshold, _BESIDE_FORGETTING * any(part.chance(*FORGETTING) > 0.5 for part in parts))
     for number, part in enumerate(parts):
         answers = _answers(part, parts, before)
@@ -47,6 +50,9 @@ def findings(
             first -= 1
         if any(one.chance(*NOT_OWN) > 0.5 for one in parts[first:number]) and part.leans:
             continue
+        # What is taken in may itself have begun earlier.
+        begun = min([first, *(firsts[at] for at in range(first, number) if at in found)])
+        first = firsts[number] = begun if part.end - parts[begun].start <= LONGEST_MEMORY else number
         whole = [found.pop(at) for at in range(first, number) if at in found]
         said = _JOINT.sub("", text[parts[first].start : part.end])
         if whole and part.acts["remember"] > 0.5:
@@ -113,8 +119,14 @@ def _needs(text: str, part: Part, previous: Part) -> bool:
         return part.leans
     if previous.text.endswith(_ENDS) or "\n" in text[previous.end : part.start]:
         return lean > (0.6 if is_told else 0.03)
+    if is_told and len(part.text.encode()) > _EXPLAINS and all(map(_is_taste_or_limit, (previous, part))):
+        return True
     is_brief = part.end - previous.start <= _LONGEST_LEAD
     return len(part.text.encode()) < _SCRAP or lean > (0.002 if is_brief and not is_told else 0.05)
+
+
+def _is_taste_or_limit(part: Part) -> bool:
+    return sum(part.categories[name] for name in ("preference", "constraint", "priority")) > 0.5
 
 
 def _answers(part: Part, parts: Sequence[Part], before: Sequence[Message]) -> bool:

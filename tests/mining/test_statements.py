@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.mining.reading import after, holds
+from tests.mining.reading import after, holds, mostly
 
 
 @pytest.mark.parametrize(
@@ -76,3 +76,17 @@ def test_a_rule_for_all_replies_stands_and_a_question_does_not(user, text, stand
 )
 def test_a_pronoun_is_kept_with_whom_it_stands_for(user, text):
     assert after(user, text) == [text]
+
+
+@mostly(
+    0.8,
+    [
+        "I get migraines from strobe lighting, so I stay away from concerts and clubs that use it.",
+        "I have never liked musicals and would rather see a straight play on any evening out.",
+        "I keep kosher and will not eat at places that mix meat with dairy in one kitchen.",
+        "I hate long meetings and prefer to settle things in a short written thread.",
+        "I buy only second-hand furniture, as I object to the waste of flat-pack shops.",
+    ],
+)
+def test_a_taste_or_a_limit_is_kept_whole_with_what_explains_it(user, said):
+    assert after(user, said) == [said]

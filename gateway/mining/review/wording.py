@@ -7,6 +7,7 @@ from dataclasses import replace
 from gateway.domain.findings import Finding
 from gateway.domain.memories import Memory
 from gateway.domain.names import Name
+from gateway.domain.readings import TELLING
 from gateway.language.dating import undated
 from gateway.language.keywords import is_named, stems, terms
 from gateway.language.passages import THEN
@@ -42,7 +43,10 @@ async def finding_of(
         is_passing = source.chance("state") > 0.6 and note.category in ("fact", "event")
         found = replace(dated_finding(text, note.category, _CONFIDENCE, at, is_passing), quote=one_line(source.text))
     elif len(own) > 1:
+        # Where the reader kept only some of these words, all of them take the draft's place.
+        is_more = source.may_command and any(part.chance(*TELLING) < 0.5 for part in source.parts)
         found = dated_finding(source.text, own[0].category, _CONFIDENCE, at)
+        found = replace(found, quote=one_line(source.text) * is_more)
     elif own:
         found = replace(own[0], confidence=max(own[0].confidence, _CONFIDENCE))
     else:
