@@ -158,7 +158,7 @@ class Forgetter:
         named &= set(signed_words(topic.replace("'", " ")))
         misses = [_IF_ANOTHER * bool(named - set(signed_words(text.replace("'", " ")))) for text in texts]
         return [
-            of_being_meant(one, matter, count) - miss
+            of_being_meant(one, matter, count, bool(request.topic) and 0 < count == len(words)) - miss
             for one, matter, count, miss in zip(compared, matters, shared, misses, strict=True)
         ]
 

@@ -36,8 +36,9 @@ def of_replacing_a_rule(compared: Comparison, cosine: float) -> float:
     return 0.5 * compared.replaces + 0.3 * compared.refers + 10 * (cosine - 0.71)
 
 
-def of_being_meant(compared: Comparison, matter: float, shared_words: int) -> float:
-    return 0.75 * _tempered(compared.refers) + 9 * matter + 0.3 * min(2, shared_words) - 3.1
+def of_being_meant(compared: Comparison, matter: float, shared_words: int, has_all: bool) -> float:
+    """`has_all` is for a text with every word by which the request describes what it means."""
+    return 0.75 * _tempered(compared.refers) + 9 * matter + 0.3 * min(2, shared_words) + 1.5 * has_all - 3.1
 
 
 def by_chance(cosines: Sequence[float]) -> float:

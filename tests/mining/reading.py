@@ -27,7 +27,7 @@ def mostly(share, cases):
                     check(gateway.user(), *([case] if isinstance(case, str) else case))
                 except AssertionError:
                     missed.append(case)
-            assert len(missed) <= (1 - share) * len(cases), missed
+            assert len(cases) - len(missed) >= share * len(cases), missed
 
         return test
 

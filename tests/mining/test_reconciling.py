@@ -271,5 +271,5 @@ def test_chat_does_not_replace_what_the_api_set(user):
 
 
 def test_earlier_values_do_not_hide_the_next_change(user):
-    said = [f"My locker number is {number}." for number in (214, 87, 530, 16, 402)]
+    said = [f"My locker number is {number}." for number in (214, 87, 530, 716, 402)]
     assert after(user, *said) == said[-1:]

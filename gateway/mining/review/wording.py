@@ -83,7 +83,9 @@ async def _is_faithful(models: Models, text: str, source: Source, said: str, set
     whose = [mark.text for part in source.parts for mark in part.relations if mark.start < source.end]
     if not all(is_named(relation, text) for relation in whose[:1]) or not (kept := share_in(source.quote, text, stop)):
         return False
-    compared = await models.compare([(text, source.text), (source.text, text)], "mining")
+    # An answer means little without its question.
+    told = f"{source.turn.asked} {source.text}" if source.chance("answer") > 0.5 else source.text
+    compared = await models.compare([(text, told), (told, text)], "mining")
     is_a_swap = share < 1 and kept < 1 and all(one.repeats < 0 for one in compared)
     return not is_a_swap and sum(one.replaces for one in compared) < _AT_ODDS
 
