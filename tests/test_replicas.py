@@ -125,7 +125,7 @@ def test_a_reindex_on_one_leaves_both_whole(pair, here, there):
 
 
 def test_a_user_whose_jobs_another_gateway_holds_holds_up_nobody_else(pair, here):
-    holding = pair[1].parts.database.lock(f"jobs True False {owner_key(Owner('default', here.id))}", wait=True)
+    holding = pair[1].parts.database.lock(f"jobs mine False {owner_key(Owner('default', here.id))}", wait=True)
     pair[1].run(holding.__aenter__())
     try:
         for number in range(20):

@@ -101,7 +101,13 @@ class Reconciler:
             for m in found
             if m.scope == message.scope and (m.speaker in ("", message.name) or not message.name)
         ]
-        return [memory for score, memory in sorted(scored, key=lambda one: -one[0])[:limit] if score > least]
+        best = [memory for score, memory in sorted(scored, key=lambda one: -one[0])[:limit] if score > least]
+        earlier = [memory for memory in best if memory.status == "superseded"]
+        if len(earlier) > limit // 2:
+            # A fact's earlier values are as near as today's, and can crowd it out.
+            line = await memories.lineage(database, owner, max(earlier, key=lambda one: one.updated_at))
+            best += [memory for memory in line if memory.status == "active" and memory not in best]
+        return best
 
     async def remainder(self, memory: Memory, later: str, reaches: Callable[[Comparison], float]) -> list[str]:
         """Where a memory holds several facts, those that the `later` words leave alone."""

@@ -13,7 +13,7 @@ from gateway.storage.database import Session
 from gateway.storage.messages import MESSAGES
 
 # The log-odds that will do, less the more the answer depends on who asks; and how many may pass for that alone.
-_LEAST, _BY_THE_REQUEST, _SUREST, _FEW, _MANY = -0.9, 0.55, 3.5, 3, 12
+_LEAST, _BY_THE_REQUEST, _SUREST, _FEW, _MANY = -0.9, 0.55, 3.5, 3, 11
 # Log-odds for each unit of plain similarity above the rest; and for a taste or a limit, which apply widely.
 _SIMILARITY, _WIDELY = 10, 1.5
 # How far behind the likeliest one may be.

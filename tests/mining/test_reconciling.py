@@ -273,3 +273,9 @@ def test_chat_does_not_replace_what_the_api_set(user):
 def test_earlier_values_do_not_hide_the_next_change(user):
     said = [f"My locker number is {number}." for number in (214, 87, 530, 716, 402)]
     assert after(user, *said) == said[-1:]
+
+
+def test_many_earlier_values_do_not_hide_the_current_one(user):
+    towns = ["Tartu", "Porto", "Graz", "Lyon", "Bergen"] * 8
+    user.load([message(f"I live in {town}.", created_at=days_ago(50 - at)) for at, town in enumerate(towns)])
+    assert texts(user) == ["I live in Bergen."]

@@ -12,6 +12,7 @@ from gateway.language.dating import undated
 from gateway.language.keywords import is_named, stems, terms
 from gateway.language.passages import THEN
 from gateway.language.secrets import redact
+from gateway.language.sentences import sentences
 from gateway.language.text import one_line
 from gateway.mining.findings import LONGEST_MEMORY, dated_finding, findings
 from gateway.mining.reading import said_at
@@ -84,7 +85,7 @@ async def _is_faithful(models: Models, text: str, source: Source, said: str, set
     if not all(is_named(relation, text) for relation in whose[:1]) or not (kept := share_in(source.quote, text, stop)):
         return False
     # An answer means little without its question.
-    told = f"{source.turn.asked} {source.text}" if source.chance("answer") > 0.5 else source.text
+    told = " ".join([*sentences(source.turn.asked)[-1:] * (source.chance("answer") > 0.5), source.text])
     compared = await models.compare([(text, told), (told, text)], "mining")
     is_a_swap = share < 1 and kept < 1 and all(one.repeats < 0 for one in compared)
     return not is_a_swap and sum(one.replaces for one in compared) < _AT_ODDS
