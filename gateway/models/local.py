@@ -48,7 +48,10 @@ class Models:
 
     def tongue(self, *texts: str) -> Tongue:
         """The encoder for texts that are read together."""
-        return tongue_of(*texts) if self.other_languages else "english"
+        # "Son" or a name shows no language, and must not make someone who writes English fetch or load another.
+        is_bare = (text := " ".join(texts)).isascii() and len(text.split(maxsplit=2)) <= 2
+        is_open = self.other_languages and (not is_bare or "multilingual" in self._encoders)
+        return tongue_of(*texts) if is_open else "english"
 
     def start(self, text: str) -> None:
         """Begin what `encode` is about to be asked for."""

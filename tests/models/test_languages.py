@@ -39,6 +39,8 @@ def test_words_are_cut_whole_in_scripts_with_marks(user, said, word):
 def test_english_code_and_names_load_no_second_encoder(start_gateway):
     gateway = start_gateway()
     after(gateway.user(), "im in llandudno w/ Siobhán", "for (i=0;i<n;i++) { xs[i] = f(i); }", "ok", "🐝🐝", "ZX-4471?")
+    user = gateway.user()
+    after(user, "My son Emeka plays the oboe.", "What should I get my cousin?", "Forget Emeka.", "Leila")
     assert list(gateway.parts.models._encoders) == ["english"]
 
 
