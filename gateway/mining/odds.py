@@ -4,6 +4,7 @@ The comparer tells a change from an addition once two texts are on one matter. T
 """
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from statistics import median
 
 from gateway.domain.readings import Comparison
@@ -23,6 +24,16 @@ def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
     words = signed_words(old)
     is_alike = cosine >= _THE_SAME and compared.repeats + 20 * (cosine - 0.82) > 0
     return signed_words(new) == words or (is_alike and particulars(new) <= set(words))
+
+
+def is_of_another(new: str, old: str) -> bool:
+    """The same sentence with another number, and well before it another plain word: "my bike lock", "my shed lock"."""
+    ours, theirs = signed_words(new), signed_words(old)
+    edits = [one for one in SequenceMatcher(None, ours, theirs).get_opcodes() if one[0] != "equal"]
+    if len(edits) != 2 or any(kind != "replace" for kind, *_ in edits) or edits[1][1] - edits[0][2] < 2:
+        return False
+    subject, value = ({*ours[start:end], *theirs[first:last]} for _, start, end, first, last in edits)
+    return not subject & (particulars(new) | particulars(old)) and not any(map(str.isalpha, value))
 
 
 def of_replacing(compared: Comparison, lead: float, changes: float, old: str = "", new: str = "") -> float:

@@ -18,7 +18,7 @@ from gateway.language.passages import THEN
 from gateway.language.text import folded
 from gateway.memory.search import Search
 from gateway.mining.findings import as_sentence
-from gateway.mining.odds import by_chance, of_replacing, says_again
+from gateway.mining.odds import by_chance, is_of_another, of_replacing, says_again
 from gateway.models.local import Models
 from gateway.runtime.faults import Faults
 from gateway.storage import memories
@@ -136,4 +136,5 @@ def _is_its_lead(finding: Finding, memory: Memory) -> bool:
 
 def _may_conflict(finding: Finding, memory: Memory, at: datetime) -> bool:
     is_an_action = "action" in (memory.category, finding.category)
-    return memory.status == "active" and at != memory.updated_at and not is_an_action
+    is_apart = is_an_action or (finding.changes < 0.5 and is_of_another(undated(finding.text), undated(memory.text)))
+    return memory.status == "active" and at != memory.updated_at and not is_apart

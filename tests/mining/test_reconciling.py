@@ -279,3 +279,9 @@ def test_many_earlier_values_do_not_hide_the_current_one(user):
     towns = ["Tartu", "Porto", "Graz", "Lyon", "Bergen"] * 8
     user.load([message(f"I live in {town}.", created_at=days_ago(50 - at)) for at, town in enumerate(towns)])
     assert texts(user) == ["I live in Bergen."]
+
+
+def test_the_same_sentence_on_another_thing_replaces_nothing(user):
+    things = ["front gate", "side gate", "back gate", "garden shed", "garden gate", "tool shed", "bike shed"]
+    said = [f"The code for my {thing} padlock is {4107 + 613 * at}." for at, thing in enumerate(things)]
+    assert sorted(after(user, *said)) == sorted(said)
