@@ -2,6 +2,7 @@
 
 import re
 
+from gateway.language.dating import undated
 from gateway.language.sentences import sentence_spans
 
 MOST_PASSAGES = 32
@@ -39,5 +40,6 @@ def passage_spans(text: str) -> list[Span]:
 
 def memory_passages(text: str) -> list[str]:
     """An answer is found by all that led to it, and by its own question alone."""
+    text = undated(searched(text))
     steps = text.split(THEN)
     return [text, " ".join(steps[1:])] if len(steps) > 2 else [text]

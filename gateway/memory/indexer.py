@@ -12,7 +12,6 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.index.embedder import Embedder
 from gateway.index.index import Entry, Index, Progress
-from gateway.language.dating import undated
 from gateway.language.keywords import terms
 from gateway.language.passages import memory_passages, passage_spans, searched
 from gateway.models.local import Purpose
@@ -104,7 +103,7 @@ class Indexer:
             return Entry(owner, "", kind, seq)
         row = rows[0]
         if isinstance(row, Memory):
-            passages = [*memory_passages(undated(searched(row.text))), *row.hints]
+            passages = [*memory_passages(row.text), *row.hints]
             text = " ".join((searched(row.text), *row.hints))
         else:
             text = searched(row.content)

@@ -10,8 +10,7 @@ from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Item
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index, Kind, Near
-from gateway.language.dating import undated
-from gateway.language.passages import memory_passages, searched
+from gateway.language.passages import memory_passages
 from gateway.memory.scanning import scan
 from gateway.models.encoder import Vector
 from gateway.models.mapping import need
@@ -124,4 +123,4 @@ def _is_private_hint(row: Item, passage: int) -> bool:
     """A hint is a request, so it is near any other by chance. That must not bring out a private matter."""
     if not (isinstance(row, Memory) and row.sensitive and row.hints):
         return False
-    return passage >= len(memory_passages(undated(searched(row.text))))
+    return passage >= len(memory_passages(row.text))

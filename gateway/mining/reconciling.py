@@ -61,6 +61,7 @@ class Reconciler:
         # A lone memory is held to the same as one among a few dozen.
         crowd = [cosine for memory, cosine in zip(known, cosines, strict=True) if memory.status == "active"]
         crowding = max(0, by_chance(crowd) - 0.25) + by_chance(())
+        least_lead = _LEAST_LEAD[self.models.tongue(text)]
         for memory, compared, cosine in zip(known, comparisons, cosines, strict=True):
             if _is_its_lead(finding, memory):
                 # The answer holds all that its lead did, and the lead alone would crowd it out.
@@ -72,7 +73,7 @@ class Reconciler:
                 framed = await self.models.cosine(frame(text), frame(undated(memory.text)))
                 lead = (framed + await self.models.matter(text, undated(memory.text))) / 2 - crowding
                 changes = finding.changes if at > memory.updated_at else 0.3
-                if lead >= _LEAST_LEAD[self.models.tongue(text)]:
+                if lead >= least_lead:
                     odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
         replaced, newer = [lead for lead in leads if lead[0].source == "extracted_from_chat"], None
         for memory, its in odds.items():
@@ -135,6 +136,6 @@ def _is_its_lead(finding: Finding, memory: Memory) -> bool:
 
 
 def _may_conflict(finding: Finding, memory: Memory, at: datetime) -> bool:
-    is_an_action = "action" in (memory.category, finding.category)
-    is_apart = is_an_action or (finding.changes < 0.5 and is_of_another(undated(finding.text), undated(memory.text)))
-    return memory.status == "active" and at != memory.updated_at and not is_apart
+    if memory.status != "active" or at == memory.updated_at or "action" in (memory.category, finding.category):
+        return False
+    return finding.changes >= 0.5 or not is_of_another(undated(finding.text), undated(memory.text))

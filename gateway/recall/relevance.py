@@ -124,14 +124,19 @@ class Gate:
     def memory(self, one: Candidate[Memory]) -> tuple[float, str]:
         """Its relevance from 0 to 1, beside the best; and the verdict."""
         relevance, verdict = self._by_closeness(one)
-        adds = not self._answered or one.need > _NEEDED_TOO or bool(self._unanswered & self._terms(one.item.text))
-        is_needed = one.item.id in self._needed and adds
+        is_needed = one.item.id in self._needed and (
+            not self._answered or one.need > _NEEDED_TOO or self._answers_more(one.item)
+        )
         if one.item.sensitive and not self._bears(one, one.item.text):
             # A priority or a constraint that the operator set is still shown whatever the topic.
             return relevance, PRIVATE if one.item.source == "extracted_from_chat" else OFF_TOPIC
         if is_needed or one.is_linked:
             return max(relevance, _LINKED * one.is_linked, 0.85 * self._needed.get(one.item.id, 0)), ON_TOPIC
         return relevance, verdict
+
+    def _answers_more(self, memory: Memory) -> bool:
+        """Whether it has a word of the request that the best memory lacks."""
+        return bool(self._unanswered & self._terms(memory.text))
 
     def _bears(self, one: Candidate[Item], text: str) -> bool:
         """Whether the request is on this private matter."""
@@ -164,7 +169,7 @@ class Gate:
             return relevance, OFF_TOPIC
         # Beside the one answer, a small model takes any other fact for it.
         behind = self._wants_one and close < _NEAR_ONLY_ANSWER * self._best_memory
-        if behind and not self._unanswered & self._terms(one.item.text):
+        if behind and not self._answers_more(one.item):
             return relevance, OUTSHONE
         return relevance, OUTSHONE if self._best > _ANSWERS and close < _NEAR_BEST * self._best_memory else ON_TOPIC
 

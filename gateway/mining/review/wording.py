@@ -44,10 +44,10 @@ async def finding_of(
         is_passing = source.chance("state") > 0.6 and note.category in ("fact", "event")
         found = replace(dated_finding(text, note.category, _CONFIDENCE, at, is_passing), quote=one_line(source.text))
     elif len(own) > 1:
-        # Where the reader kept only some of these words, all of them take the draft's place.
-        is_more = source.may_command and any(part.chance(*TELLING) < 0.5 for part in source.parts)
         found = dated_finding(source.text, own[0].category, _CONFIDENCE, at)
-        found = replace(found, quote=one_line(source.text) * is_more)
+        if source.may_command and any(part.chance(*TELLING) < 0.5 for part in source.parts):
+            # The reader kept only some of these words. With a quote, all of them take the draft's place.
+            found = replace(found, quote=one_line(source.text))
     elif own:
         found = replace(own[0], confidence=max(own[0].confidence, _CONFIDENCE))
     else:
@@ -85,7 +85,8 @@ async def _is_faithful(models: Models, text: str, source: Source, said: str, set
     if not all(is_named(relation, text) for relation in whose[:1]) or not (kept := share_in(source.quote, text, stop)):
         return False
     # An answer means little without its question.
-    told = " ".join([*sentences(source.turn.asked)[-1:] * (source.chance("answer") > 0.5), source.text])
+    question = sentences(source.turn.asked)[-1:] if source.chance("answer") > 0.5 else []
+    told = " ".join([*question, source.text])
     compared = await models.compare([(text, told), (told, text)], "mining")
     is_a_swap = share < 1 and kept < 1 and all(one.repeats < 0 for one in compared)
     return not is_a_swap and sum(one.replaces for one in compared) < _AT_ODDS

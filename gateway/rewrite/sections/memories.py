@@ -16,6 +16,7 @@ from gateway.rewrite.visible_text import VisibleText
 _SHORTEST_NOTE = 10
 # A share of the budget.
 _FOR_THE_PROFILE = 0.06
+# A confidence.
 _SURE = 0.9
 
 
