@@ -19,7 +19,7 @@ from gateway.domain.prompts import Prompt
 from gateway.evaluation.loading import load_set
 from gateway.evaluation.sets import read_set
 from gateway.identify.caller import identify
-from gateway.identify.envelope import Envelope
+from gateway.identify.envelope import BaseUrl, Envelope
 from gateway.recall.candidates import candidates, embed_question
 from gateway.recall.question import read_question
 from gateway.recall.signals import WEIGHTS, signals
@@ -38,7 +38,9 @@ async def cases_of(file: Path) -> list[Case]:
     settings, cases, files = Settings(), [], sorted(file.iterdir()) if file.is_dir() else [file]
     async with load_set([one for path in files for one in read_set(path)], settings, progress=False) as loaded:
         for user, probe in loaded.probes:
-            caller = identify(Envelope(DEFAULT_APP, {"x-user-id": user.encode()}, b"", {}), Prompt("", ()), settings)
+            caller = identify(
+                Envelope(DEFAULT_APP, {"x-user-id": user.encode()}, BaseUrl(), {}), Prompt("", ()), settings
+            )
             assert isinstance(caller, Caller)
             state = await loaded.parts.cache.get(Owner(DEFAULT_APP, user), "", {})
             glance = await loaded.parts.models.read(probe.text, "request")

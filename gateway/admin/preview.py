@@ -7,7 +7,7 @@ from starlette.responses import Response
 from gateway.admin.call import Call
 from gateway.admin.requests import with_texts
 from gateway.dialects.chat import Chat
-from gateway.identify.envelope import Envelope
+from gateway.identify.envelope import BaseUrl, Envelope
 from gateway.pipeline.exchange import ChatRequest, Exchange
 from gateway.pipeline.tracing import detail
 from gateway.upstream.routes import provider_for
@@ -16,7 +16,7 @@ from gateway.upstream.routes import provider_for
 async def preview(call: Call) -> Response:
     document, chat = await call.document(), Chat()
     settings = call.settings_for(call.text("user")) if call.text("user") else call.settings
-    envelope = Envelope.of(call.app, call.request.headers.raw, b"", document.value)
+    envelope = Envelope.of(call.app, call.request.headers.raw, BaseUrl(), document.value)
     prompt = chat.read_prompt(document.value)
     provider = provider_for(prompt.model, False, settings.upstream)
     prepared = await call.parts.pipeline.prepare(

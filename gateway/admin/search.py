@@ -13,7 +13,7 @@ from gateway.domain.memories import Category
 from gateway.domain.periods import Period
 from gateway.domain.prompts import Prompt
 from gateway.identify.caller import identify
-from gateway.identify.envelope import Envelope
+from gateway.identify.envelope import BaseUrl, Envelope
 from gateway.language.activities import activity_named
 from gateway.language.text import folded
 from gateway.memory.tallies import MOST_DAYS, as_figures, tally
@@ -62,7 +62,7 @@ async def activity(call: Call) -> Json:
 def _caller(call: Call) -> Caller:
     """X-Memory-Scope and X-Timezone count as they do on a chat request."""
     settings = call.settings_for(call.owner.user).model_copy(update={"rules": ()})
-    caller = identify(Envelope.of(call.app, call.request.headers.raw, b"", {}), Prompt("", ()), settings)
+    caller = identify(Envelope.of(call.app, call.request.headers.raw, BaseUrl(), {}), Prompt("", ()), settings)
     if not isinstance(caller, Caller):
         raise RequestError("X-Memory cannot be off here.")
     return caller

@@ -11,7 +11,7 @@ from gateway.dialects.chat import Chat
 from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, MemoryStatus, Mode
 from gateway.evaluation.loading import LoadedSet
-from gateway.identify.envelope import Envelope
+from gateway.identify.envelope import BaseUrl, Envelope
 from gateway.language.text import tokens
 from gateway.pipeline.exchange import ChatRequest, Exchange
 from gateway.rewrite.block import inert
@@ -55,7 +55,9 @@ async def score(
     loaded.parts.models.forget()
     for user, probe in tqdm(loaded.probes, desc=mode, unit="question", leave=False, disable=not progress):
         headers = common | {"x-user-id": user, "x-memory-scope": probe.scope}
-        envelope = Envelope(DEFAULT_APP, {name: value.encode() for name, value in headers.items() if value}, b"", {})
+        envelope = Envelope(
+            DEFAULT_APP, {name: value.encode() for name, value in headers.items() if value}, BaseUrl(), {}
+        )
         document = Document(json.dumps({"messages": [{"role": "user", "content": probe.text}]}).encode())
         request = ChatRequest(envelope, Chat(), document, Chat().read_prompt(document.value), Provider(None), settings)
         start = time.perf_counter()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from gateway.dialects.fields import value_at
 from gateway.domain.errors import RequestError
@@ -11,6 +11,14 @@ from gateway.ids import checked_id
 
 # Claude Code's metadata.user_id changes with each conversation, so it names no user.
 _PER_SESSION = re.compile(r'_session_[0-9a-f-]{36}$|"session_id": ?"')
+_IN_THE_URL = {"/u/": "user", "/p/": "project"}
+
+
+class BaseUrl(NamedTuple):
+    """What /u/{user}/p/{project}/v1 names."""
+
+    user: bytes = b""
+    project: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,21 +27,22 @@ class Envelope:
 
     app: str
     headers: Mapping[str, bytes]
-    url_user: bytes
+    base: BaseUrl
     body: Mapping[str, Any]
 
     @classmethod
-    def of(cls, app: str, headers: Sequence[tuple[bytes, bytes]], url_user: bytes, body: Mapping[str, Any]) -> Self:
+    def of(cls, app: str, headers: Sequence[tuple[bytes, bytes]], base: BaseUrl, body: Mapping[str, Any]) -> Self:
         """Of a repeated header, the first counts."""
-        return cls(app, {name.decode("latin-1"): value for name, value in reversed(headers)}, url_user, body)
+        return cls(app, {name.decode("latin-1"): value for name, value in reversed(headers)}, base, body)
 
     def header(self, name: str) -> str:
         return _decoded(self.headers.get(name.lower(), b""), name).strip(" \t")
 
     def id_from(self, source: str) -> str:
         kind, _, name = source.rpartition(":")
-        if source == "/u/":
-            return checked_id(_decoded(self.url_user, "The user in the URL"), "The user in the URL")
+        if source in _IN_THE_URL:
+            label = f"The {_IN_THE_URL[source]} in the URL"
+            return checked_id(_decoded(getattr(self.base, _IN_THE_URL[source]), label), label)
         if kind == "header" or (not kind and "-" in name):
             return checked_id(self.header(name), name)
         value = value_at(self.body, *name.split("."))

@@ -94,7 +94,7 @@ class _Call:
         large = len(document.body) > LARGE
         prompt = await off_loop(large, lambda: dialect.read_prompt(document.value))
         provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
-        envelope = Envelope.of(app, self._headers, target.user, document.value)
+        envelope = Envelope.of(app, self._headers, target.base, document.value)
         asked = ChatRequest(envelope, dialect, document, prompt, provider, settings, is_dry=target.only_counts)
         prepared = self._prepared = await self._pipeline.prepare(asked)
 

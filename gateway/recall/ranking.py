@@ -201,7 +201,7 @@ def _factors(memory: Memory, settings: Ranking, now: datetime) -> dict[str, floa
 def _words(text: str) -> tuple[str, ...]:
     """What near-duplicates share. One word more can turn the sense, so only idle ones are left out."""
     plain = folded(text)
-    words = [word for word in signed_words(plain) if word not in _IDLE]
+    words = [word for word in signed_words(plain.replace("'", " ")) if word not in _IDLE]
     return tuple([_BRITISH.sub("or", word) for word in words] if "our" in plain else words)
 
 
