@@ -294,6 +294,7 @@ def test_a_question_with_several_answers_brings_them_all(user, texts, asked):
         ("I like green tea.", "I like green tea a lot.", 1),
         ("My favourite tea is green tea.", "My favorite tea is green tea.", 1),
         ("Gosto de green tea.", "Eu gosto muito de green tea.", 1),
+        ("I'm fond of green tea.", "I am fond of green tea.", 1),
         ("I like green tea.", "I don't like green tea.", 2),
         ("I like green tea.", "I liked green tea.", 2),
         ("I like green tea.", "She likes green tea.", 2),
