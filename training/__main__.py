@@ -7,7 +7,7 @@ from functools import partial
 
 import torch
 
-from training import bearing, comparer, mappings, matters, privacy, reader, tongues
+from training import at_work, bearing, comparer, mappings, matters, privacy, reader, tongues
 
 MODELS: dict[str, Callable[[], None]] = {
     "tongues": tongues.train,
@@ -15,6 +15,8 @@ MODELS: dict[str, Callable[[], None]] = {
     "comparer-english": partial(comparer.train, "english"),
     "reader-multilingual": partial(reader.train, "multilingual"),
     "comparer-multilingual": partial(comparer.train, "multilingual"),
+    "at-work-english": partial(at_work.train, "english"),
+    "at-work-multilingual": partial(at_work.train, "multilingual"),
     "privacy-english": partial(privacy.train, "english"),
     "privacy-multilingual": partial(privacy.train, "multilingual"),
     "bearing-english": partial(bearing.train, "english"),

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gateway.models.labels import ACTS, CATEGORIES
+from gateway.models.labels import ACTS, AT_WORK, CATEGORIES
 
 DATA = Path(__file__).with_name("data")
-_LABELS = re.compile(rf"\{{((?:{'|'.join(sorted(ACTS, key=len, reverse=True))})(?: [a-z]+)*)\}} ?")
+_LABELS = re.compile(rf"\{{((?:{'|'.join(sorted((*ACTS, *AT_WORK), key=len, reverse=True))})(?: [a-z]+)*)\}} ?")
 _OWN = re.compile(r"(?i)\b(?:my|our|meus?|minhas?|mis?|mon|ma|mes|mein\w*)\b|我的|我家")
 _TOLD = ("fact", "inside")
 # Data with coarser labels says only that the act is one of these.
@@ -74,6 +74,10 @@ def turns() -> list[Example]:
 
 def impersonal_turns() -> list[Example]:
     return [_example(line, file, _is_held_out(line)) for file, line in _lines("turns/*-impersonal-*.txt")]
+
+
+def at_work() -> list[Example]:
+    return [_example(line, file, _is_held_out(line)) for file, line in _lines("work/*.txt")]
 
 
 def clauses() -> list[Example]:

@@ -21,7 +21,7 @@ from training.examples import Example, Span
 from training.fitting import Noise, by_length, export, fit, padded
 from training.mixing import mixed, with_any_reply
 
-_WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 5
+WIDTH, _HIDDEN, _EPOCHS = 768 + SHAPES, 192, 5
 _WORD = re.compile(r"[A-Za-zÀ-ÿА-я]+")
 _SIZES = [len(group) for group in GROUPS]
 _RARE = {"offrecord", "forget-last", "forget-all", "unrule-all", "accept"}
@@ -29,11 +29,11 @@ _KEPT = {"fact", "inside", "answer", "remember", "accept", "state"}
 
 
 class Reader(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, hidden: int, outputs: int) -> None:
         super().__init__()
-        self.noise, self.narrow = Noise(), nn.Linear(_WIDTH, _HIDDEN)
-        self.layers = nn.ModuleList(nn.LSTM(_HIDDEN, _HIDDEN // 2, batch_first=True, bidirectional=True) for _ in "12")
-        self.out, self.direct = nn.Linear(_HIDDEN, sum(_SIZES)), nn.Linear(_WIDTH, sum(_SIZES))
+        self.noise, self.narrow = Noise(), nn.Linear(WIDTH, hidden)
+        self.layers = nn.ModuleList(nn.LSTM(hidden, hidden // 2, batch_first=True, bidirectional=True) for _ in "12")
+        self.out, self.direct = nn.Linear(hidden, outputs), nn.Linear(WIDTH, outputs)
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = self.noise(tokens)
@@ -46,9 +46,9 @@ class Reader(nn.Module):
 class Readers(nn.Module):
     """Each is trained by itself. One alone is sure of things that only its own noise taught it."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, hidden: int, outputs: int) -> None:
         super().__init__()
-        self.members = nn.ModuleList(Reader() for _ in range(count))
+        self.members = nn.ModuleList(Reader(hidden, outputs) for _ in range(count))
 
     def forward(self, tokens: Tensor) -> Tensor:
         return torch.stack([member(tokens) for member in self.members]).mean(0)
@@ -76,7 +76,7 @@ def train(tongue: Tongue) -> None:
     # Short, plain turns are the commonest in use, and the rarest in the data.
     every += [one for one in turns if one.is_english and is_english and len(one.text) < 45]
     texts = [text for one in every for text in (context(one.before), *(one.text[a:b] for a, b in chunks(one.text)))]
-    known, model = encoded(tongue, texts), Readers(2 if is_english else 1)
+    known, model = encoded(tongue, texts), Readers(2 if is_english else 1, _HIDDEN, sum(_SIZES))
     common = _common_words(every)
     replies: dict[str, list[str]] = defaultdict(list)
     for one in turns:
@@ -97,7 +97,7 @@ def train(tongue: Tongue) -> None:
         return torch.stack([_loss(member, cases) for member in model.members]).sum()
 
     fit(model, batches, loss, lambda: _report(model, held_out), _EPOCHS)
-    export(model, f"reader-{tongue}", {"tokens": _WIDTH})
+    export(model, f"reader-{tongue}", {"tokens": WIDTH})
 
 
 def _common_words(every: list[Example]) -> set[str]:

@@ -107,4 +107,4 @@ async def put_working_memory(call: Call) -> Json:
 
 
 def _thread(call: Call, row: Conversation) -> str:
-    return row.id if call.settings.working_memory.per == "conversation" else ""
+    return "" if call.settings.working_memory.is_shared(row.project) else row.id

@@ -56,7 +56,7 @@ async def activity(call: Call) -> Json:
     today = call.now.astimezone(caller.timezone).date()
     period = Period(today - timedelta(call.number("days", 7, MOST_DAYS) - 1), today)
     kind = activity_named(words, call.settings.activities) if words else None
-    return as_figures(await tally(call.database, caller.owner, caller.scope, period, kind, caller.timezone))
+    return as_figures(await tally(call.database, caller.owner, caller.reach, period, kind, caller.timezone))
 
 
 def _caller(call: Call) -> Caller:

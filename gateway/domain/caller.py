@@ -5,6 +5,8 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+from gateway.domain.projects import Reach
+
 DEFAULT_APP = "default"
 MAX_ID_LENGTH = 256
 
@@ -62,6 +64,7 @@ class Caller:
     conversation: str | None
     agent: str
     scope: str
+    project: str
     access: Access
     mode: Mode
     budget: int
@@ -71,3 +74,9 @@ class Caller:
     guidelines: tuple[str, ...]
     placement: Placement
     timezone: ZoneInfo
+    # What the client said of its repository, by which the project is known again.
+    project_marks: tuple[str, ...] = ()
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.scope, self.project)

@@ -6,13 +6,22 @@ from datetime import datetime
 from typing import Literal
 
 from gateway.domain.memories import Category, InstructionCategory
-from gateway.domain.messages import MessageKind
+from gateway.domain.messages import Message, MessageKind
 from gateway.domain.names import Name
 from gateway.domain.orders import Trigger
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Said:
+    # Said in a project, it is about the person and not the work.
+    is_personal: bool = False
+
+    def project_in(self, message: Message) -> str:
+        return "" if self.is_personal else message.project
+
+
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(_Said):
     text: str
     category: Category
     confidence: float
@@ -32,7 +41,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Directive:
+class Directive(_Said):
     """A standing instruction, as the user gave it."""
 
     text: str
@@ -41,7 +50,7 @@ class Directive:
 
 
 @dataclass(frozen=True, slots=True)
-class GivenOrder:
+class GivenOrder(_Said):
     text: str
     trigger: Trigger
     this_chat: bool

@@ -21,6 +21,7 @@ class Memory:
     seq: int = 0
     id: str
     scope: str = ""
+    project: str = ""
     text: str
     category: Category = "fact"
     confidence: float = 1.0
@@ -58,6 +59,7 @@ class Instruction:
     seq: int = 0
     id: str
     scope: str = ""
+    project: str = ""
     # Empty where it holds in every conversation.
     conversation: str = ""
     text: str
@@ -71,7 +73,7 @@ class Instruction:
     updated_at: datetime
     # When its topic last came up, for one with hints.
     used_at: datetime | None = None
-    # For one conversation's: the general instructions that it stands in for there.
+    # For one conversation's or one project's: the general instructions that it stands in for there.
     overrides: tuple[str, ...] = ()
 
     @property

@@ -15,6 +15,7 @@ class Conversation:
     seq: int = 0
     id: str
     scope: str = ""
+    project: str = ""
     agent: str = ""
     title: str = ""
     summary: str = ""
@@ -32,6 +33,7 @@ class Message:
     seq: int = 0
     id: str
     scope: str = ""
+    project: str = ""
     conversation: str
     parent: str | None = None
     turn: int

@@ -29,6 +29,7 @@ class Order:
     seq: int = 0
     id: str
     scope: str = ""
+    project: str = ""
     # In the user's words.
     text: str
     kind: OrderKind

@@ -35,6 +35,8 @@ class Part:
     # Of people, pets and things; and the words for what they are to the user.
     names: tuple[Mark, ...]
     relations: tuple[Mark, ...]
+    # Said in a project, it is about the person and not the work.
+    is_personal: bool = False
 
     @property
     def end(self) -> int:

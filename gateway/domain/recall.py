@@ -115,6 +115,9 @@ class Recollection:
     series: Sequence[Message] = ()
     # The end of the previous conversation.
     resumed: Sequence[Message] = ()
+    # Of the project: its memories, the likeliest to matter first; and the end of its last conversation.
+    brief: Sequence[Memory] = ()
+    last_task: Sequence[Message] = ()
     # This conversation, and the last hours with other agents, oldest first.
     recent: Sequence[Message] = ()
     summary: str = ""
@@ -139,4 +142,6 @@ class Recollection:
             orders=[one for one in self.orders if one.order.id not in promise.gone],
             memories=[] if promise.gone else self.memories,
             quotes=[] if promise.gone else self.quotes,
+            brief=[one for one in self.brief if one.id not in promise.gone],
+            last_task=[] if promise.gone else self.last_task,
         )

@@ -38,6 +38,7 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         conversation=conversation or None,
         agent=agent,
         scope=scope or effects.scope or "",
+        project=envelope.first_id(("X-Memory-Project", "/p/"))[0],
         access=access,
         mode=mode or effects.mode or settings.recall.mode,
         budget=recall.budget if budget is None else min(budget, recall.max_budget),

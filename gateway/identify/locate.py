@@ -7,6 +7,7 @@ from itertools import islice
 from gateway.dialects.content import decoded
 from gateway.domain.caller import Caller, Owner
 from gateway.domain.messages import Message, Place
+from gateway.domain.projects import Reach
 from gateway.ids import new_id
 from gateway.language.text import clipped
 from gateway.storage import messages
@@ -116,7 +117,7 @@ async def _is_same_turn(
     session: Session, caller: Caller, turns: StoredTurns, last: Message, shape: str, now: datetime
 ) -> bool:
     """Whether a request with no known reply in it is another try at the `last` human message."""
-    if last.fingerprint != turns.human(turns.newest).fingerprint or last.scope != caller.scope:
+    if last.fingerprint != turns.human(turns.newest).fingerprint or Reach.of(last) != caller.reach:
         return False
     recent = now - last.created_at < _SIDE_CALL_WINDOW
     if not caller.conversation and not recent:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
+from gateway.domain.projects import Reach
 from gateway.ids import owner_key
 from gateway.index.embedder import Embedder
 from gateway.index.qdrant_embedded import EmbeddedQdrant
@@ -37,7 +38,7 @@ class Entry:
     """A row as the index sees it. With no passages, it is taken out."""
 
     owner: Owner
-    scope: str
+    reach: Reach
     kind: Kind
     seq: int
     passages: Sequence[Vector] = ()
@@ -108,20 +109,22 @@ class Index:
     async def empty(self, last_change: int) -> None:
         await self._call(lambda: self._empty(self._store, last_change))
 
-    async def nearest(self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, limit: int) -> dict[int, Near]:
+    async def nearest(
+        self, owner: Owner, reach: Reach, kind: Kind, vector: Vector | None, limit: int
+    ) -> dict[int, Near]:
         """By row number."""
         if vector is None:
             return {}
-        hits = await self._call(lambda: self._store.nearest(*_visible(owner, scope, kind), vector, limit))
+        hits = await self._call(lambda: self._store.nearest(*_visible(owner, reach, kind), vector, limit))
         return {point // (2 * MOST_PASSAGES): Near(score, point % MOST_PASSAGES) for point, score in reversed(hits)}
 
     async def matching(
-        self, owner: Owner, scope: str, kind: Kind, terms: Mapping[str, float], limit: int
+        self, owner: Owner, reach: Reach, kind: Kind, terms: Mapping[str, float], limit: int
     ) -> dict[int, float]:
         """Keyword scores by row number."""
         if not (query := {_term_id(term): weight for term, weight in terms.items()}):
             return {}
-        hits = await self._call(lambda: self._store.matching(*_visible(owner, scope, kind), query, limit))
+        hits = await self._call(lambda: self._store.matching(*_visible(owner, reach, kind), query, limit))
         return {point // (2 * MOST_PASSAGES): score for point, score in hits}
 
     async def write(self, entries: Sequence[Entry], progress: Progress | None = None) -> None:
@@ -215,7 +218,7 @@ class Index:
 
 
 def _points(entry: Entry) -> list[Point]:
-    group, space = digest(owner_key(entry.owner), entry.kind), digest(*entry.owner, entry.scope, entry.kind)
+    group, space = digest(owner_key(entry.owner), entry.kind), _space(entry.owner, *entry.reach, entry.kind)
     return [
         Point(_point_id(entry, part), group, space, vector, {} if part else _bm25(entry.terms))
         for part, vector in enumerate(entry.passages)
@@ -230,9 +233,14 @@ def _point_id(entry: Entry, part: int) -> int:
     return (entry.seq * 2 + (entry.kind == "memory")) * MOST_PASSAGES + part
 
 
-def _visible(owner: Owner, scope: str, kind: Kind) -> tuple[str, list[str]]:
+def _visible(owner: Owner, reach: Reach, kind: Kind) -> tuple[str, list[str]]:
     """The group, and the spaces in it."""
-    return digest(owner_key(owner), kind), [digest(*owner, visible, kind) for visible in {"", scope}]
+    spaces = [_space(owner, scope, project, kind) for scope in {"", reach.scope} for project in {"", reach.project}]
+    return digest(owner_key(owner), kind), spaces
+
+
+def _space(owner: Owner, scope: str, project: str, kind: Kind) -> str:
+    return digest(*owner, scope, kind, *filter(None, [project]))
 
 
 def _term_id(term: str) -> int:

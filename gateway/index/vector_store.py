@@ -19,7 +19,7 @@ STATE_POINT = 0
 @dataclass(frozen=True, slots=True)
 class Point:
     id: int
-    # Hashes: of the user and the kind of row; and of those with the scope.
+    # Hashes: of the user and the kind of row; and of those with the scope and the project.
     group: str
     space: str
     dense: Vector

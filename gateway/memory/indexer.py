@@ -10,6 +10,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.errors import NotReadyError
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.index.embedder import Embedder
 from gateway.index.index import Entry, Index, Progress
 from gateway.language.keywords import terms
@@ -77,7 +78,7 @@ class Indexer:
 
     async def hurry(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
         """Index these rows now, ahead of the log, for the user's very next request."""
-        # VisibleText from reading a row to writing it, so that a later deletion cannot be overtaken.
+        # Held from reading a row to writing it, so that a later deletion cannot be overtaken.
         async with self._writing():
             await self._index.write([await self._entry(owner, kind, seq, "mining") for kind, seq in rows])
 
@@ -100,7 +101,7 @@ class Indexer:
                 message for message in await MESSAGES.by_seq(self._database, owner, [seq]) if message.content.strip()
             ]
         if not rows:
-            return Entry(owner, "", kind, seq)
+            return Entry(owner, Reach(), kind, seq)
         row = rows[0]
         if isinstance(row, Memory):
             passages = [*memory_passages(row.text), *row.hints]
@@ -115,7 +116,7 @@ class Indexer:
             vectors = [np.zeros(self._embedder.dimensions, np.float32)]
             async with self._database.transaction() as tx:
                 await jobs.add(tx, owner, "embed", row)
-        return Entry(owner, row.scope, kind, seq, vectors, terms(text, self._stop_words))
+        return Entry(owner, Reach.of(row), kind, seq, vectors, terms(text, self._stop_words))
 
     async def mine(self, job: jobs.Job, settings: Settings) -> None:
         """An `embed` job: once its encoder has come, log the row again."""

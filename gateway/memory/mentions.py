@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.language.dating import undated
 from gateway.language.keywords import particulars, stems, terms
 from gateway.language.passages import THEN, searched
 from gateway.memory.search import Query, Search
 from gateway.settings.schema import StopWords
-from gateway.storage import memories
+from gateway.storage import memories, projects
 
 _CANDIDATES = 40
 # The cosine from which a message with one of the memory's ordinary words is on the same matter.
@@ -38,8 +39,15 @@ async def mentions(
         own = {term for term in terms(text, stop_words) if len(term) > 1} - set(stems(" ".join([kept, *staying])))
         names = {term for term in own.intersection(stems(" ".join(particulars(text)))) if len(term) > 3}
         query = Query(await search.embedder.embed(text, "mining"), dict.fromkeys(own, 1.0))
-        for one in await search.messages(owner, memory.scope, query, _CANDIDATES) if own else ():
+        # What is known of the person may have been mentioned in any project.
+        where = [memory.project] if memory.project else [one.id for one in await projects.known(search.database, owner)]
+        reaches = [Reach(memory.scope, project) for project in where or [""]] if own else []
+        said = {
+            one.item.id: one for reach in reaches for one in await search.messages(owner, reach, query, _CANDIDATES)
+        }
+        for one in said.values():
             shared = own.intersection(stems(searched(one.item.content)))
-            if one.item.scope == memory.scope and (shared & names or (shared and one.similarity >= _SAME_MATTER)):
+            is_beside = one.item.scope == memory.scope and memory.project in ("", one.item.project)
+            if is_beside and (shared & names or (shared and one.similarity >= _SAME_MATTER)):
                 found.append(one.item)
     return found

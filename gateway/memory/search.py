@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.domain.recall import Candidate, Item
 from gateway.index.embedder import Embedder
 from gateway.index.index import Index, Kind, Near
@@ -44,13 +45,13 @@ class Search:
     embedder: Embedder
 
     async def memories(
-        self, owner: Owner, scope: str, query: Query, limit: int, by_keyword: int | None = None
+        self, owner: Owner, reach: Reach, query: Query, limit: int, by_keyword: int | None = None
     ) -> list[Candidate[Memory]]:
         """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
-        worded = await self._matching(owner, scope, "memory", query.terms, by_keyword or limit)
+        worded = await self._matching(owner, reach, "memory", query.terms, by_keyword or limit)
         rows = await MEMORIES.by_seq(self.database, owner, worded)
-        near = await self.index.nearest(owner, scope, "memory", vector := await query.embedded(), limit)
-        needed = await self._needed(owner, scope, "memory", vector, query.needed)
+        near = await self.index.nearest(owner, reach, "memory", vector := await query.embedded(), limit)
+        needed = await self._needed(owner, reach, "memory", vector, query.needed)
         rows += await MEMORIES.by_seq(self.database, owner, (near.keys() | needed.keys()) - worded.keys())
         found = {row.id: _candidate(row, near, worded, needed) for row in rows}
         passed_on = list(found.values())
@@ -63,32 +64,34 @@ class Search:
                 if (new := found.get(id)) and (heir := _inheriting(new, old)) != new:
                     found[id] = heir
                     passed_on.append(heir)
-        return [candidate for candidate in found.values() if candidate.item.scope in ("", scope)]
+        return [candidate for candidate in found.values() if reach.sees(candidate.item)]
 
     async def messages(
-        self, owner: Owner, scope: str, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
+        self, owner: Owner, reach: Reach, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
     ) -> list[Candidate[Message]]:
         """The best `limit` matches; the very best of them come with the messages around them."""
-        worded = await self._matching(owner, scope, "message", query.terms, limit * 4 // 3)
-        near = await self.index.nearest(owner, scope, "message", vector := await query.embedded(), limit * 4 // 3)
-        needed = await self._needed(owner, scope, "message", vector, query.messages_needed)
+        worded = await self._matching(owner, reach, "message", query.terms, limit * 4 // 3)
+        near = await self.index.nearest(owner, reach, "message", vector := await query.embedded(), limit * 4 // 3)
+        needed = await self._needed(owner, reach, "message", vector, query.messages_needed)
         dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
         best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
         rows = await messages.around(
-            self.database, owner, scope, best[:with_neighbours], turns_around, [*best, *needed.keys() - best]
+            self.database, owner, reach, best[:with_neighbours], turns_around, [*best, *needed.keys() - best]
         )
         return [_candidate(row, near, worded, needed) for row in rows]
 
-    async def _needed(self, owner: Owner, scope: str, kind: Kind, vector: Vector | None, limit: int) -> dict[int, Near]:
+    async def _needed(
+        self, owner: Owner, reach: Reach, kind: Kind, vector: Vector | None, limit: int
+    ) -> dict[int, Near]:
         needs = self.embedder.needs(vector) if limit and vector is not None else None
-        return await self.index.nearest(owner, scope, kind, needs, limit)
+        return await self.index.nearest(owner, reach, kind, needs, limit)
 
     async def _matching(
-        self, owner: Owner, scope: str, kind: Kind, terms: Mapping[str, float], limit: int
+        self, owner: Owner, reach: Reach, kind: Kind, terms: Mapping[str, float], limit: int
     ) -> dict[int, float]:
         if self.index.is_rebuilding:
-            return await scan(self.database, owner, scope, kind, terms, limit)
-        return await self.index.matching(owner, scope, kind, terms, limit)
+            return await scan(self.database, owner, reach, kind, terms, limit)
+        return await self.index.matching(owner, reach, kind, terms, limit)
 
 
 def standings(scores: Mapping[int, float], from_zero: bool = False) -> dict[int, float]:

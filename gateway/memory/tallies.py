@@ -8,6 +8,7 @@ from typing import Any
 
 from gateway.domain.caller import Owner
 from gateway.domain.periods import Period
+from gateway.domain.projects import Reach
 from gateway.domain.tallies import Occasion, Tally
 from gateway.language.activities import Activity, is_statement, tells_of_doing
 from gateway.language.dating import relative_periods
@@ -27,7 +28,7 @@ _READ, _LONGEST_ENTRY = 3000, 300
 async def tally(
     session: Session,
     owner: Owner,
-    scope: str,
+    reach: Reach,
     period: Period,
     activity: Activity | None,
     zone: tzinfo,
@@ -36,10 +37,10 @@ async def tally(
     """`leaving_out` is the id of the message that asks."""
     start, end = period.bounds(zone)
     earlier = Period(period.first - timedelta(min(period.days, MOST_DAYS)), period.first - timedelta(1))
-    conversations, messages = await tallies.counts(session, owner, scope, start, end, leaving_out)
+    conversations, messages = await tallies.counts(session, owner, reach, start, end, leaving_out)
     beginnings = activity.beginnings if activity else set()
     said = await tallies.said(
-        session, owner, scope, earlier.bounds(zone)[0], end + _LOGGED_WITHIN, leaving_out, beginnings
+        session, owner, reach, earlier.bounds(zone)[0], end + _LOGGED_WITHIN, leaving_out, beginnings
     )
     found = await asyncio.to_thread(_occasions, said, activity, beginnings, zone)
     within = tuple(one for one in found if period.first <= one.day <= period.last)

@@ -10,14 +10,15 @@ from cachetools import TTLCache
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Instruction, Memory
 from gateway.domain.orders import Order
+from gateway.domain.projects import Project, Reach
 from gateway.memory.profile import profile
-from gateway.storage import instructions, memories, messages, orders, revisions
+from gateway.storage import instructions, memories, messages, orders, projects, revisions
 from gateway.storage.database import Database
 
 LIFETIME = 300.0
-_MOST_USERS, _MOST_VIEWS, _CORE = 2000, 4, 30
-# A scope, and how many memories of each category are wanted.
-_View = tuple[str, tuple[tuple[Category, int], ...]]
+_MOST_USERS, _MOST_VIEWS, _CORE, _BRIEF = 2000, 4, 30, 80
+# With how many memories of each category are wanted.
+_View = tuple[Reach, tuple[tuple[Category, int], ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,9 @@ class UserState:
     orders: list[Order] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     profile: list[Memory] = field(default_factory=list)
+    # What is known of the project, and all of the user's projects.
+    brief: list[Memory] = field(default_factory=list)
+    projects: list[Project] = field(default_factory=list)
     speakers: dict[str, str] = field(default_factory=dict)
     revision: frozenset[str] = frozenset()
     loaded_at: float = 0.0
@@ -39,8 +43,8 @@ class UserCache:
         self._users = TTLCache[Owner, dict[_View, UserState]](_MOST_USERS, LIFETIME)
         self.hits = self.misses = 0
 
-    async def get(self, owner: Owner, scope: str, limits: Mapping[Category, int]) -> UserState:
-        view, revision = (scope, tuple(limits.items())), await revisions.current(self._database, owner)
+    async def get(self, owner: Owner, reach: Reach, limits: Mapping[Category, int]) -> UserState:
+        view, revision = (reach, tuple(limits.items())), await revisions.current(self._database, owner)
         cached = self._users.get(owner, {}).get(view)
         if cached and cached.revision == revision and time.monotonic() - cached.loaded_at < LIFETIME:
             self.hits += 1
@@ -59,14 +63,16 @@ class UserCache:
         self._users.clear()
 
     async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> UserState:
-        database, (scope, limits) = self._database, view
+        database, (reach, limits) = self._database, view
         state = UserState(revision=revision, loaded_at=time.monotonic())
         # With no revision, nothing was ever written.
         if revision:
-            state.instructions.extend(await instructions.in_force(database, owner, scope))
-            state.orders.extend(await orders.still_open(database, owner, scope, datetime.now(UTC)))
-            state.memories.extend(await memories.leading(database, owner, scope, dict(limits)))
-            state.profile.extend(profile(await memories.at_the_core(database, owner, scope, _CORE)))
+            state.instructions.extend(await instructions.in_force(database, owner, reach))
+            state.orders.extend(await orders.still_open(database, owner, reach, datetime.now(UTC)))
+            state.memories.extend(await memories.leading(database, owner, reach, dict(limits)))
+            state.profile.extend(profile(await memories.at_the_core(database, owner, reach, _CORE)))
+            state.brief.extend(await memories.of_project(database, owner, reach, _BRIEF) if reach.project else ())
+            state.projects.extend(await projects.known(database, owner))
             state.speakers.update(await messages.speakers(database, owner))
         others = [(known, kept) for known, kept in self._users.pop(owner, {}).items() if known != view]
         self._users[owner] = dict([*others, (view, state)][-_MOST_VIEWS:])

@@ -107,13 +107,15 @@ def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -
     core = (part.is_core or any(one.core for one in taken_in)) and not sensitive
     found = dated_finding(text, "fact" if is_passing else category, confidence, at, is_passing)
     changes = max([part.flags["change"], *(one.changes for one in taken_in)])
+    found = replace(found, is_personal=part.is_personal and all(one.is_personal for one in taken_in))
     return replace(found, changes=changes, sensitive=sensitive, core=core, is_dictated=is_dictated)
 
 
 def _needs(text: str, part: Part, previous: Part) -> bool:
     """Whether a part is kept with the one before it. Beside a question a doubt is enough; two facts are best apart."""
     lean, is_told = part.flags["lean"], previous.chance(*TELLING) > 0.5
-    if REDACTED in part.text + previous.text:
+    # The person goes everywhere, and the work stays.
+    if REDACTED in part.text + previous.text or (part.is_personal != previous.is_personal and lean < 0.9):
         return False
     if previous.chance("chat", "rule", "unrule", "state", *FORGETTING, *NOT_OWN) > 0.5:
         return part.leans

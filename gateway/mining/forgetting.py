@@ -1,26 +1,28 @@
-"""Working out what a retraction means. It reaches only what this speaker said before it, in the same scope."""
+"""Working out what a retraction means. It reaches only what this speaker said before it, within its reach."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Retraction
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message
 from gateway.domain.orders import Order
+from gateway.domain.projects import Reach
 from gateway.language.dating import undated
 from gateway.language.keywords import particulars, signed_words, terms
 from gateway.language.markup import prose
 from gateway.language.sentences import sentences
 from gateway.memory.freshness import Freshness
 from gateway.memory.mentions import is_an_aside, mentions
+from gateway.memory.projects import named_in
 from gateway.memory.search import Query, Search
 from gateway.mining.odds import of_being_meant
 from gateway.mining.reconciling import Reconciler
 from gateway.models.local import Models
 from gateway.settings import Settings
-from gateway.storage import instructions, links, memories, messages, orders
+from gateway.storage import instructions, links, memories, messages, orders, projects
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
@@ -67,12 +69,16 @@ class Forgetter:
 
     async def targets(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
         """Changes nothing, so a request can ask before its turn is stored."""
-        database, rules = self.search.database, await self._rules(owner, asking)
+        database = self.search.database
+        if not asking.project:
+            asking = replace(asking, project=named_in([request.text], await projects.known(database, owner)))
+        rules = await self._rules(owner, asking)
         if request.reach == "described":
             found = await self._described(owner, asking, request, rules, settings)
         elif request.reach == "all rules":
             found = Targets(rules=rules)
         elif request.reach == "all facts":
+            # In every project.
             mined, said = (
                 await memories.mined(database, owner, asking.scope),
                 await messages.of_humans(database, owner, asking.scope),
@@ -92,8 +98,8 @@ class Forgetter:
     async def _rules(self, owner: Owner, asking: Message) -> tuple[Rule, ...]:
         database = self.search.database
         known: tuple[Rule, ...] = (
-            *await instructions.from_chat(database, owner, asking.scope),
-            *await orders.waiting(database, owner, asking.scope),
+            *await instructions.from_chat(database, owner, Reach.of(asking)),
+            *await orders.waiting(database, owner, Reach.of(asking)),
         )
         return tuple(
             one
@@ -179,7 +185,7 @@ class Forgetter:
         )
         said = [
             (one.item, text)
-            for one in await self.search.messages(owner, asking.scope, query, _CANDIDATES // 3)
+            for one in await self.search.messages(owner, Reach.of(asking), query, _CANDIDATES // 3)
             if one.item.role == "user" and _is_earlier(one.item, asking)
             for text in sentences(prose(one.item.content))[:_SENTENCES]
         ]

@@ -52,6 +52,7 @@ class Keeper:
         new = Memory(
             id=new_id("mem"),
             scope=self.message.scope,
+            project=finding.project_in(self.message),
             speaker=self.message.name if self.message.role == "user" else "",
             text=finding.text,
             category=finding.category,

@@ -41,7 +41,7 @@ async def set_fields(
 ) -> None:
     if not stated:
         return
-    thread = message.conversation if settings.working_memory.per == "conversation" else ""
+    thread = "" if settings.working_memory.is_shared(message.project) else message.conversation
     known = await working_memories.get(tx, owner, message.scope, thread)
     older = known is not None and message.created_at < known.updated_at
     fields = {**stated, **known.fields} if known and older else {**(known.fields if known else {}), **stated}

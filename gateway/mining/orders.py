@@ -52,7 +52,8 @@ def timed_orders(text: str, parts: Sequence[Part], said_at: datetime, turn: int)
         # Whole messages hold their own payload, unless it is named by its author.
         by_name = far and far.group().endswith((" by", " from")) and MASK not in whole
         refers = bool(far and MASK not in plain and (not takes_all or by_name))
-        orders[span] = GivenOrder(said, trigger, any(part.is_for_this_chat for part in own), refers)
+        here, is_personal = any(part.is_for_this_chat for part in own), any(part.is_personal for part in own)
+        orders[span] = GivenOrder(said, trigger, here, refers, is_personal=is_personal)
     return orders
 
 

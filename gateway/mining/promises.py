@@ -42,6 +42,7 @@ class Promises:
         message = place.human or Message(
             id="",
             scope=caller.scope,
+            project=caller.project,
             conversation=place.conversation,
             parent=place.parent,
             turn=place.turn,

@@ -40,7 +40,8 @@ def said_at(message: Message, settings: Settings) -> datetime:
 async def read_parts(models: Models, message: Message, before: Sequence[Message], purpose: Purpose) -> list[Part]:
     """`before` holds the messages that lead to it, oldest first."""
     reply = before[-1].content if before and before[-1].role == "assistant" else ""
-    return await models.read(prose(message.content), purpose, reply, in_role=previous_kind(before) == "role play")
+    in_role = previous_kind(before) == "role play"
+    return await models.read(prose(message.content), purpose, reply, in_role, at_work=bool(message.project))
 
 
 def previous_kind(before: Sequence[Message]) -> MessageKind:
@@ -50,6 +51,9 @@ def previous_kind(before: Sequence[Message]) -> MessageKind:
 def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], settings: Settings) -> Reading:
     text, at = prose(message.content), said_at(message, settings)
     retractions = list(_retractions(text, parts))
+    if message.project:
+        # A project's conventions are memories, and are taken back as rules are.
+        retractions = [replace(one, of_facts=max(one.of_facts, one.of_rules * bool(one.topic))) for one in retractions]
     if previous_kind(before) == "order" and len(text) <= _A_FEW_WORDS and _takes_back(parts):
         return Reading(retractions=[Retraction("last message", of_rules=1)], kind="order")
     if previous_kind(before) == "off the record":
@@ -133,13 +137,16 @@ def _sentences(text: str, run: Sequence[Part]) -> list[list[Part]]:
 
 
 def directive_of(part: Part) -> Directive:
-    return Directive(one_line(part.text), cast(InstructionCategory, part.rule_category), part.is_for_this_chat)
+    category = cast(InstructionCategory, part.rule_category)
+    return Directive(one_line(part.text), category, part.is_for_this_chat, is_personal=part.is_personal)
 
 
 def _cued(part: Part) -> GivenOrder:
     """A condition in a language whose grammar we do not read: the model is shown all of it."""
     text = one_line(part.text)
-    return GivenOrder(text, Trigger(kind="condition", cue=text), part.is_for_this_chat, refers_back=False)
+    return GivenOrder(
+        text, Trigger(kind="condition", cue=text), part.is_for_this_chat, False, is_personal=part.is_personal
+    )
 
 
 def _retractions(text: str, parts: Sequence[Part]) -> Iterator[Retraction]:

@@ -11,6 +11,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.domain.readings import TELLING, Comparison
 from gateway.language.dating import undated
 from gateway.language.keywords import frame
@@ -52,6 +53,8 @@ class Reconciler:
     async def verdict(self, owner: Owner, message: Message, finding: Finding) -> Verdict:
         text, at = undated(finding.text), message.created_at
         known = await self.nearest(owner, message, text)
+        # What holds for one project replaces nothing that holds elsewhere.
+        home = finding.project_in(message)
         pairs = [(undated(m.text), text) if at < m.updated_at else (text, undated(m.text)) for m in known]
         twins, leads, odds = [], list[tuple[Memory, Sequence[str]]](), {}
         cosines, comparisons = (
@@ -67,8 +70,12 @@ class Reconciler:
                 # The answer holds all that its lead did, and the lead alone would crowd it out.
                 leads += [(memory, ())] * (memory.status == "active" and memory.category == "fact" and not memory.core)
             elif says_again(finding.text, memory.text, compared, cosine):
-                twins.append(memory)
-            elif _may_conflict(finding, memory, at) and compared.replaces > _OUT_OF_THE_QUESTION:
+                twins += [memory] * (memory.project in ("", home))
+            elif (
+                memory.project in (home, message.project)
+                and _may_conflict(finding, memory, at)
+                and compared.replaces > _OUT_OF_THE_QUESTION
+            ):
                 # It is the value that differs, so two texts are most alike without it.
                 framed = await self.models.cosine(frame(text), frame(undated(memory.text)))
                 lead = (framed + await self.models.matter(text, undated(memory.text))) / 2 - crowding
@@ -90,17 +97,17 @@ class Reconciler:
     async def nearest(
         self, owner: Owner, message: Message, text: str, limit: int = _COMPARED, least: float = _UNRELATED
     ) -> list[Memory]:
-        """Of exactly this scope and this speaker, whatever their status. Without the index, by their words alone."""
-        database, embed = self.search.database, self.search.embedder.embed
+        """That this speaker may change, whatever their status. Without the index, by their words alone."""
+        database, embed, reach = self.search.database, self.search.embedder.embed, Reach.of(message)
         vector, found = await embed(text, "mining"), await memories.related(database, owner, message.scope, text)
         near = {}
         with self.faults.guard("index"):
-            near = await self.search.index.nearest(owner, message.scope, "memory", vector, 2 * limit)
+            near = await self.search.index.nearest(owner, reach, "memory", vector, 2 * limit)
             found += await MEMORIES.by_seq(database, owner, near.keys() - {memory.seq for memory in found})
         scored = [
             (near[m.seq].similarity if m.seq in near else float(vector @ await embed(undated(m.text), "mining")), m)
             for m in found
-            if m.scope == message.scope and (m.speaker in ("", message.name) or not message.name)
+            if reach.may_change(m) and (m.speaker in ("", message.name) or not message.name)
         ]
         best = [memory for score, memory in sorted(scored, key=lambda one: -one[0])[:limit] if score > least]
         earlier = [memory for memory in best if memory.status == "superseded"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.language.keywords import terms
 from gateway.language.markup import MASK, masked
 from gateway.memory.search import Query, Search
@@ -26,7 +27,7 @@ async def referent(
     words = set(terms(text, settings.stop_words))
     found = []
     with faults.guard("index"):
-        found = await search.messages(owner, ordering.scope, Query(None, dict.fromkeys(names or words, 1.0)), 10)
+        found = await search.messages(owner, Reach.of(ordering), Query(None, dict.fromkeys(names or words, 1.0)), 10)
 
     def fit(message: Message) -> tuple[int, bool, bool, int, int]:
         has = set(terms(message.content[:_READ], settings.stop_words))

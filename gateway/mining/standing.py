@@ -8,6 +8,7 @@ from gateway.domain.findings import Directive, GivenOrder
 from gateway.domain.memories import Instruction
 from gateway.domain.messages import Message
 from gateway.domain.orders import Order
+from gateway.domain.projects import Reach
 from gateway.ids import new_id
 from gateway.language.keywords import frame, signed_words
 from gateway.mining.odds import of_replacing_a_rule, says_again
@@ -31,7 +32,7 @@ class Ruling:
 async def ruling(session: Session, models: Models, owner: Owner, message: Message, directive: Directive) -> Ruling:
     here = message.conversation if directive.this_chat else ""
     known = [
-        one for one in await instructions.from_chat(session, owner, message.scope) if one.conversation in ("", here)
+        one for one in await instructions.from_chat(session, owner, Reach.of(message)) if one.conversation in ("", here)
     ]
     known, twin, rivals = known[-_COMPARED:], None, []
     for one, chances in zip(
@@ -39,7 +40,7 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
     ):
         cosine = await models.cosine(directive.text, one.text)
         if says_again(directive.text, one.text, chances, cosine):
-            twin = one if one.conversation == here else twin
+            twin = one if one.conversation == here and one.project in ("", directive.project_in(message)) else twin
         elif (
             of_replacing_a_rule(chances, (cosine + await models.cosine(frame(directive.text), frame(one.text))) / 2)
             >= 0
@@ -58,7 +59,9 @@ async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -
     here = message.conversation if directive.this_chat else ""
     current = await INSTRUCTIONS.by_id(tx, owner, [one.id for one in ruled.rivals])
     current = [one for one in current if one.status == "active" and one.from_chat]
-    rivals = [one for one in current if one.conversation == here]
+    # A project's rule stands in for a general one there, as a conversation's does.
+    project = directive.project_in(message)
+    rivals = [one for one in current if one.conversation == here and (one.project or not project)]
     outdated = any(one.updated_at > at for one in rivals)
     for rival in () if outdated else rivals:
         await INSTRUCTIONS.update(tx, owner, rival.id, status="superseded")
@@ -66,6 +69,7 @@ async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -
     new = Instruction(
         id=new_id("ins"),
         scope=message.scope,
+        project=project,
         conversation=here,
         text=directive.text,
         category=directive.category,
@@ -85,6 +89,7 @@ async def order(tx: Session, owner: Owner, message: Message, given: GivenOrder, 
     new = Order(
         id=new_id("ord"),
         scope=message.scope,
+        project=given.project_in(message),
         text=given.text,
         kind=trigger.kind,
         conversation=message.conversation if by_turn or given.this_chat else "",
@@ -99,14 +104,18 @@ async def order(tx: Session, owner: Owner, message: Message, given: GivenOrder, 
         created_at=message.created_at,
         updated_at=message.created_at,
     )
-    for known in await orders.waiting(tx, owner, message.scope):
+    for known in await orders.waiting(tx, owner, Reach.of(message)):
         if _is_replaced(known, new):
             await ORDERS.update(tx, owner, known.id, status="cancelled", updated_at=message.created_at)
     await ORDERS.insert(tx, owner, new)
 
 
 def _is_replaced(known: Order, new: Order) -> bool:
-    if known.kind != new.kind or known.conversation != new.conversation or known.created_at > new.created_at:
+    if (known.kind, known.project, known.conversation) != (
+        new.kind,
+        new.project,
+        new.conversation,
+    ) or known.created_at > new.created_at:
         return False
     if new.kind == "condition":
         return signed_words(known.cue) == signed_words(new.cue) and "also" not in signed_words(new.text)

@@ -6,12 +6,14 @@ from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gateway.domain.readings import Comparison, Mark, Part
 from gateway.language.sentences import sentence_spans
+from gateway.models.at_work import corrected
 from gateway.models.encoder import WEIGHTS, Encoded, Tongue, Vector, session
 from gateway.models.features import Token, comparer_input, gist, reader_input
-from gateway.models.labels import ACTS, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
+from gateway.models.labels import ACTS, AT_WORK, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
 from gateway.models.mapping import Mapping, mapped
 
 _CUTS = list(accumulate(map(len, GROUPS)))[:-1]
@@ -30,19 +32,23 @@ _STILL_PLAYING = 3.5
 
 
 def read(
-    tongue: Tongue, text: str, said: Sequence[tuple[int, Encoded]], before: Encoded | None, in_role: bool
+    tongue: Tongue, text: str, said: Sequence[tuple[int, Encoded]], before: Encoded | None, in_role: bool, at_work: bool
 ) -> list[Part]:
     rows, tokens = reader_input(text, said, before)
-    scores = _head(f"reader-{tongue}").run(None, {"tokens": rows[None].astype(np.float32)})[0][0]
-    is_said = [bool(token.end) for token in tokens]
-    scores, rows = scores[is_said], rows[is_said]
+    is_said, own = [bool(token.end) for token in tokens], len(before.ids) if before else 0
+    scores = _scores(f"reader-{tongue}", rows)[is_said]
     scores[:, ACTS.index("role")] += _STILL_PLAYING * in_role
-    tokens = [token for token in tokens if token.end]
-    cuts = [*_starts(text, tokens, scores[:, _STARTS]), len(tokens)]
-    return [
-        _part(tongue, text, tokens[first:last], scores[first:last], np.append(gist(rows[first:last]), 1))
-        for first, last in pairwise(cuts)
-    ]
+    if at_work:
+        second = _scores(f"at-work-{tongue}", rows[own:])[is_said[own:]]
+        scores[:, _STARTS] = (scores[:, _STARTS] + 2 * second[:, -1]) / 3
+    rows, tokens = rows[is_said], [token for token in tokens if token.end]
+    parts = []
+    for first, last in pairwise([*_starts(text, tokens, scores[:, _STARTS]), len(tokens)]):
+        part = _part(tongue, text, tokens[first:last], scores[first:last], np.append(gist(rows[first:last]), 1))
+        if at_work:
+            part = corrected(part, dict(zip(AT_WORK, _shares(second[first:last, :-1].mean(0)), strict=True)))
+        parts.append(part)
+    return parts
 
 
 def compare(tongue: Tongue, later: Encoded, earlier: Encoded) -> Comparison:
@@ -109,6 +115,10 @@ def _marks(text: str, tokens: Sequence[Token], scores: Vector) -> tuple[Mark, ..
 def _is_in_a_word(text: str, at: int) -> bool:
     """In a script that spaces its words."""
     return 0 < at < len(text) and text[at - 1 : at + 1].isalnum() and max(text[at - 1 : at + 1]) < "\u0e00"
+
+
+def _scores(head: str, rows: NDArray[np.float16]) -> Vector:
+    return np.asarray(_head(head).run(None, {"tokens": rows[None].astype(np.float32)})[0][0])
 
 
 def _shares(scores: Vector) -> list[float]:

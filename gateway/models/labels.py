@@ -14,3 +14,5 @@ MARKS = ("starts", "topic", "name", "relation")
 GROUPS = (ACTS, CATEGORIES, RULE_CATEGORIES, SENSITIVE, FLAGS, MARKS)
 # Of a later statement to an earlier one. The comparer's fourth output is whether a request refers to it.
 RELATIONS = ("apart", "repeats", "replaces")
+# Of a part that is said in a project. That head's last output is whether a part starts at the token.
+AT_WORK = ("convention", "setup", "decision", "person", "manner", "passing")

@@ -63,7 +63,9 @@ class Models:
         encoding = self._encoding(text, tongue or self.tongue(text), purpose)
         return encoding.result() if encoding.done() else await asyncio.shield(asyncio.wrap_future(encoding))
 
-    async def read(self, text: str, purpose: Purpose, before: str = "", in_role: bool = False) -> list[Part]:
+    async def read(
+        self, text: str, purpose: Purpose, before: str = "", in_role: bool = False, at_work: bool = False
+    ) -> list[Part]:
         """`before` is the assistant's previous reply."""
         if not (spans := chunks(text)):
             return []
@@ -71,7 +73,7 @@ class Models:
         tongue = self.tongue(text, context(before)) if len(text) < 25 else self.tongue(text)
         said = [(start, await self.encode(text[start:end], purpose, tongue)) for start, end in spans]
         asked = await self.encode(context(before), purpose, tongue) if context(before) else None
-        return await self._run(purpose, lambda: heads.read(tongue, text, said, asked, in_role))
+        return await self._run(purpose, lambda: heads.read(tongue, text, said, asked, in_role, at_work))
 
     async def compare(self, pairs: Sequence[tuple[str, str]], purpose: Purpose) -> list[Comparison]:
         """Of each later text with an earlier one."""

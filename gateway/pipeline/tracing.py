@@ -34,6 +34,6 @@ def detail(prepared: Exchange | Bypass) -> dict[str, Any]:
     timings = {stage: round(milliseconds, 2) for stage, milliseconds in prepared.guard.timings.items()}
     if isinstance(prepared, Bypass):
         return {"identified": {}, "timings": timings, "memories": [], "quotes": []}
-    how, place = ("named_by", "agent", "scope", "mode", "access", "budget"), prepared.thread.place
+    how, place = ("named_by", "agent", "scope", "project", "mode", "access", "budget"), prepared.thread.place
     identified = {name: getattr(prepared.caller, name) for name in how} | {"turn": place and place.turn}
     return {"identified": identified, "timings": timings, **from_json(prepared.scores)}

@@ -50,7 +50,7 @@ async def candidates(
     query = Query(vector, weights, 0 if question.speaker else _NEEDED * (1 + is_own), 3 * _NEEDED * is_own)
     found = Found(
         *await asyncio.gather(
-            search.memories(caller.owner, caller.scope, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
+            search.memories(caller.owner, caller.reach, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
             _messages(search, caller, question, query),
         )
     )
@@ -66,19 +66,19 @@ def _context_weight(question: Question) -> float:
 
 
 async def _messages(search: Search, caller: Caller, question: Question, query: Query) -> list[Candidate[Message]]:
-    owner, scope = caller.owner, caller.scope
+    owner, reach = caller.owner, caller.reach
     if not question.looks_back:
         # Only close matches will be quoted, with their replies.
         return await search.messages(
-            owner, scope, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3, int(question.is_personal)
+            owner, reach, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3, int(question.is_personal)
         )
     scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
-    matches = await search.messages(owner, scope, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1)
+    matches = await search.messages(owner, reach, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1)
     dated: dict[str, Candidate[Message]] = {}
     for period in question.periods[:2]:
         if period.days <= _SHORT_PERIOD:
             start, end = period.bounds(caller.timezone)
-            said = await messages.between(search.database, owner, scope, start, end, _OF_A_DAY)
-            said = said or await messages.between(search.database, owner, scope, end, end + TOLD_WITHIN, _OF_A_DAY)
+            said = await messages.between(search.database, owner, reach, start, end, _OF_A_DAY)
+            said = said or await messages.between(search.database, owner, reach, end, end + TOLD_WITHIN, _OF_A_DAY)
             dated |= {message.id: Candidate(message) for message in said}
     return list((dated | {one.item.id: one for one in matches}).values())

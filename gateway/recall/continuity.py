@@ -18,8 +18,8 @@ _CONVERSATIONS_RESUMED = 3
 async def with_this_conversation(
     found: Recollection, session: Session, caller: Caller, place: Place, turns_seen: int, settings: Settings
 ) -> Recollection:
-    owner, scope, shared = caller.owner, caller.scope, settings.working_memory.per == "user"
-    spoke_at = await messages.last_spoke_at(session, owner, scope, place.human.id if place.human else "")
+    owner, scope, shared = caller.owner, caller.scope, settings.working_memory.is_shared(caller.project)
+    spoke_at = await messages.last_spoke_at(session, owner, caller.reach, place.human.id if place.human else "")
     recent = _visible(await messages.branch(session, owner, place.parent, caller.recent_messages), scope)
     fields, summary = {}, ""
     if shared or place.parent or caller.conversation:
@@ -35,7 +35,7 @@ async def with_other_agents(
 ) -> Recollection:
     since = now - timedelta(hours=hours)
     theirs = await messages.with_others(
-        session, caller.owner, caller.scope, caller.agent, since, caller.recent_messages
+        session, caller.owner, caller.reach, caller.agent, since, caller.recent_messages
     )
     both = {message.id: message for message in (*theirs, *found.recent)}
     return replace(found, recent=sorted(both.values(), key=lambda message: (message.created_at, message.seq)))
@@ -46,7 +46,7 @@ async def with_last_conversation(
 ) -> Recollection:
     """If the last one was only a word or two, the one before it too."""
     owner, scope, resumed, fields = caller.owner, caller.scope, list[Message](), dict(found.working_memory)
-    for conversation in await conversations.previous(session, owner, scope, current, _CONVERSATIONS_RESUMED):
+    for conversation in await conversations.previous(session, owner, caller.reach, current, _CONVERSATIONS_RESUMED):
         if len(resumed) < length // 2 + 1:
             resumed += _visible(await messages.branch(session, owner, conversation.head, length), scope)
             fields = await working_memories.visible(session, owner, scope, conversation.id) | fields

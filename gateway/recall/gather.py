@@ -19,11 +19,12 @@ from gateway.language.lists import is_list_edit, list_named
 from gateway.language.markup import prose
 from gateway.memory import orders
 from gateway.memory.freshness import Freshness
+from gateway.memory.projects import named_in
 from gateway.memory.search import Search
 from gateway.memory.user_cache import UserCache, UserState
 from gateway.models.encoder import Vector
 from gateway.models.local import Models
-from gateway.recall import continuity, past_questions, series
+from gateway.recall import brief, continuity, past_questions, series
 from gateway.recall.candidates import candidates, embed_question
 from gateway.recall.hints import applying
 from gateway.recall.past_questions import PastQuestion
@@ -59,6 +60,8 @@ class Cue:
     turns_seen: int
     settings: Settings
     now: datetime
+    # It has no project, and names the one that it is shown.
+    is_visiting: bool = False
 
     @property
     def turn(self) -> int:
@@ -99,9 +102,13 @@ class Recall:
         return await already_sent(self._database, cue.caller, cue.place, cue.turns, cue.prompt.provider_keeps, cue.now)
 
     async def gather(self, cue: Cue, guard: Guard) -> Recollection:
-        caller, settings, said, attempt = cue.caller, cue.settings, cue.said, guard.attempt
+        settings, said, attempt = cue.settings, cue.said, guard.attempt
         found = Recollection(cue.turn, bool(cue.prompt.schema) or any(map(asks_for_format, said[-1:])))
         state = await attempt("store", self._state(cue), UserState(), _EARLY)
+        if not cue.caller.project and (named := named_in(said, state.projects)):
+            cue = replace(cue, caller=replace(cue.caller, project=named), is_visiting=True)
+            state = await attempt("store", self._state(cue), state, _EARLY)
+        caller = cue.caller
         found = await attempt("store", self._with_thread(found, cue, state), found, _EARLY)
         unsent = [message.content for message in found.recent if message.role == "user" and len(said) == 1]
         glance = await attempt("embedder", self._glance("".join(said[-1:])), (), _EARLY)
@@ -127,6 +134,10 @@ class Recall:
         is_tight = caller.budget < _TIGHT
         is_brief = question.is_personal and not question.recalls and (is_tight or not question.looks_back)
         found = replace(found, is_brief=is_brief, recalls=question.recalls)
+        if caller.project and cue.recipe.always_budget and (question.looks_back or not cue.is_visiting):
+            found = replace(found, brief=brief.in_order(state.brief, found))
+            last_task = brief.with_last_task(found, self._database, caller, cue.conversation)
+            found = await attempt("store", last_task, found, _LATE)
         return await attempt("store", self._with_requested(found, cue, question, hits, past), found, _LATE)
 
     async def run_tool(self, call: ToolCall, caller: Caller, settings: Settings, now: datetime) -> str:
@@ -140,7 +151,7 @@ class Recall:
         # With no topic filter, every category competes.
         wanted: Sequence[Category] = list(always) if cue.settings.ranking.relevance else get_args(Category)
         limits = {category: max(_CONSIDERED, always.get(category, 0)) for category in wanted}
-        return await self._cache.get(cue.caller.owner, cue.caller.scope, limits)
+        return await self._cache.get(cue.caller.owner, cue.caller.reach, limits)
 
     async def _with_thread(self, found: Recollection, cue: Cue, state: UserState) -> Recollection:
         database, caller, place, settings = self._database, cue.caller, cue.place, cue.settings
@@ -160,6 +171,8 @@ class Recall:
     ) -> list[Instruction]:
         here = ("", cue.conversation)
         known = [row for row in state.instructions if row.category in cue.recipe.instructions]
+        if cue.is_visiting:
+            known = [replace(row, context_hints=(row.text,)) if row.project else row for row in known]
         found = [row for row in known if row.conversation in here and not row.context_hints]
         if hinted := [row for row in known if row.conversation in here and row.context_hints]:
             matching = applying(hinted, "".join(cue.said[-1:]), question, vector, self._search.embedder, cue.settings)

@@ -26,7 +26,7 @@ async def look_up(
     now: datetime,
     categories: Collection[Category] = (),
 ) -> tuple[list[Ranked[Memory]], list[Ranked[Message]]]:
-    state = await cache.get(caller.owner, caller.scope, {})
+    state = await cache.get(caller.owner, caller.reach, {})
     question = read_question([text], (), state.speakers, now.astimezone(caller.timezone).date(), settings.stop_words)
     # Whoever searches is asking about the past, in whatever words.
     question = replace(question, asks=True, looks_back=True, is_lookup=False)

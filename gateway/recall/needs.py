@@ -46,7 +46,7 @@ async def with_sources(found: Found, session: Session, caller: Caller, question:
     told = {ids[0]: one for one in found.memories if (ids := sources.get(one.item.id))}
     messages = {one.item.id: one for one in found.messages}
     for row in await MESSAGES.by_id(session, caller.owner, told):
-        if row.scope in ("", caller.scope) and not row.hidden and row.kind != "replaced":
+        if caller.reach.sees(row) and not row.hidden and row.kind != "replaced":
             memory, known = told[row.id], messages.get(row.id, Candidate(row))
             passage = known.passage if question.looks_back and known.similarity else _passage(memory.item, row.content)
             messages[row.id] = known._replace(

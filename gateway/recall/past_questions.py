@@ -106,11 +106,11 @@ def past_question(text: str, today: date, settings: Settings) -> PastQuestion | 
 async def count(session: Session, caller: Caller, asked: PastQuestion, now: datetime, leaving_out: str) -> list[Tally]:
     zone, named = caller.timezone, asked.periods
     if not named:
-        first = await tallies.first_spoke_at(session, caller.owner, caller.scope) or now
+        first = await tallies.first_spoke_at(session, caller.owner, caller.reach) or now
         # The first message may tell of the days before it.
         named = (Period(min(first, now).astimezone(zone).date() - timedelta(7), now.astimezone(zone).date()),)
     return [
-        await tally(session, caller.owner, caller.scope, period, asked.activity, zone, leaving_out) for period in named
+        await tally(session, caller.owner, caller.reach, period, asked.activity, zone, leaving_out) for period in named
     ]
 
 

@@ -23,8 +23,8 @@ async def with_linked(found: Found, search: Search, caller: Caller, question: Qu
     for name in (await _meant(found, search, question))[:_FOLLOWED]:
         terms = dict.fromkeys(question.terms, 0.3) | dict.fromkeys(stems(name), 1.0)
         query = Query(await search.embedder.embed(f"{name}: {question.text}"), terms)
-        known = await search.memories(caller.owner, caller.scope, query, _SEARCHED)
-        said = await search.messages(caller.owner, caller.scope, query, _SEARCHED)
+        known = await search.memories(caller.owner, caller.reach, query, _SEARCHED)
+        said = await search.messages(caller.owner, caller.reach, query, _SEARCHED)
         _link(memories, [one for one in known if one.item.status == "active" and is_named(name, one.item.text)])
         _link(messages, [one for one in said if one.item.role == "user" and is_named(name, one.item.content)])
     return Found(list(memories.values()), list(messages.values()))

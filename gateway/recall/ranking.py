@@ -98,7 +98,9 @@ def _rank_memories(
     seen, shown = set[tuple[str, ...]](), Counter[str]()
     for at, entry in enumerate(ranked):
         category = entry.item.category
-        if not (entry.kept or (entry.reason in gate.REASONS and shown[category] < recipe.always.get(category, 0))):
+        # A project's own are in its brief.
+        is_due = not entry.item.project and shown[category] < recipe.always.get(category, 0)
+        if not (entry.kept or (entry.reason in gate.REASONS and is_due)):
             continue
         if (words := _words(entry.item.text)) in seen:
             ranked[at] = entry._replace(reason="duplicate", kept=False)

@@ -18,7 +18,7 @@ _MOST_EDITS, _MOST_RULES = 500, 12
 
 async def list_edits(session: Session, caller: Caller, asked: str, conversation: str) -> list[Message]:
     """Every change to the list that is named `asked`. A change that names none is to the list last spoken of."""
-    edits = await messages.of_kind(session, caller.owner, caller.scope, "list edit", _MOST_EDITS)
+    edits = await messages.of_kind(session, caller.owner, caller.reach, "list edit", _MOST_EDITS)
     # Of an edited message, the last version.
     edits = list({(edit.conversation, edit.turn): edit for edit in edits}.values())
     last: dict[str, str] = {}
@@ -59,7 +59,7 @@ async def versions(search: Search, caller: Caller, asked: str, found: Found, flo
 
 async def _changed_rules(search: Search, caller: Caller, subjects: Sequence[str], floor: float) -> set[str]:
     """Those on one of the subjects, with the one that holds now."""
-    given = await instructions.ever_given(search.database, caller.owner, caller.scope, _MOST_RULES)
+    given = await instructions.ever_given(search.database, caller.owner, caller.reach, _MOST_RULES)
     if all(rule.status == "active" for rule in given):
         return set()
     vectors = np.stack([await search.embedder.embed(text, "request") for text in subjects])

@@ -59,5 +59,5 @@ async def run_tool(
         today, words = now.astimezone(caller.timezone).date(), folded(storable(text_at(arguments, "activity"))).split()
         period = Period(today - timedelta(min(days, MOST_DAYS) - 1), today)
         activity = activity_named(words, settings.activities) if words else None
-        result = as_figures(await tally(search.database, caller.owner, caller.scope, period, activity, caller.timezone))
+        result = as_figures(await tally(search.database, caller.owner, caller.reach, period, activity, caller.timezone))
     return json.dumps(result, ensure_ascii=False)

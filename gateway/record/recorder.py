@@ -15,7 +15,7 @@ from gateway.memory import orders
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.threads import is_large
 from gateway.settings import Settings
-from gateway.storage import additions, conversations, jobs, messages
+from gateway.storage import additions, conversations, jobs, messages, projects
 from gateway.storage.changes import erased_since
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Database, Session
@@ -115,11 +115,14 @@ class _TurnWriter:
         new = Conversation(
             id=place.conversation,
             scope=caller.scope,
+            project=caller.project,
             agent=caller.agent,
             metadata=metadata,
             created_at=at,
             updated_at=at,
         )
+        if caller.project:
+            await projects.note(tx, self._owner, caller.project, caller.project_marks, at)
         # A conversation that is new here has no past, though the place may name one that was erased meanwhile.
         return Place(place.conversation, place.turn) if await CONVERSATIONS.insert(tx, self._owner, new) else place
 
@@ -139,6 +142,7 @@ class _TurnWriter:
         message = Message(
             id=new_id("msg"),
             scope=outcome.caller.scope,
+            project=outcome.caller.project,
             conversation=place.conversation,
             parent=parent,
             turn=place.turn,

@@ -13,6 +13,7 @@ from gateway.settings.schema import Wording
 class Section(StrEnum):
     INSTRUCTIONS = "STANDING INSTRUCTIONS"
     USER = "USER CONTEXT"
+    BRIEF = "PROJECT BRIEF"
     WORKING = "WORKING MEMORY"
     EARLIER = "EARLIER CONVERSATIONS"
     HISTORY = "HISTORY DATA"
@@ -41,7 +42,11 @@ class Block:
     def __init__(self, budget: float, wording: Wording) -> None:
         # The blank line that parts the block from the client's text counts too.
         self._left = budget - tokens(f"\n\n{_OPEN}\n{_CLOSE}")
-        self._notes = {Section.USER: wording.user_context, Section.EARLIER: wording.earlier_conversations}
+        self._notes = {
+            Section.USER: wording.user_context,
+            Section.BRIEF: wording.project_brief,
+            Section.EARLIER: wording.earlier_conversations,
+        }
         self._lines: dict[Section, dict[Any, str]] = {section: {} for section in Section}
 
     def room(self, section: Section) -> float:

@@ -8,6 +8,7 @@ from gateway.domain.recall import Recollection
 from gateway.rewrite.block import PER_TURN, Block, Section, enclosed, inert
 from gateway.rewrite.draft import Draft
 from gateway.rewrite.lines import state_line
+from gateway.rewrite.sections.brief import add_brief
 from gateway.rewrite.sections.conversation import add_recent, add_summary, add_working_memory
 from gateway.rewrite.sections.history import add_history
 from gateway.rewrite.sections.instructions import add_guidelines, add_instructions, add_orders
@@ -44,11 +45,13 @@ def pack(
         counted = add_history(draft, found.history)
         quotes.add_series(found.series)
     memories.give_way_to([*counted, *add_recent(draft, found.recent)])
+    add_brief(draft, found.brief)
     needed = directed or found.turn > 1 or caller.guidelines != settings.wording.guidelines or found.asks_for_format
     if needed:
         add_guidelines(draft, caller.guidelines, draft.share(_FOR_GUIDELINES))
     quotes.add_resumed(found.resumed)
     quotes.add_found(found.quotes, memories, found.is_brief, found.recalls)
+    quotes.add_last_task(found.last_task)
     # On a first turn with nothing to follow, one is enough, and takes only room that is spare.
     if not needed:
         add_guidelines(

@@ -230,6 +230,10 @@ class WorkingMemory(Section):
     template: tuple[Annotated[str, Field(pattern=r"^\w[\w ]{0,39}$")], ...]
     per: Literal["conversation", "user"]
 
+    def is_shared(self, project: str) -> bool:
+        """What is noted in a project must not leave it."""
+        return self.per == "user" and not project
+
 
 class Conversations(Section):
     titles: bool
@@ -271,6 +275,7 @@ class Rule(Section):
 
 class Wording(Section):
     user_context: str
+    project_brief: str
     earlier_conversations: str
     user_asked: str
     order_due: str

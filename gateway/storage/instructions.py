@@ -2,18 +2,19 @@
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction
+from gateway.domain.projects import Reach
 from gateway.storage.database import Session
-from gateway.storage.table import IN_SCOPE, Table
+from gateway.storage.table import CHANGEABLE, IN_REACH, Table
 
 INSTRUCTIONS = Table("instructions", Instruction, cached=True)
 
 
-async def in_force(session: Session, owner: Owner, scope: str) -> list[Instruction]:
+async def in_force(session: Session, owner: Owner, reach: Reach) -> list[Instruction]:
     """The user's own, and those that the app set for everyone."""
     sql = f"""
         SELECT {INSTRUCTIONS.columns} FROM instructions
-        WHERE app = ? AND user_id IN (?, '') AND status = 'active' AND enabled = 1 AND {IN_SCOPE}"""
-    return [INSTRUCTIONS.read(row) for row in await session.run(sql, *owner, scope)]
+        WHERE app = ? AND user_id IN (?, '') AND status = 'active' AND enabled = 1 AND {IN_REACH}"""
+    return [INSTRUCTIONS.read(row) for row in await session.run(sql, *owner, *reach)]
 
 
 async def listed(session: Session, owner: Owner, status: str, after: int, limit: int) -> list[Instruction]:
@@ -21,12 +22,12 @@ async def listed(session: Session, owner: Owner, status: str, after: int, limit:
     return await INSTRUCTIONS.select(session, owner, rest, status, after, limit)
 
 
-async def from_chat(session: Session, owner: Owner, scope: str) -> list[Instruction]:
-    rest = "AND status = 'active' AND source = 'extracted_from_chat' AND scope = ?"
-    return await INSTRUCTIONS.select(session, owner, rest, scope)
+async def from_chat(session: Session, owner: Owner, reach: Reach) -> list[Instruction]:
+    rest = f"AND status = 'active' AND source = 'extracted_from_chat' AND {CHANGEABLE}"
+    return await INSTRUCTIONS.select(session, owner, rest, *reach)
 
 
-async def ever_given(session: Session, owner: Owner, scope: str, limit: int) -> list[Instruction]:
+async def ever_given(session: Session, owner: Owner, reach: Reach, limit: int) -> list[Instruction]:
     """The newest from chat, with those that a later one replaced."""
-    rest = f"AND status IN ('active', 'superseded') AND source = 'extracted_from_chat' AND {IN_SCOPE}"
-    return await INSTRUCTIONS.select(session, owner, f"{rest} ORDER BY seq DESC LIMIT ?", scope, limit)
+    rest = f"AND status IN ('active', 'superseded') AND source = 'extracted_from_chat' AND {IN_REACH}"
+    return await INSTRUCTIONS.select(session, owner, f"{rest} ORDER BY seq DESC LIMIT ?", *reach, limit)

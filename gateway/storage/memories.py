@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Memory
+from gateway.domain.projects import Reach
 from gateway.storage import changes, memory_keys
 from gateway.storage.database import Session, marks
-from gateway.storage.table import IN_SCOPE, OWNED, Table, following, to_column
+from gateway.storage.table import IN_REACH, OWNED, Table, following, to_column
 
 MEMORIES = Table("memories", Memory, cached=True)
 _LONGEST_LINEAGE = 100
@@ -36,13 +37,13 @@ async def remove(tx: Session, owner: Owner, memory: Memory) -> None:
     await changes.log(tx, owner, "memory", memory)
 
 
-async def leading(session: Session, owner: Owner, scope: str, limits: Mapping[Category, int]) -> list[Memory]:
-    """For each category, the newest active memories that a request in `scope` may see."""
+async def leading(session: Session, owner: Owner, reach: Reach, limits: Mapping[Category, int]) -> list[Memory]:
+    """For each category, the newest active memories that are within reach and no project's."""
     one = f"""
         SELECT * FROM (SELECT {MEMORIES.columns} FROM memories WHERE {OWNED} AND status = 'active' AND category = ?
-        AND {IN_SCOPE} AND (expires_at IS NULL OR expires_at > ?) ORDER BY updated_at DESC LIMIT ?) AS newest"""
+        AND {IN_REACH} AND (expires_at IS NULL OR expires_at > ?) ORDER BY updated_at DESC LIMIT ?) AS newest"""
     now = to_column(datetime.now(UTC))
-    args = [value for category, limit in limits.items() for value in (*owner, category, scope, now, limit)]
+    args = [value for category, limit in limits.items() for value in (*owner, category, reach.scope, "", now, limit)]
     return (
         [MEMORIES.read(row) for row in await session.run(" UNION ALL ".join([one] * len(limits)), *args)]
         if limits
@@ -50,9 +51,14 @@ async def leading(session: Session, owner: Owner, scope: str, limits: Mapping[Ca
     )
 
 
-async def at_the_core(session: Session, owner: Owner, scope: str, limit: int) -> list[Memory]:
-    rest = f"AND core = 1 {_CURRENT} AND {IN_SCOPE} ORDER BY updated_at DESC LIMIT ?"
-    return await MEMORIES.select(session, owner, rest, datetime.now(UTC), scope, limit)
+async def at_the_core(session: Session, owner: Owner, reach: Reach, limit: int) -> list[Memory]:
+    rest = f"AND core = 1 {_CURRENT} AND {IN_REACH} ORDER BY updated_at DESC LIMIT ?"
+    return await MEMORIES.select(session, owner, rest, datetime.now(UTC), *reach, limit)
+
+
+async def of_project(session: Session, owner: Owner, reach: Reach, limit: int) -> list[Memory]:
+    rest = f"AND project <> '' AND project = ? {_CURRENT} AND {IN_REACH} ORDER BY updated_at DESC LIMIT ?"
+    return await MEMORIES.select(session, owner, rest, reach.project, datetime.now(UTC), *reach, limit)
 
 
 async def listed(

@@ -6,11 +6,12 @@ from datetime import datetime
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message, MessageKind
 from gateway.domain.names import Name
+from gateway.domain.projects import Reach
 from gateway.domain.prompts import Role
 from gateway.language.text import storable
 from gateway.storage import changes, revisions
 from gateway.storage.database import Session, marks
-from gateway.storage.table import IN_SCOPE, OWNED, Table, to_time
+from gateway.storage.table import IN_REACH, OWNED, Table, to_time
 
 MESSAGES = Table("messages", Message)
 # A tool loop can put this many steps between two messages that are worth showing.
@@ -97,9 +98,9 @@ async def latest(session: Session, owner: Owner, role: Role, limit: int) -> list
     return await MESSAGES.select(session, owner, "AND role = ? ORDER BY created_at DESC LIMIT ?", role, limit)
 
 
-async def last_spoke_at(session: Session, owner: Owner, scope: str, other_than: str) -> datetime | None:
-    sql = f"SELECT created_at FROM messages WHERE {OWNED} AND role = 'user' AND {IN_SCOPE} AND id <> ?"
-    rows = await session.run(f"{sql} ORDER BY created_at DESC LIMIT 1", *owner, scope, other_than)
+async def last_spoke_at(session: Session, owner: Owner, reach: Reach, other_than: str) -> datetime | None:
+    sql = f"SELECT created_at FROM messages WHERE {OWNED} AND role = 'user' AND {IN_REACH} AND id <> ?"
+    rows = await session.run(f"{sql} ORDER BY created_at DESC LIMIT 1", *owner, *reach, other_than)
     return to_time(rows[0][0]) if rows else None
 
 
@@ -128,7 +129,7 @@ async def speakers(session: Session, owner: Owner) -> dict[str, str]:
 
 
 async def around(
-    session: Session, owner: Owner, scope: str, centres: Collection[int], turns: int, others: Collection[int]
+    session: Session, owner: Owner, reach: Reach, centres: Collection[int], turns: int, others: Collection[int]
 ) -> list[Message]:
     """The messages with these numbers, and those within so many `turns` of the `centres`."""
     near = f"""
@@ -139,17 +140,17 @@ async def around(
     seqs = f"SELECT seq FROM ({near}) AS near UNION SELECT seq FROM messages WHERE seq IN ({marks(others)})"
     sql = f"""
         SELECT {MESSAGES.columns} FROM messages WHERE seq IN ({seqs})
-        AND app || '' = ? AND user_id = ? AND {IN_SCOPE} AND hidden = 0 AND kind <> 'replaced'"""
-    return [MESSAGES.read(row) for row in await session.run(sql, *centres, *others, *owner, scope)]
+        AND app || '' = ? AND user_id = ? AND {IN_REACH} AND hidden = 0 AND kind <> 'replaced'"""
+    return [MESSAGES.read(row) for row in await session.run(sql, *centres, *others, *owner, *reach)]
 
 
 async def between(
-    session: Session, owner: Owner, scope: str, start: datetime, end: datetime, limit: int
+    session: Session, owner: Owner, reach: Reach, start: datetime, end: datetime, limit: int
 ) -> list[Message]:
     """What was said from `start` to before `end`, newest first."""
-    rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0
+    rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND created_at < ? AND {IN_REACH} AND hidden = 0
         AND content <> '' AND kind <> 'replaced' ORDER BY created_at DESC LIMIT ?"""
-    return await MESSAGES.select(session, owner, rest, start, end, scope, limit)
+    return await MESSAGES.select(session, owner, rest, start, end, *reach, limit)
 
 
 async def ancestors(session: Session, owner: Owner, end: str | None, since_turn: int) -> set[str]:
@@ -164,19 +165,19 @@ async def ancestors(session: Session, owner: Owner, end: str | None, since_turn:
     return {row[0] for row in await session.run(sql, *owner, end, *owner, since_turn)}
 
 
-async def of_kind(session: Session, owner: Owner, scope: str, kind: MessageKind, limit: int) -> list[Message]:
+async def of_kind(session: Session, owner: Owner, reach: Reach, kind: MessageKind, limit: int) -> list[Message]:
     """The newest, oldest first."""
-    rest = f"AND kind <> '' AND kind = ? AND {IN_SCOPE} AND hidden = 0 ORDER BY created_at DESC, seq DESC LIMIT ?"
-    return (await MESSAGES.select(session, owner, rest, kind, scope, limit))[::-1]
+    rest = f"AND kind <> '' AND kind = ? AND {IN_REACH} AND hidden = 0 ORDER BY created_at DESC, seq DESC LIMIT ?"
+    return (await MESSAGES.select(session, owner, rest, kind, *reach, limit))[::-1]
 
 
 async def with_others(
-    session: Session, owner: Owner, scope: str, agent: str, since: datetime, limit: int
+    session: Session, owner: Owner, reach: Reach, agent: str, since: datetime, limit: int
 ) -> list[Message]:
     """The newest of what was said with other agents, oldest first."""
-    rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND agent NOT IN ('', ?) AND {IN_SCOPE}
+    rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND agent NOT IN ('', ?) AND {IN_REACH}
         AND hidden = 0 AND content <> '' ORDER BY created_at DESC, seq DESC LIMIT ?"""
-    return (await MESSAGES.select(session, owner, rest, since, agent, scope, limit))[::-1]
+    return (await MESSAGES.select(session, owner, rest, since, agent, *reach, limit))[::-1]
 
 
 async def by_reply_id(session: Session, owner: Owner, reply_id: str) -> Message | None:

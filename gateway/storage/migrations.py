@@ -145,6 +145,21 @@ MIGRATIONS = (
     DELETE FROM jobs WHERE kind = 'digest';
     CREATE INDEX jobs_aside ON jobs (kind, bulk, seq) WHERE kind <> 'mine'
     """,
+    """
+    ALTER TABLE conversations ADD COLUMN project TEXT NOT NULL DEFAULT '';
+    ALTER TABLE messages ADD COLUMN project TEXT NOT NULL DEFAULT '';
+    ALTER TABLE memories ADD COLUMN project TEXT NOT NULL DEFAULT '';
+    ALTER TABLE instructions ADD COLUMN project TEXT NOT NULL DEFAULT '';
+    ALTER TABLE orders ADD COLUMN project TEXT NOT NULL DEFAULT '';
+    CREATE INDEX memories_by_project ON memories (app, user_id, project, updated_at) WHERE project <> '';
+    DROP INDEX messages_counted;
+    CREATE INDEX messages_counted ON messages (app, user_id, role, created_at, scope, project, conversation, id, hidden)
+        WHERE hidden = 0 AND content <> '';
+
+    CREATE TABLE projects (
+        seq {serial}, {owned}, id TEXT NOT NULL, marks TEXT NOT NULL, created_at BIGINT NOT NULL,
+        UNIQUE (app, user_id, id))
+    """,
 )
 
 

@@ -12,6 +12,7 @@ from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.names import Name
 from gateway.domain.orders import Order
+from gateway.domain.projects import Project
 from gateway.domain.prompts import ToolCall
 from gateway.domain.removals import Removal
 from gateway.domain.traces import Trace
@@ -19,12 +20,13 @@ from gateway.storage import revisions
 from gateway.storage.database import Session, marks
 
 OWNED = "app = ? AND user_id = ?"
-# A request sees its own scope and what has none.
-IN_SCOPE = "scope IN ('', ?)"
+# Each takes a `Reach`: what it sees, and what it may change.
+IN_REACH = "scope IN ('', ?) AND project IN ('', ?)"
+CHANGEABLE = "scope = ? AND project IN ('', ?)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
-Row = TypeVar("Row", Conversation, Edit, Message, Memory, Instruction, Order, Removal, Trace, WorkingMemory)
+Row = TypeVar("Row", Conversation, Edit, Message, Memory, Instruction, Order, Project, Removal, Trace, WorkingMemory)
 
 
 def of_user_or_app(whose: Owner) -> str:

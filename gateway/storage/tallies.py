@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gateway.domain.caller import Owner
+from gateway.domain.projects import Reach
 from gateway.storage.database import Session
-from gateway.storage.table import IN_SCOPE, OWNED, to_column, to_time
+from gateway.storage.table import IN_REACH, OWNED, to_column, to_time
 
-_WITHIN = f"created_at >= ? AND created_at < ? AND {IN_SCOPE} AND hidden = 0 AND content <> '' AND id <> ?"
+_WITHIN = f"created_at >= ? AND created_at < ? AND {IN_REACH} AND hidden = 0 AND content <> '' AND id <> ?"
 _MAYBE_ACCENTED = re.compile("[aeioucnsz]|[^ -~]")
 # With more, to read every message is quicker.
 _MOST_WORDS = 6
@@ -26,18 +27,24 @@ class Said(NamedTuple):
 
 
 async def counts(
-    session: Session, owner: Owner, scope: str, start: datetime, end: datetime, leaving_out: str
+    session: Session, owner: Owner, reach: Reach, start: datetime, end: datetime, leaving_out: str
 ) -> tuple[int, int]:
     """Conversations, and messages."""
     sql = f"""
         SELECT COUNT(DISTINCT conversation), COUNT(*) FROM messages
         WHERE {OWNED} AND role IN ('user', 'assistant') AND {_WITHIN}"""
-    [(conversations, messages)] = await session.run(sql, *owner, to_column(start), to_column(end), scope, leaving_out)
+    [(conversations, messages)] = await session.run(sql, *owner, to_column(start), to_column(end), *reach, leaving_out)
     return conversations, messages
 
 
 async def said(
-    session: Session, owner: Owner, scope: str, start: datetime, end: datetime, leaving_out: str, words: Collection[str]
+    session: Session,
+    owner: Owner,
+    reach: Reach,
+    start: datetime,
+    end: datetime,
+    leaving_out: str,
+    words: Collection[str],
 ) -> list[Said]:
     """The user's own messages, oldest first, apart from their orders; of an edited one, the last version.
 
@@ -53,11 +60,11 @@ async def said(
             AND {wanted.replace("_at ", "_at + 0 ")})
         ORDER BY created_at"""
     # The idle operations keep SQLite on the index of turns.
-    within = (to_column(start), to_column(end), scope, leaving_out)
+    within = (to_column(start), to_column(end), *reach, leaving_out)
     return list(map(Said._make, await session.run(sql, *owner, *within, *likes, *within)))
 
 
-async def first_spoke_at(session: Session, owner: Owner, scope: str) -> datetime | None:
-    sql = f"SELECT created_at FROM messages WHERE {OWNED} AND role = 'user' AND {IN_SCOPE} ORDER BY created_at LIMIT 1"
-    rows = await session.run(sql, *owner, scope)
+async def first_spoke_at(session: Session, owner: Owner, reach: Reach) -> datetime | None:
+    sql = f"SELECT created_at FROM messages WHERE {OWNED} AND role = 'user' AND {IN_REACH} ORDER BY created_at LIMIT 1"
+    rows = await session.run(sql, *owner, *reach)
     return to_time(rows[0][0]) if rows else None

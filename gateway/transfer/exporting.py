@@ -11,6 +11,7 @@ from gateway.domain.edits import Edit
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
+from gateway.domain.projects import Project
 from gateway.domain.removals import Removal
 from gateway.storage import links
 from gateway.storage.conversations import CONVERSATIONS
@@ -20,6 +21,7 @@ from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.storage.projects import PROJECTS
 from gateway.storage.removals import REMOVALS
 from gateway.storage.working_memories import WORKING_MEMORIES
 from gateway.transfer.records import FORMAT
@@ -29,6 +31,8 @@ Json = dict[str, Any]
 
 async def export(session: Session, owner: Owner) -> AsyncIterator[list[Json]]:
     """Pages of records, each after those that it refers to."""
+    async for projects in PROJECTS.pages(session, owner):
+        yield [as_record(row) for row in projects]
     async for conversations in CONVERSATIONS.pages(session, owner):
         yield [as_record(row) for row in conversations]
     async for messages in MESSAGES.pages(session, owner):
@@ -60,7 +64,9 @@ async def with_links(session: Session, owner: Owner, items: Sequence[Memory | In
     return records
 
 
-def as_record(row: Conversation | Message | Memory | Instruction | Order | Removal | Edit | WorkingMemory) -> Json:
+def as_record(
+    row: Project | Conversation | Message | Memory | Instruction | Order | Removal | Edit | WorkingMemory,
+) -> Json:
     values = {key: timestamp(value) if isinstance(value, datetime) else value for key, value in asdict(row).items()}
     del values["seq"]
     return {"type": type(row).__name__.lower(), "format": FORMAT, **values}

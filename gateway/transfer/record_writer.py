@@ -11,6 +11,7 @@ from gateway.domain.edits import Edit
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Conversation, Message, WorkingMemory
 from gateway.domain.orders import Order
+from gateway.domain.projects import Project
 from gateway.domain.removals import Removal
 from gateway.language.text import digest
 from gateway.settings import Settings
@@ -21,6 +22,7 @@ from gateway.storage.edits import EDITS
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
+from gateway.storage.projects import PROJECTS
 from gateway.storage.removals import REMOVALS
 from gateway.storage.working_memories import WORKING_MEMORIES
 from gateway.transcript.fingerprints import fingerprint, trail
@@ -32,6 +34,7 @@ from gateway.transfer.records import (
     MemoryRecord,
     MessageRecord,
     OrderRecord,
+    ProjectRecord,
     Record,
     RemovalRecord,
     WorkingMemoryRecord,
@@ -61,6 +64,8 @@ class RecordWriter:
 
     async def add(self, tx: Session, record: Record) -> bool:
         """Whether it was new."""
+        if isinstance(record, ProjectRecord):
+            return await PROJECTS.insert(tx, self._owner, Project(**self._values(record, Project))) is not None
         if isinstance(record, ConversationRecord):
             return await self._conversation(tx, record)
         if isinstance(record, MessageRecord):
@@ -89,7 +94,7 @@ class RecordWriter:
 
     async def add_item(self, tx: Session, record: MemoryRecord | InstructionRecord) -> Memory | Instruction | None:
         text = self._text(record.text)
-        key = digest(record.scope, text, record.category, str(record.created_at or ""))
+        key = digest(record.scope, text, record.category, str(record.created_at or ""), *filter(None, [record.project]))
         item: Memory | Instruction | None
         if isinstance(record, MemoryRecord):
             values = self._values(record, Memory, id=record.id or f"mem_{key}", text=text)
@@ -161,7 +166,14 @@ class RecordWriter:
 
     async def _thread(self, tx: Session, record: MessageRecord) -> _Thread:
         at = record.created_at or self._now
-        new = Conversation(id=record.conversation, scope=record.scope, agent=record.agent, created_at=at, updated_at=at)
+        new = Conversation(
+            id=record.conversation,
+            scope=record.scope,
+            project=record.project,
+            agent=record.agent,
+            created_at=at,
+            updated_at=at,
+        )
         stored = await CONVERSATIONS.insert(tx, self._owner, new) or await CONVERSATIONS.get(tx, self._owner, new.id)
         head = await MESSAGES.get(tx, self._owner, stored.head if stored else None)
         if head:

@@ -79,7 +79,16 @@ class Record(BaseModel):
         return keyword(value)
 
 
-class ConversationRecord(Record):
+class _InProject(Record):
+    project: Label = ""
+
+
+class ProjectRecord(Record):
+    id: Id
+    marks: Annotated[tuple[Label, ...], Field(max_length=100)] = ()
+
+
+class ConversationRecord(_InProject):
     id: Id
     agent: Label = ""
     title: str = ""
@@ -91,7 +100,7 @@ class ConversationRecord(Record):
     updated_at: Time | None = None
 
 
-class MessageRecord(Record):
+class MessageRecord(_InProject):
     conversation: Id
     role: Literal["user", "assistant", "tool"]
     content: str = Field(validation_alias=AliasChoices("content", "text"))
@@ -114,7 +123,7 @@ class MessageRecord(Record):
     tells: bool = False
 
 
-class MemoryRecord(Record):
+class MemoryRecord(_InProject):
     text: Text
     category: Category = "fact"
     confidence: float = Field(default=1.0, ge=0, le=1)
@@ -135,7 +144,7 @@ class MemoryRecord(Record):
     used_in: tuple[Id, ...] = ()
 
 
-class InstructionRecord(Record):
+class InstructionRecord(_InProject):
     text: Text
     category: InstructionCategory = "communication"
     priority: Priority = 5
@@ -150,7 +159,7 @@ class InstructionRecord(Record):
     messages: tuple[Id, ...] = ()
 
 
-class OrderRecord(Record):
+class OrderRecord(_InProject):
     id: Annotated[Id, Field(pattern="^ord_")]
     text: Text
     kind: OrderKind
@@ -205,6 +214,7 @@ class EditRecord(Record):
 
 
 TYPES: dict[str, type[Record]] = {
+    "project": ProjectRecord,
     "conversation": ConversationRecord,
     "message": MessageRecord,
     "memory": MemoryRecord,

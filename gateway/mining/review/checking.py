@@ -112,7 +112,8 @@ class Checker:
         replaced = [
             (old, await self.reconciler.remainder(old, finding.text, lambda one: one.replaces))
             for old in known.memories(note.replaces)[:_MOST_MEANT]
-            if old not in same and old.status == "active" and old.updated_at < message.created_at
+            if old not in same and old.project in (finding.project_in(message), message.project)
+            if old.status == "active" and old.updated_at < message.created_at
             if await self._of_replacing(finding, source, old) >= _MAY_REPLACE
         ]
         verdict = Verdict(finding) if same else await self.reconciler.verdict(owner, message, finding)

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, Memory
+from gateway.domain.projects import Reach
 from gateway.domain.readings import FORGETTING
 from gateway.mining.reconciling import Reconciler
 from gateway.mining.review.stretch import Turn
@@ -40,7 +41,7 @@ async def known_to(reconciler: Reconciler, owner: Owner, turns: Sequence[Turn]) 
     own = [m for m in await MEMORIES.by_id(database, owner, made) if m.status in ("active", "superseded")]
     rules = [
         one
-        for one in await instructions.from_chat(database, owner, first.scope)
+        for one in await instructions.from_chat(database, owner, Reach.of(first))
         if one.conversation in ("", first.conversation) and one.created_at <= last.created_at
     ][-_MOST_RULES:]
     shown: list[Memory | Instruction] = [*own, *rules]

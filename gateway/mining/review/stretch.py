@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.domain.readings import FORGETTING, NOT_OWN, TELLING, Part
 from gateway.language.markup import prose
 from gateway.language.secrets import REDACTED
@@ -74,9 +75,9 @@ async def read_stretch(
     for job in waiting:
         message = await MESSAGES.get(session, job.owner, job.subject)
         is_full = sum(tokens(turn.asked + turn.shown) for turn in turns) > _MOST_TOKENS
-        # One speaker's words in one scope: a review must not carry anything from one to another.
+        # One speaker's words in one scope and project: a review must not carry anything from one to another.
         first = turns[0].message if turns else message
-        if is_full or (message and first and (message.scope, message.name) != (first.scope, first.name)):
+        if is_full or (message and first and (Reach.of(message), message.name) != (Reach.of(first), first.name)):
             break
         taken.append(job)
         if message and (turn := await _turn(session, models, job, message, settings)):

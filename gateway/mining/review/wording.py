@@ -58,6 +58,7 @@ async def finding_of(
     hints = (one_line(hint) for hint in note.hints if 0 < len(hint.strip()) <= _LONGEST_HINT and redact(hint) == hint)
     return replace(
         found,
+        is_personal=all(part.is_personal for part in source.parts),
         sensitive=private,
         core=not private and any(part.is_core for part in source.parts),
         names=_names(note, found.text, f"{said} {turn.asked}"),

@@ -23,7 +23,7 @@ _WHOLE_TOKENS = 175
 # Characters. In a longer message, even a question may tell something.
 _BRIEF = 160
 # Shares of the budget.
-_FOR_THE_BEST, _FOR_A_LIST, _FOR_ONE_RESUMED = 0.45, 0.8, 0.2
+_FOR_THE_BEST, _FOR_A_LIST, _FOR_ONE_RESUMED, _FOR_ONE_UNASKED = 0.45, 0.8, 0.2, 0.05
 
 
 class Quotes:
@@ -49,11 +49,15 @@ class Quotes:
                 draft.block.add(Section.EARLIER, note, ("",))
                 break
 
-    def add_resumed(self, messages: Sequence[Message]) -> None:
+    def add_resumed(self, messages: Sequence[Message], share: float = _FOR_ONE_RESUMED) -> None:
         for message in sorted(messages, key=lambda message: (message.created_at, message.seq), reverse=True):
-            room = min(self._room(message), self._draft.share(_FOR_ONE_RESUMED))
+            room = min(self._room(message), self._draft.share(share))
             if self._draft.is_new(message) and (text := opening(message.content, room)):
                 self._add(message, text)
+
+    def add_last_task(self, messages: Sequence[Message]) -> None:
+        said = VisibleText(self._draft.shown.values() if messages else ())
+        self.add_resumed([one for one in messages if not _is_covered(one, said, False)], _FOR_ONE_UNASKED)
 
     def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines, briefly: bool, recalls: bool) -> None:
         draft = self._draft
@@ -75,7 +79,9 @@ class Quotes:
         for at, entry in enumerate(wanted):
             message = entry.item
             within = [memory for memory in memories.shown if _is_in(memory, message.content)]
-            if within and _is_covered(message, said, to_the_letter=crowded or len(message.content) > _BRIEF):
+            if (within or message.project) and _is_covered(
+                message, said, to_the_letter=crowded or len(message.content) > _BRIEF
+            ):
                 continue
             room = self._room(message) + crowded * sum(tokens(draft.shown[memory.id]) for memory in within)
             if briefly and within and len(message.content) <= _BRIEF and not particulars(message.content) - shown_words:

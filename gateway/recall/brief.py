@@ -1,0 +1,28 @@
+"""What a conversation in a project starts with: what is known of the work, and what was last being done."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gateway.domain.caller import Caller
+from gateway.domain.memories import Memory
+from gateway.domain.recall import Recollection
+from gateway.storage import conversations, messages
+from gateway.storage.database import Session
+
+_LAST_MESSAGES = 4
+
+
+def in_order(known: Sequence[Memory], found: Recollection) -> list[Memory]:
+    """What the operator set, then the nearest to the request, then the newest."""
+    nearness = {entry.item.id: entry.parts["similarity"] for entry in found.memories}
+    fit = [memory for memory in known if not memory.sensitive]
+    return sorted(fit, key=lambda one: (one.source == "extracted_from_chat", -nearness.get(one.id, 0)))
+
+
+async def with_last_task(found: Recollection, session: Session, caller: Caller, current: str) -> Recollection:
+    last = await conversations.last_in_project(session, caller.owner, caller.reach, current)
+    said = await messages.branch(session, caller.owner, last.head, _LAST_MESSAGES) if last else []
+    # Nobody asked for these, so they hold nothing private, and no order that could be acted on again.
+    fit = [one for one in said if caller.reach.sees(one) and not (one.hidden or one.sensitive or one.kind)]
+    asked = {one.turn for one in fit if one.role == "user"}
+    return replace(found, last_task=[one for one in fit if one.turn in asked])
