@@ -28,6 +28,7 @@ from gateway.mining.review.reviewer import Reviewer
 from gateway.models.local import Models
 from gateway.pipeline.stages import Pipeline
 from gateway.recall.gather import Recall
+from gateway.recall.replay import Unrecorded
 from gateway.record.outbox import Outbox
 from gateway.record.recorder import Recorder
 from gateway.runtime.backlog import Backlog
@@ -100,7 +101,10 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
 
         cache, traces, search = UserCache(database), TraceWriter(database), Search(database, index, embedder)
         freshness = Freshness(database, index, indexer, cache, backlog, faults)
-        erasures = ErasureLog(database, cache.forget, embedder.forget, models.forget, forget_readings)
+        unrecorded = Unrecorded()
+        erasures = ErasureLog(
+            database, cache.forget, unrecorded.forget, embedder.forget, models.forget, forget_readings
+        )
         await erasures.notice()
         eraser, importer = Eraser(database, erasures, traces, backlog, faults), Importer(database, erasures, backlog)
 
@@ -117,7 +121,7 @@ async def open_parts(live: LiveSettings) -> AsyncIterator[Parts]:
 
         outbox, recall, recorder = (
             Outbox(faults),
-            Recall(search, models, cache, freshness),
+            Recall(search, models, cache, freshness, unrecorded),
             Recorder(database, backlog),
         )
         identifier, promises = (

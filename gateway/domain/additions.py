@@ -22,6 +22,10 @@ class Addition:
     turns_sent: int = 0
 
 
+# Each turn's fingerprint and addition, from the one that built the block.
+Run = tuple[tuple[str, Addition], ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Sent:
     """All that was added to a conversation since its block was built."""
@@ -34,6 +38,7 @@ class Sent:
     since_turn: int
     # This very turn's, on a retry or in a tool loop.
     own: Addition | None
+    run: Run
     # By id: memories that were shown and are no longer true; instructions and orders that no longer hold.
     outdated: Mapping[str, str] = field(default_factory=dict)
     withdrawn: Mapping[str, str] = field(default_factory=dict)

@@ -74,6 +74,8 @@ class Caller:
     guidelines: tuple[str, ...]
     placement: Placement
     timezone: ZoneInfo
+    # A call of the client's own. What was added to the turns that it resends is added again, and nothing more.
+    is_housekeeping: bool = False
     # What the client said of its repository, by which the project is known again.
     project_marks: tuple[str, ...] = ()
 

@@ -63,7 +63,11 @@ class Exchange:
     def status(self) -> MemoryStatus:
         if self.guard.is_degraded:
             return MemoryStatus.DEGRADED
-        return MemoryStatus.INJECTED if self.caller.access.reads else MemoryStatus.SKIPPED
+        return (
+            MemoryStatus.INJECTED
+            if self.caller.access.reads and not self.caller.is_housekeeping
+            else MemoryStatus.SKIPPED
+        )
 
     @property
     def is_stored(self) -> bool:

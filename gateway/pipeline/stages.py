@@ -74,13 +74,15 @@ class Pipeline:
         sent = await stage("recall", recall.already_sent(cue, layout.append_only), None, by=1)
         sent = still_fitting(sent, layout, settings)
         found, placed = Recollection(cue.turn), replay(sent, layout)
-        if not (sent and sent.own):
+        if not (caller.is_housekeeping or (sent and sent.own)):
             found = await stage("recall", recall.gather(cue, guard), found)
             found = found.promising(await stage("recall", self._promise(cue, found), None, by=1))
             placed = await stage("rewrite", place_block(found, sent, layout, caller, settings, now), placed)
 
         spliced = splice(request.dialect, request.document, placed)
         body, placed = await stage("rewrite", spliced, (request.document.body, Placed()))
+        if layout.append_only and not (untouched.is_stored or request.is_dry or caller.is_housekeeping):
+            recall.hold(cue, sent, placed.addition)
         weighed = scores(found, placed.addition.shown, all_of_them=request.is_dry)
         return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed)
 

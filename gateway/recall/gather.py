@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import get_args
 
-from gateway.domain.additions import Sent
+from gateway.domain.additions import Addition, Sent
 from gateway.domain.caller import Caller
 from gateway.domain.memories import Category, Instruction
 from gateway.domain.messages import Place
@@ -30,7 +30,7 @@ from gateway.recall.hints import applying
 from gateway.recall.past_questions import PastQuestion
 from gateway.recall.question import asks_for_format, focus, read_question
 from gateway.recall.ranking import foremost, rank
-from gateway.recall.replay import already_sent
+from gateway.recall.replay import Unrecorded, already_sent, recorded
 from gateway.recall.tools import run_tool
 from gateway.runtime.guard import Guard
 from gateway.settings import Settings
@@ -86,9 +86,11 @@ class Cue:
 
 
 class Recall:
-    def __init__(self, search: Search, models: Models, cache: UserCache, freshness: Freshness) -> None:
+    def __init__(
+        self, search: Search, models: Models, cache: UserCache, freshness: Freshness, unrecorded: Unrecorded
+    ) -> None:
         self._database, self._search, self._models = search.database, search, models
-        self._cache, self._freshness = cache, freshness
+        self._cache, self._freshness, self._unrecorded = cache, freshness, unrecorded
 
     def begin(self, text: str) -> None:
         """Embedding is the longest step, so it starts while the request is still being located."""
@@ -97,9 +99,17 @@ class Recall:
     async def already_sent(self, cue: Cue, append_only: bool) -> Sent | None:
         # First, since what the user just said may take back what was sent.
         await self._freshness.wait_for(cue.caller.owner, cue.settings)
-        if not (append_only and cue.place):
+        caller, turns, keeps = cue.caller, cue.turns, cue.prompt.provider_keeps
+        if not (append_only and turns.turns):
             return None
-        return await already_sent(self._database, cue.caller, cue.place, cue.turns, cue.prompt.provider_keeps, cue.now)
+        run, again = ((), False) if cue.place and caller.access.writes else self._unrecorded.find(caller, turns)
+        if cue.place and not run:
+            run, again = await recorded(self._database, caller, cue.place, turns, keeps)
+        return await already_sent(self._database, caller, run, again, turns, keeps, cue.now)
+
+    def hold(self, cue: Cue, sent: Sent | None, addition: Addition) -> None:
+        if cue.turns.turns and addition.since_turn:
+            self._unrecorded.hold(cue.caller, cue.turns, sent, addition)
 
     async def gather(self, cue: Cue, guard: Guard) -> Recollection:
         settings, said, attempt = cue.settings, cue.said, guard.attempt

@@ -1,15 +1,17 @@
 """What the gateway already sent upstream in this conversation, and must send again just as it was."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
-from gateway.domain.additions import Addition, Sent
+from cachetools import TTLCache
+
+from gateway.domain.additions import Addition, Run, Sent
 from gateway.domain.caller import Caller, Owner
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message, Place
 from gateway.domain.orders import Order
+from gateway.language.text import digest
 from gateway.storage import additions
 from gateway.storage.database import Session
 from gateway.storage.instructions import INSTRUCTIONS
@@ -20,40 +22,76 @@ from gateway.storage.table import Table
 from gateway.transcript.turns import StoredTurns
 
 Row = TypeVar("Row", Memory, Message, Instruction, Order)
+# Turns, and seconds since their last step.
+_MOST_HELD, _HELD_FOR = 2000, 3600
+
+
+class Unrecorded:
+    """The additions to turns that are not stored, such as a sub-agent's. Their next step must find them unchanged."""
+
+    def __init__(self) -> None:
+        self._runs = TTLCache[str, Run](_MOST_HELD, _HELD_FOR)
+
+    def hold(self, caller: Caller, turns: StoredTurns, sent: Sent | None, addition: Addition) -> None:
+        own = () if sent and sent.own else ((turns.human(turns.newest).fingerprint, addition),)
+        self._runs[_key(caller, turns, turns.newest)] = (*(sent.run if sent else ()), *own)
+
+    def find(self, caller: Caller, turns: StoredTurns) -> tuple[Run, bool]:
+        """With whether it ends in the newest turn."""
+        # A turn's first request starts afresh: the same words may open another conversation, hours later.
+        if turns.turns[-1].steps and (run := self._runs.get(_key(caller, turns, turns.newest))):
+            return run, True
+        return self._runs.get(_key(caller, turns, turns.newest - 1), ()) if turns.newest else (), False
+
+    def forget(self) -> None:
+        self._runs.clear()
+
+
+def _key(caller: Caller, turns: StoredTurns, at: int) -> str:
+    turn = turns.human(at).fingerprint, turns.trail(at)
+    return digest(*caller.owner, *caller.reach, caller.agent, caller.conversation or "", *turn)
+
+
+async def recorded(
+    session: Session, caller: Caller, place: Place, turns: StoredTurns, provider_keeps: bool
+) -> tuple[Run, bool]:
+    """With whether it ends in the newest turn."""
+    own = await additions.of_message(session, caller.owner, place.human.id) if place.human else None
+    # A side call about the same message, with less history, has a layout of its own.
+    again = own is not None and (provider_keeps or own.turns_sent == len(turns.turns))
+    run = await additions.run_to(session, caller.owner, place.human.id if place.human and again else place.parent)
+    is_visible = all(scope in ("", caller.scope) for scope, _, _ in run)
+    return tuple((mark, addition) for _, mark, addition in run if is_visible), again
 
 
 async def already_sent(
-    session: Session, caller: Caller, place: Place, turns: StoredTurns, provider_keeps: bool, now: datetime
+    session: Session, caller: Caller, run: Run, again: bool, turns: StoredTurns, provider_keeps: bool, now: datetime
 ) -> Sent | None:
     """None where the block must be built anew: at the start, after compaction, or after a deletion."""
-    owner = caller.owner
-    own = await additions.of_message(session, owner, place.human.id) if place.human else None
-    # A side call about the same message, with less history, has a layout of its own.
-    again = own is not None and (provider_keeps or own.turns_sent == len(turns.turns))
-    run = await additions.run_to(session, owner, place.human.id if place.human and again else place.parent)
-    if not run or any(scope not in ("", caller.scope) for scope, _, _ in run):
+    if not run:
         return None
     # Where the provider keeps the history, it has the earlier additions, and only this turn's can be sent again.
     resent = run[len(run) - again :] if provider_keeps else run
-    after = _placed([(mark, addition) for _, mark, addition in resent], turns, again)
+    after = _placed(resent, turns, again)
     if after is None:
         return None
     shown: dict[str, None] = {}
-    for _, _, addition in run:
+    for _, addition in run:
         shown = {id: None for id in (*shown, *addition.shown) if id not in addition.retracted}
     sent = Sent(
-        system=run[0][2].in_system,
+        system=run[0][1].in_system,
         after=after,
-        text="\n".join(text for _, _, one in run for text in (one.in_system, one.in_message)),
+        text="\n".join(text for _, one in run for text in (one.in_system, one.in_message)),
         shown=frozenset(shown),
-        since_turn=run[0][2].since_turn,
-        own=run[-1][2] if again else None,
+        since_turn=run[0][1].since_turn,
+        own=run[-1][1] if again else None,
+        run=run,
     )
-    ever_shown = {id for _, _, addition in run for id in addition.shown}
+    ever_shown = {id for _, addition in run for id in addition.shown}
     return await _with_changes(session, caller, sent, ever_shown, now)
 
 
-def _placed(run: Sequence[tuple[str, Addition]], turns: StoredTurns, again: bool) -> dict[int, str] | None:
+def _placed(run: Run, turns: StoredTurns, again: bool) -> dict[int, str] | None:
     """Each addition by the request's turn that it follows. The request may also hold turns that were never stored."""
     after, at = {}, turns.newest - (not again)
     for mark, addition in reversed(run):
