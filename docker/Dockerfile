@@ -4,7 +4,9 @@ FROM python:3.12-slim
 COPY pyproject.toml README.md LICENSE /src/
 COPY config /src/config
 COPY gateway /src/gateway
-RUN pip install --no-cache-dir /src && rm -r /src \
+# For Vertex AI: --build-arg EXTRAS=vertex
+ARG EXTRAS=
+RUN pip install --no-cache-dir "/src${EXTRAS:+[$EXTRAS]}" && rm -r /src \
     && useradd --create-home gateway && install -d -o gateway -m 700 /data
 
 USER gateway

@@ -11,37 +11,28 @@ from gateway.dialects.sse import EventParser
 from gateway.domain.errors import RequestError
 from gateway.language.secrets import redact
 from gateway.language.text import clipped, storable
+from gateway.upstream.litellm_fields import arguments
 from gateway.upstream.litellm_import import load_litellm
 from gateway.upstream.response import ProviderResponse, ReplyCutError, in_hand
 from gateway.upstream.routes import Provider
 
-_COMMON = "stream temperature top_p tools tool_choice "
-# Only these reach litellm: its other arguments could send the call elsewhere (api_base) or fake it (mock_response).
-_FIELDS: dict[Api, str] = {
-    "chat": _COMMON
-    + """messages stream_options max_tokens max_completion_tokens n stop seed presence_penalty
-        frequency_penalty logit_bias logprobs top_logprobs response_format parallel_tool_calls reasoning_effort
-        thinking top_k user""",
-    "responses": _COMMON + "input instructions max_output_tokens parallel_tool_calls reasoning text include user",
-    "messages": _COMMON + "messages system max_tokens stop_sequences thinking top_k",
-}
+_NO_GOOGLE_AUTH = ("Google Cloud SDK not found", "No module named 'google")
+_GET_GOOGLE_AUTH = 'Vertex AI needs google-auth. In the gateway\'s source folder, run: pip install ".[vertex]"'
 
 
 @asynccontextmanager
 async def translate(
     provider: Provider, dialect: Dialect, body: dict[str, Any], timeout: float
 ) -> AsyncIterator[ProviderResponse]:
-    if body.get("previous_response_id") or body.get("conversation"):
-        raise RequestError("This model's provider keeps no conversations: send the history in 'input'.")
     litellm = await asyncio.to_thread(load_litellm)
     calls = {
         "chat": litellm.acompletion,
         "responses": litellm.aresponses,
         "messages": litellm.anthropic.messages.acreate,
     }
-    fields = {name: body[name] for name in _FIELDS[dialect.api].split() if body.get(name) is not None}
     ours = {"model": provider.litellm, "api_base": provider.url, "api_key": provider.key, "timeout": timeout}
     try:
+        fields = await asyncio.to_thread(arguments, provider, dialect.api, body)
         result = await calls[dialect.api](**fields, **ours, max_retries=0, drop_params=True)
         if not fields.get("stream"):
             response = ProviderResponse.made(in_hand(_encoded(result)), is_stream=False)
@@ -51,6 +42,8 @@ async def translate(
             response = ProviderResponse.made(
                 _stream(await anext(events, None), events, dialect, provider), is_stream=True
             )
+    except RequestError:
+        raise
     except Exception as error:
         raise _as_ours(error, provider) from None
     try:
@@ -102,6 +95,8 @@ def _as_ours(error: Exception, provider: Provider) -> RequestError:
         status = 504
     # litellm may append a traceback.
     text = str(error).partition("\nTraceback")[0]
+    if any(sign in text for sign in _NO_GOOGLE_AUTH):
+        return RequestError(_GET_GOOGLE_AUTH, 503, "provider_error")
     message = clipped(redact(storable(text), known=filter(None, [provider.key])), 1000)
     refusal = RequestError(message, status if type(status) is int and 400 <= status < 600 else 502, "provider_error")
     refusal.retry_after = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))

@@ -4,6 +4,7 @@ respx plays the provider. Where the connection itself is tested, a server on loo
 """
 
 import json
+import sys
 
 import pytest
 import respx
@@ -30,6 +31,8 @@ def talk(fronted, model, monkeypatch, api, theirs):
         {"model": "messages", "litellm": "anthropic/claude-sonnet-4-5", "url": model.url.removesuffix("/v1")},
         {"model": "chat", "litellm": "mistral/small-{model}", "url": model.url},
         {"model": "gemini", "litellm": "gemini/gemini-2.5-flash", "url": model.url},
+        {"model": "openai", "litellm": "openai/gpt-4o", "url": model.url},
+        {"model": "vertex", "litellm": "vertex_ai/gemini-2.5-flash", "url": model.url},
     ]
     gateway = fronted(upstream={"routes": [{**route, "key_from": "ROUTE_KEY"} for route in routes]})
     return Talk(gateway.user(), api, "Be brief.", model=theirs)
@@ -156,6 +159,104 @@ def test_what_cannot_be_translated_is_refused(talk, model):
     assert talk.post(talk.body("Hello"), suffix="/input_tokens").status == 404
     assert talk.user.gateway.request("POST", "/v1/embeddings", {"model": "messages", "input": "a"}).status == 404
     assert model.requests == []
+
+
+SCHEMA = {"type": "object", "properties": {"town": {"type": "string"}}, "additionalProperties": False}
+OPENAIS = {
+    "store": False,
+    "metadata": {"team": "a"},
+    "safety_identifier": "s",
+    "service_tier": "flex",
+    "top_logprobs": 2,
+    "prompt_cache_key": "k",
+    "prompt_cache_retention": "24h",
+    "prompt_cache_options": {"mode": "explicit"},
+    "moderation": {"model": "omni-moderation-latest"},
+}
+STANDARD = {
+    "chat": {
+        **OPENAIS,
+        "functions": [{"name": "f", "parameters": SCHEMA}],
+        "function_call": "auto",
+        "n": 2,
+        "logprobs": True,
+        "modalities": ["text", "audio"],
+        "audio": {"voice": "alloy", "format": "wav"},
+        "web_search_options": {},
+        "prediction": {"type": "content", "content": "Hi"},
+    },
+    "responses": {
+        **OPENAIS,
+        "truncation": "auto",
+        "max_tool_calls": 2,
+        "prompt": {"id": "pmpt_1"},
+        "access_programs": {"a": "b"},
+        "context_management": [{"type": "compaction", "compact_threshold": 100_000}],
+    },
+    "messages": {
+        "cache_control": {"type": "ephemeral"},
+        "metadata": {"user_id": "u"},
+        "service_tier": "standard_only",
+        "container": "c",
+        "inference_geo": "us",
+        "output_config": {"format": {"type": "json_schema", "schema": SCHEMA}},
+        "context_management": {"edits": [{"type": "clear_tool_uses_20250919"}]},
+    },
+}
+
+
+@pytest.mark.parametrize(("api", "theirs"), [("chat", "openai"), ("responses", "openai"), NATIVE])
+def test_standard_fields_reach_a_provider_that_has_them(talk, model, api):
+    assert talk.post(talk.body("Hello", **STANDARD[api])).status == 200
+    assert {name: model.last.json.get(name) for name in STANDARD[api]} == STANDARD[api]
+
+
+@pytest.mark.parametrize(("api", "theirs"), [("messages", "chat")])
+def test_a_reply_format_is_translated(talk, model):
+    talk.say("Hello", output_config=STANDARD["messages"]["output_config"])
+    assert "town" in model.last.json["response_format"]["json_schema"]["schema"]["properties"]
+
+
+@pytest.mark.parametrize(
+    ("api", "theirs", "names"),
+    [
+        ("chat", "messages", "functions function_call n logprobs audio modalities moderation"),
+        ("chat", "chat", "web_search_options"),
+        ("responses", "messages", "max_tool_calls prompt top_logprobs access_programs"),
+        ("responses", "openai", "background"),
+        ("messages", "chat", "container inference_geo"),
+        ("messages", "messages", "fallbacks billing_policy"),
+    ],
+)
+def test_a_demand_that_would_be_lost_is_refused_by_name(talk, model, api, names):
+    for name in names.split():
+        got = talk.post(talk.body("Hello", **{name: STANDARD[api].get(name, True)}))
+        assert (got.status, repr(name) in got.json["error"]["message"]) == (400, True)
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("api", "theirs", "hint", "defaults"),
+    [
+        ("chat", "messages", "prompt_cache_key", {"n": 1, "logprobs": False, "modalities": ["text"], "store": False}),
+        ("responses", "chat", "truncation", {"background": False, "store": False, "top_logprobs": 0}),
+        ("messages", "chat", "cache_control", {"mcp_servers": []}),
+    ],
+)
+def test_a_hint_that_the_provider_lacks_is_logged_once_and_a_default_is_no_demand(
+    talk, model, caplog, api, hint, defaults
+):
+    for _ in range(2):
+        talk.say("Hello", **{hint: STANDARD[api][hint]}, **defaults)
+    assert not model.last.json.keys() & {hint, *defaults}
+    assert caplog.text.count(f"field {hint!r}") == 1
+
+
+@pytest.mark.parametrize(("api", "theirs"), [(api, "vertex") for api in APIS])
+def test_vertex_names_the_extra_that_it_needs(talk, monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.auth", None)
+    got = talk.post(talk.body("Hello"))
+    assert (got.status, ".[vertex]" in got.json["error"]["message"]) == (503, True)
 
 
 @each_pair
