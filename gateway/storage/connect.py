@@ -7,6 +7,7 @@ from gateway.storage import memory_keys
 from gateway.storage.database import Database
 from gateway.storage.migrations import format_of, migrate, todays_format
 from gateway.storage.sqlite import Sqlite
+from gateway.storage.sqlite_connection import require_version
 
 DATABASE_FILE = "memory.db"
 
@@ -29,6 +30,7 @@ async def open_database(settings: Storage) -> Database:
 async def stored_format(settings: Storage) -> int:
     """0 where there is no data yet. Changes nothing."""
     if not settings.url and not (settings.directory / DATABASE_FILE).exists():
+        require_version()
         return 0
     async with aclosing(await connect(settings, read_only=True)) as database:
         return await format_of(database, database)

@@ -29,6 +29,16 @@ _LOOK_EVERY_STEPS, _MOST_SLOW = 2000, 200
 _READS = re.compile(r"\s*(?:SELECT|WITH)\b")
 # To interrupt a write would undo its transaction, so only those of a few rows run on the loop.
 _BRIEF_WRITE = re.compile(r"\s*(?:BEGIN|COMMIT|INSERT)\b|.*\b(?:id|seq) = \?", re.DOTALL)
+# For RETURNING.
+_OLDEST = (3, 35)
+
+
+def require_version() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST:
+        raise GatewayError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the gateway needs {_OLDEST[0]}.{_OLDEST[1]} "
+            "or later. Use a Python with a newer one, or the Docker image, or set storage.url to a PostgreSQL database."
+        )
 
 
 class Connection:
@@ -41,6 +51,7 @@ class Connection:
 
     @classmethod
     async def open(cls, file: Path, mode: str, script: str) -> Self:
+        require_version()
         uri = f"{file.absolute().as_uri()}?mode={mode}"
         try:
             self = cls(

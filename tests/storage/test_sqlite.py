@@ -3,11 +3,15 @@
 import asyncio
 import logging
 import sqlite3
+import subprocess
+import sys
 from contextlib import aclosing, closing
 
 import pytest
 
+from gateway.domain.errors import GatewayError
 from gateway.storage.sqlite import Sqlite
+from tests.support import PATIENCE
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300000) SELECT MAX(i) FROM n"
 
@@ -53,3 +57,18 @@ def test_values_stay_out_of_a_debug_log(run, caplog):
     caplog.set_level(logging.DEBUG)
     run(lambda database: database.run(f"{COUNTING} WHERE ? <> ''", "my own words"))
     assert "my own words" not in caplog.text
+
+
+def test_too_old_a_version_stops_the_start(start_gateway, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 35, 0))
+    gateway = start_gateway()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(GatewayError, match=r"needs 3\.35 or later"):
+        gateway.restart()
+
+
+def test_too_old_a_version_fails_the_check_before_there_is_data(provider, tmp_path):
+    script = "import sqlite3; sqlite3.sqlite_version_info = (3, 34, 1); import gateway.cli; exit(gateway.cli.main())"
+    command = [sys.executable, "-c", script, "check", "--upstream", provider.url, "--data-dir", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    assert (done.returncode, "FAIL  database: this Python has SQLite" in done.stdout) == (1, True)
