@@ -1,22 +1,29 @@
 """PostgreSQL, through asyncpg."""
 
 import asyncio
+import logging
+import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Self
+from uuid import uuid4
 
 import asyncpg
 
 from gateway.domain.errors import GatewayError, StoreError
 from gateway.language.text import digest
 from gateway.storage.database import Rows, Session, Snapshot
+from gateway.storage.postgres_url import Address, read_url
 
+log = logging.getLogger(__name__)
 _WRITE_LOCK = 0x6D656D6F
 # A gateway that freezes, or loses its network, must not hold up the others for long.
 _TIMEOUTS = "SET LOCAL lock_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '{}'"
 # Eight for the background work's locks and for writing; the rest for reading.
 _CONNECTIONS = 16
+_STATEMENTS = 100
+_NO_BINDING = "the driver has no channel binding, so channel_binding=require is taken as sslmode=verify-full"
 _OUTAGES = (
     OSError,
     asyncpg.InterfaceError,
@@ -39,8 +46,10 @@ class _Connection:
         return rows
 
     async def batches(self, sql: str, size: int) -> AsyncIterator[Rows]:
-        cursor = await self._connection.cursor(sql)
-        while rows := await cursor.fetch(size):
+        # asyncpg's own cursor would leave a named statement on a pooler's connection, where the next would clash.
+        cursor = f"batches_{uuid4().hex}"
+        await self.run(f"DECLARE {cursor} NO SCROLL CURSOR FOR {sql}")
+        while rows := await self.run(f"FETCH {size} FROM {cursor}"):
             yield rows
 
 
@@ -56,14 +65,23 @@ class Postgres:
 
     @classmethod
     async def open(cls, url: str) -> Self:
+        address = read_url(url)
         try:
-            pool = await asyncpg.create_pool(url, min_size=0, max_size=_CONNECTIONS, timeout=10, reset=_as_it_is)
-            await pool.execute("SELECT 1")
-            return cls(pool)
+            # Behind a pooler, a statement prepared in one transaction is not there in the next.
+            cached = 0 if await _is_pooled(address) else _STATEMENTS
+            pool = await asyncpg.create_pool(
+                address.url,
+                min_size=0,
+                max_size=_CONNECTIONS,
+                timeout=address.timeout,
+                statement_cache_size=cached,
+                reset=_as_it_is,
+            )
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            # A URL that cannot be read is quoted in part, and the part can be its password.
-            cause = "the URL cannot be read" if isinstance(error, ValueError) else str(error) or "no answer"
-            raise GatewayError(f"storage.url: cannot connect to PostgreSQL: {cause}") from None
+            raise GatewayError(f"storage.url: cannot connect to PostgreSQL: {_cause(error, address)}") from None
+        if address.wants_channel_binding:
+            _warn_of_binding()
+        return cls(pool)
 
     async def run(self, sql: str, *args: Any) -> Rows:
         async with self._acquired() as connection:
@@ -129,13 +147,36 @@ class Postgres:
                 await self._pool.release(connection)
 
 
+async def _is_pooled(address: Address) -> bool:
+    connection = await asyncpg.connect(address.url, timeout=address.timeout, statement_cache_size=0)
+    try:
+        # A pooler greets each client with a process id of its own making.
+        serving = await connection.fetchval("SELECT pg_backend_pid()", timeout=address.timeout)
+        return address.is_pooled or serving != connection.get_server_pid()
+    finally:
+        await connection.close(timeout=address.timeout)
+
+
+def _cause(error: Exception, address: Address) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        why = f" ({_NO_BINDING})" if address.wants_channel_binding else ""
+        return f"its certificate is not trusted: {error.verify_message}{why}. sslrootcert names an authority's file"
+    # A URL that cannot be read is quoted in part, and the part can be its password.
+    return "the URL cannot be read" if isinstance(error, ValueError) else str(error) or "no answer"
+
+
+@cache
+def _warn_of_binding() -> None:
+    log.warning("storage.url: %s", _NO_BINDING)
+
+
 @contextmanager
 def _outages() -> Iterator[None]:
     try:
         yield
     except _OUTAGES as error:
         # asyncpg's error for a bad argument is of both kinds, and quotes the argument.
-        if isinstance(error, ValueError):
+        if isinstance(error, ValueError) and not isinstance(error, ssl.SSLError):
             raise
         raise StoreError(f"PostgreSQL: {str(error) or 'no answer'}") from error
 

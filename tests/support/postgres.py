@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 import asyncpg
 
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
+# PgBouncer in transaction mode before that server, with the `sslrootcert` of its certificate for 127.0.0.1.
+PGBOUNCER_URL = os.environ.get("TEST_PGBOUNCER_URL")
 
 
 @contextmanager
