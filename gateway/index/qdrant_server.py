@@ -1,13 +1,18 @@
 """A Qdrant server, through qdrant-client."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 from qdrant_client import QdrantClient
 from qdrant_client import models as q
 
+from gateway.domain.errors import GatewayError
 from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, VectorStore
 from gateway.models.encoder import Vector
+
+# The first that can weigh a word by one user's texts alone (IdfCorpusParams).
+_OLDEST = (1, 19)
 
 
 class QdrantServer(VectorStore):
@@ -16,7 +21,18 @@ class QdrantServer(VectorStore):
 
     @classmethod
     def at(cls, url: str, api_key: str | None, collection: str) -> Self:
-        return cls(QdrantClient(url=url, api_key=api_key, timeout=10, check_compatibility=False), collection)
+        client = QdrantClient(url=url, api_key=api_key, timeout=10, check_compatibility=False)
+        try:
+            version = client.info().version
+            if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
+                raise GatewayError(
+                    f"index.url: the Qdrant server is version {version}, and the gateway needs "
+                    f"{_OLDEST[0]}.{_OLDEST[1]} or later. Upgrade it, or unset index.url for the embedded index."
+                )
+        except BaseException:
+            client.close()
+            raise
+        return cls(client, collection)
 
     def state(self) -> dict[str, Any]:
         exists = self._client.collection_exists(self._name)

@@ -3,11 +3,14 @@
 import os
 import random
 import uuid
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
+import respx
 from qdrant_client import QdrantClient
 
+from gateway.domain.errors import GatewayError
 from gateway.index import qdrant_embedded
 from gateway.index.qdrant_embedded import EmbeddedQdrant
 from gateway.index.qdrant_server import QdrantServer
@@ -96,6 +99,23 @@ def test_points_and_state_outlive_the_connection(connect):
     store = connect()
     assert (store.state(), ids(store.nearest("ana", ["ana"], vector(1, 0), 5))) == ({"stamp": "s", "cursor": 4}, [1])
     store.close()
+
+
+@pytest.mark.parametrize(("version", "is_enough"), [("1.9.7", False), ("1.19.0", True), ("2.0.1-dev", True)])
+def test_the_servers_version_is_compared_by_its_numbers(dead_url, version, is_enough):
+    with respx.mock(base_url=dead_url) as server:
+        server.get("/").respond(json={"title": "qdrant", "version": version})
+        with nullcontext() if is_enough else pytest.raises(GatewayError, match=version):
+            QdrantServer.at(dead_url, None, "any").close()
+
+
+def test_too_old_a_server_is_named_at_the_start_and_chats_go_on(start_gateway, dead_url, caplog):
+    with respx.mock(base_url=dead_url) as server:
+        server.get("/").respond(json={"title": "qdrant", "version": "1.18.3"})
+        gateway = start_gateway(index={"url": dead_url})
+        assert "version 1.18.3, and the gateway needs 1.19" in caplog.text
+        assert gateway.user().ask("Hello").status == 200
+        gateway.stop()
 
 
 def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures_and_restarts(tmp_path, monkeypatch):
