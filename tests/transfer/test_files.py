@@ -41,6 +41,23 @@ def test_escapes_survive_the_cuts_in_a_long_line_and_half_an_emoji_is_replaced(u
     assert [found["text"].lstrip("x") for found in user.export()] == ["🙂" * 6000 + "\\ud83d \ufffdé \ufffd"] * 12
 
 
+@pytest.mark.parametrize("form", ["[%s]", "%s"], ids=["array", "lines"])
+def test_numbers_of_any_size_keep_their_value(user, form):
+    numbers = {"big": 2**64, "low": -(10**30), "part": 0.1, "far": 1e300}
+    record = {"type": "conversation", "id": 10**25, "title": '\\"' + "7" * 70_000, "metadata": numbers}
+    load(user, (form % json.dumps(record)).encode())
+    [found] = user.export("conversation")
+    assert (found["id"], found["metadata"]) == (str(10**25), numbers)
+
+
+@pytest.mark.parametrize(
+    ("pad", "number"), [(0, "9" * 5000), (2**16 - 600, "9" * 700), (0, "1e" + "9" * 30)], ids=["long", "cut", "power"]
+)
+def test_a_number_too_large_to_read_is_named(user, pad, number):
+    body = f'[{{"memory": "a\\\\", "b": "\\"", {" " * pad}"c": {number}}}]'
+    assert refusal(user, body.encode()).startswith("Line 1, item 1: holds a number that is too large")
+
+
 def test_a_row_that_an_editor_respelled_is_the_same_row(user):
     row = mem0("Likes café", "Zoë", categories=["User_Preferences "])
     load(user, [row])

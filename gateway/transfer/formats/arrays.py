@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from typing import IO, Any
 
 import ijson
@@ -16,20 +17,27 @@ from gateway.transfer.formats.json_lines import LONGEST_LINE, NOT_UTF8, unmarked
 WRAPPERS = frozenset({"results", "memories", "conversations"})
 _PIECE = 2**16
 _SURROGATES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+# The least that Python can be set to read. A longer integer than it reads crashes the parser, and the process with it.
+_MOST_DIGITS = 640
+_LONG_NUMBER = re.compile(f"(?<![0-9])[0-9]{{{_MOST_DIGITS + 1}}}")
+_TOO_LARGE = "holds a number that is too large to read; put it in quotes"
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 def read_items(text: IO[str]) -> Iterator[tuple[str, object]]:
     """An object that is in no array, and wraps none, is an item too."""
     events = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(events, use_float=True, multiple_values=True)
+    # With use_float, the parser refuses an integer past 64 bits.
+    parser = ijson.basic_parse_coro(events, multiple_values=True)
     items, line, next_line, size = _Items(), 1, 1, 0
     try:
         # Fed a line at a time, since the parser does not say where an error is.
-        for piece in paced(iter(lambda: _piece(text), "")):
+        for piece, has_long_number in paced(_pieces(text)):
             line, next_line, size = next_line, next_line + piece.endswith("\n"), size + len(piece)
             if size > LONGEST_LINE:
                 raise RequestError(f"longer than {LONGEST_LINE // 2**20} MiB")
+            if has_long_number:
+                raise RequestError(_TOO_LARGE)
             try:
                 parser.send(piece.encode())
             finally:
@@ -44,10 +52,10 @@ def read_items(text: IO[str]) -> Iterator[tuple[str, object]]:
         # With a value of our own, since the parser takes a blank file for a broken one.
         parser.send(b" null")
         parser.close()
-    except (ijson.JSONError, UnicodeError, RequestError) as error:
+    except (ijson.JSONError, UnicodeError, InvalidOperation, RequestError) as error:
         raise RequestError(f"Line {line}, item {items.count + 1}: {_reason(error)}") from None
     finally:
-        with suppress(ijson.JSONError):
+        with suppress(ijson.JSONError, InvalidOperation):
             parser.close()
 
 
@@ -55,7 +63,20 @@ def _reason(error: Exception) -> str:
     if isinstance(error, ijson.JSONError):
         said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         return f"not JSON ({said.splitlines()[0].rstrip('.')}); look for a stray or missing comma, quote or other text"
+    if isinstance(error, InvalidOperation):
+        return _TOO_LARGE
     return NOT_UTF8 if isinstance(error, UnicodeError) else str(error)
+
+
+def _pieces(text: IO[str]) -> Iterator[tuple[str, bool]]:
+    """Each with whether a number in it, outside the strings, has too many digits."""
+    in_string, before = False, ""
+    while piece := _piece(text):
+        parts = piece.replace("\\\\", "").replace('\\"', "").split('"')
+        outside = before + " ".join(parts[in_string::2])
+        yield piece, len(outside) > _MOST_DIGITS and bool(_LONG_NUMBER.search(outside))
+        in_string ^= len(parts) % 2 == 0
+        before = outside[-_MOST_DIGITS:] if not in_string and piece[-1].isdigit() else ""
 
 
 def _piece(text: IO[str]) -> str:
@@ -99,7 +120,7 @@ class _Items:
                 self._values += event != "map_key" and self._depth >= before
                 if self._values > MAX_VALUES:
                     raise RequestError(TOO_MANY)
-                self._builder.event(event, value)
+                self._builder.event(event, float(value) if isinstance(value, Decimal) else value)
                 if self._depth == self._floor:
                     self.count += 1
                     done.append((f"Line {self._line}, item {self.count}", self._builder.value))
