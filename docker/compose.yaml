@@ -11,6 +11,7 @@ services:
       - 127.0.0.1:8787:8787
     environment:
       # Empty means OpenAI. A model on the host is at http://host.docker.internal:PORT/v1.
+      # On Linux that misses one that listens only on 127.0.0.1, as Ollama does: use compose.host.yaml.
       MEMORY_GATEWAY_UPSTREAM__URL: ${UPSTREAM:-}
       # The name by which other services in this file reach the gateway.
       MEMORY_GATEWAY_SERVER__ALLOWED_HOSTS: "[gateway]"
