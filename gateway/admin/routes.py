@@ -47,6 +47,7 @@ OPERATIONS = [
     Operation("GET", "/apps", users.list_apps, "List apps", ""),
     Operation("GET", "/users", users.list_users, "List users", "app limit after"),
     Operation("DELETE", "/users", users.erase_user, "Erase a user, for good"),
+    Operation("POST", "/users/merge", users.merge_users, "Give this user all that another has", body=users.Merge),
     Operation("GET", "/memories", memories.list_memories, "List memories", f"{_LIST} order q category"),
     Operation("POST", "/memories", memories.add_memory, "Add a memory", body=MemoryRecord),
     Operation("GET", "/memories/{id}", memories.get_memory, "A memory, with its sources and history"),

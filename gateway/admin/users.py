@@ -3,13 +3,22 @@
 import asyncio
 from tempfile import SpooledTemporaryFile
 
+from pydantic import Field
 from starlette.responses import StreamingResponse
 
-from gateway.admin.call import Call, Json
-from gateway.domain.caller import DEFAULT_APP
+from gateway.admin.call import Body, Call, Json
+from gateway.domain.caller import DEFAULT_APP, MAX_ID_LENGTH, Owner
+from gateway.domain.errors import RequestError
+from gateway.memory.merging import merge
 from gateway.storage import users
 from gateway.transfer.exporting import export_file, timestamp
 from gateway.transfer.formats.upload import Upload
+
+_COUNTED = "conversations messages memories instructions orders projects removals edits working_memories jobs"
+
+
+class Merge(Body):
+    other: str = Field(alias="from", min_length=1, max_length=MAX_ID_LENGTH)
 
 
 async def list_apps(call: Call) -> Json:
@@ -32,6 +41,27 @@ async def list_users(call: Call) -> Json:
 async def erase_user(call: Call) -> Json:
     await call.parts.eraser.user(call.owner)
     return {"user": call.owner.user, "deleted": True}
+
+
+async def merge_users(call: Call) -> Json:
+    kept, parts = call.owner, call.parts
+    other = Owner(kept.app, (await call.body(Merge)).other)
+    if other == kept:
+        raise RequestError("'from' and 'user' name the same user.")
+    await parts.traces.flush()
+    async with call.database.transaction() as tx:
+        merged = await merge(tx, kept, other)
+    parts.backlog.wake()
+    # It is done even if this fails, and the worker tries again.
+    with parts.faults.guard("erasure"):
+        await parts.erasures.clean_up()
+    return {
+        "user": kept.user,
+        "from": other.user,
+        "moved": {table: merged.moved[table] for table in _COUNTED.split()},
+        "already_there": {table: merged.already_there[table] for table in _COUNTED.split()},
+        "renamed_conversations": merged.renamed,
+    }
 
 
 async def import_lines(call: Call) -> Json:

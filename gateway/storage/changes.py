@@ -22,7 +22,7 @@ class Change:
     seq: int
     # For an erasure there is no app, and the user is the index's key for them: the log must not keep their id.
     owner: Owner
-    kind: Kind | Erasure
+    kind: Kind | Erasure | Literal["merge"]
     subject: int
 
 
@@ -34,14 +34,46 @@ async def log_erasure(tx: Session, owner_key: str, kind: Erasure) -> None:
     await tx.run(_INSERT, "", owner_key, "", kind, 0)
 
 
+async def log_after(tx: Session, owner: Owner, message: int, memory: int) -> None:
+    """Each of the owner's memories and messages with a higher number."""
+    rows = (
+        ("memory", "memories", "", memory),
+        ("message", "messages", "AND role <> 'tool' AND content <> ''", message),
+    )
+    for kind, table, indexed, after in rows:
+        sql = f"""
+            INSERT INTO changes (app, user_id, scope, kind, subject)
+            SELECT app, user_id, scope, '{kind}', seq FROM {table} WHERE {OWNED} AND seq > ? {indexed} ORDER BY seq"""
+        await tx.run(sql, *owner, after)
+
+
+async def log_merge(tx: Session, kept: Owner, other: Owner) -> int:
+    """To the index `other` is erased. An entry of `kept`'s names that erasure as a merge, until `kept` is erased too.
+
+    Returns the erasure's number.
+    """
+    await log_erasure(tx, owner_key(other), "erasure")
+    number = await last_erasure(tx)
+    await tx.run(f"UPDATE changes SET user_id = ? WHERE {OWNED} AND kind = 'merge'", kept.user, *other)
+    await tx.run(_INSERT, *kept, "", "merge", number)
+    return number
+
+
 async def last_erasure(session: Session) -> int:
     rows = await session.run("SELECT seq FROM changes WHERE app = '' ORDER BY seq DESC LIMIT 1")
     return int(rows[0][0]) if rows else 0
 
 
 async def erasures_since(session: Session, cursor: int, *owner_keys: str) -> set[Erasure]:
-    sql = f"SELECT kind FROM changes WHERE app = '' AND user_id IN ({marks(owner_keys)}) AND seq > ?"
-    return {row[0] for row in await session.run(sql, *owner_keys, cursor)}
+    """A merge counts as in part: what is under way may still be stored, though the ids that it holds are stale."""
+    sql = f"SELECT seq, kind FROM changes WHERE app = '' AND user_id IN ({marks(owner_keys)}) AND seq > ?"
+    found = await session.run(sql, *owner_keys, cursor)
+    return {"part erased" if kind == "erasure" and await merged_into(session, seq) else kind for seq, kind in found}
+
+
+async def merged_into(session: Session, erasure: int) -> Owner | None:
+    sql = "SELECT app, user_id FROM changes WHERE seq > ? AND kind = 'merge' AND subject = ? LIMIT 1"
+    return next((Owner(*row) for row in await session.run(sql, erasure, erasure)), None)
 
 
 async def newest_of(session: Session, owner: Owner, cursor: int, limit: int, until: datetime) -> list[tuple[Kind, int]]:

@@ -43,6 +43,13 @@ async def put(tx: Session, owner: Owner, scope: str, seq: int, text: str) -> Non
         await tx.run(f"INSERT INTO memory_keys (app, user_id, scope, key, memory) VALUES {rows}", *values)
 
 
+async def put_after(tx: Session, owner: Owner, after: int) -> None:
+    """For each of the owner's memories with a higher number."""
+    sql = f"SELECT scope, seq, text FROM memories WHERE {OWNED} AND seq > ?"
+    for scope, seq, text in await tx.run(sql, *owner, after):
+        await put(tx, owner, scope, seq, text)
+
+
 async def sharing(session: Session, owner: Owner, scope: str, text: str, limit: int) -> list[int]:
     """The numbers of the memories with the most words in common."""
     keys = _keys(owner, scope, text)

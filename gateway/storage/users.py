@@ -15,6 +15,14 @@ async def remove(tx: Session, owner: Owner) -> None:
         await tx.run(f"DELETE FROM {table} WHERE {OWNED}", *owner)
 
 
+async def exists(session: Session, owner: Owner) -> bool:
+    return any([await session.run(f"SELECT 1 FROM {table} WHERE {OWNED} LIMIT 1", *owner) for table in tables()])
+
+
+async def last_number(session: Session, table: str, owner: Owner) -> int:
+    return int((await session.run(f"SELECT COALESCE(MAX(seq), 0) FROM {table} WHERE {OWNED}", *owner))[0][0])
+
+
 async def apps(session: Session) -> set[str]:
     """Those that hold any data."""
     return {row[0] for row in await session.run(" UNION ".join(f"SELECT app FROM {table}" for table in _OF_ANY_USER))}
