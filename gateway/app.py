@@ -29,8 +29,9 @@ def create_app(settings: Settings | None = None) -> Starlette:
     if origins := settings.server.allowed_origins:
         middleware.append(Middleware(CORSMiddleware, origins, ["*"], ["*"], expose_headers=OURS))
     # Routes are tried in order, and chat requests should not wait for the others to be ruled out.
-    chat = [Route(f"/{first}/{{path:path}}", Proxy()) for first in ("v1", "u")]
-    routes = [*chat, *console_routes(), *admin_routes(), Route("/{path:path}", Proxy())]
+    proxy = Proxy()
+    chat = [Route(f"/{first}/{{path:path}}", proxy) for first in ("v1", "u", "openai")]
+    routes = [*chat, *console_routes(), *admin_routes(), Route("/{path:path}", proxy)]
     app: Starlette = Starlette(routes=routes, middleware=middleware, lifespan=lambda _: _lifespan(app))
     app.state.live, app.state.is_started = LiveSettings(settings), False
     return app

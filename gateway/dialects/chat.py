@@ -1,17 +1,17 @@
 """OpenAI's chat completions."""
 
-import json
 from typing import Any
 
 from gateway.dialects import content
 from gateway.dialects.dialect import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
+from gateway.dialects.streamed_calls import StreamedCalls, tool_call
 from gateway.domain.additions import Insertions
 from gateway.domain.errors import RequestError
-from gateway.domain.prompts import Prompt, Role, ToolCall, Utterance
+from gateway.domain.prompts import Prompt, Role, Utterance
 
-_REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
+REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 
 
 class Chat:
@@ -20,7 +20,7 @@ class Chat:
     def read_prompt(self, body: dict[str, Any]) -> Prompt:
         messages = content.checked_messages(body)
         kind = text_at(body, "response_format", "type")
-        reasoned = any(message.get(key) for message in messages if message["role"] == "assistant" for key in _REASONING)
+        reasoned = any(message.get(key) for message in messages if message["role"] == "assistant" for key in REASONING)
         return Prompt(
             model=text_at(body, "model"),
             messages=tuple(
@@ -44,7 +44,7 @@ class Chat:
 
     def read_reply(self, body: Any) -> Utterance | None:
         choice = first_choice(body)
-        if not isinstance(message := choice.get("message"), dict) or _failed(body, choice):
+        if not isinstance(message := choice.get("message"), dict) or has_failed(body, choice):
             return None
         return _utterance(message, "assistant", None)
 
@@ -60,7 +60,7 @@ class ChatStream:
         self.closed = False
         self._finished = self._failed = self._begun = False
         self._text: list[str] = []
-        self._calls: dict[str, tuple[list[str], list[str]]] = {}
+        self._calls = StreamedCalls()
 
     def read(self, data: bytes) -> None:
         if data.strip() == b"[DONE]":
@@ -69,7 +69,7 @@ class ChatStream:
         event = content.decoded(data)
         choice = first_choice(event)
         self._begun |= bool(choice)
-        self._failed |= _failed(event, choice)
+        self._failed |= has_failed(event, choice)
         self._finished |= bool(choice.get("finish_reason"))
         delta = choice.get("delta")
         # Nearly every event is a piece of text and no more.
@@ -78,17 +78,12 @@ class ChatStream:
             return
         self._text += _texts(delta)
         for call in objects_at(choice, "delta", "tool_calls"):
-            # Some providers send whole calls, with no index.
-            name, arguments = self._calls.setdefault(str(call.get("index", len(self._calls))), ([], []))
-            part = _tool_call(call)
-            if [part.name] != name[:1]:
-                name.append(part.name)
-            arguments.append(part.arguments)
+            self._calls.add(call)
 
     def reply(self) -> Utterance | None:
         if self._failed or not self._begun or not (self.closed or self._finished):
             return None
-        calls = tuple(ToolCall("".join(name), "".join(arguments)) for name, arguments in self._calls.values())
+        calls = tuple(tool_call(call.whole()) for call in self._calls.calls)
         return Utterance("assistant", (content.joined(self._text),), tool_calls=calls)
 
 
@@ -105,7 +100,7 @@ def _utterance(message: dict[str, Any], role: Role, position: int | None) -> Utt
         role=role,
         parts=_texts(message),
         name=text_at(message, "name"),
-        tool_calls=tuple(_tool_call(call) for call in objects_at(message, "tool_calls")),
+        tool_calls=tuple(tool_call(call) for call in objects_at(message, "tool_calls")),
         has_media=content.has_media(message),
         position=position,
     )
@@ -115,11 +110,5 @@ def _texts(message: Any) -> tuple[str, ...]:
     return content.texts(message) or content.texts(message, "refusal")
 
 
-def _tool_call(call: dict[str, Any]) -> ToolCall:
-    inner = call.get("function") or call.get("custom")
-    arguments = value_at(inner, "arguments") or text_at(inner, "input")
-    return ToolCall(text_at(inner, "name"), arguments if isinstance(arguments, str) else json.dumps(arguments))
-
-
-def _failed(body: Any, choice: dict[str, Any]) -> bool:
+def has_failed(body: Any, choice: dict[str, Any]) -> bool:
     return bool(value_at(body, "error") or choice.get("error")) or choice.get("finish_reason") == "error"

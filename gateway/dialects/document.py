@@ -5,6 +5,7 @@ Parsing and serialising again would round big numbers, turn 1e400 into Infinity 
 
 import json
 import re
+from collections.abc import Collection
 from typing import Any
 
 from gateway.dialects.json_reader import read_json
@@ -56,6 +57,11 @@ class Document:
             pieces += [self._text[at:start].encode(), text.encode()]
             at = end
         return b"".join([*pieces, self._text[at:].encode()])
+
+    def without(self, keys: Collection[str]) -> bytes:
+        """The body as it came, less these members."""
+        kept = (f"{_encoded(key)}:{self._text[a:b]}" for key, (a, b) in self._spans_in(()).items() if key not in keys)
+        return f"{{{','.join(kept)}}}".encode()
 
     def _span(self, path: Path) -> Span:
         return self._spans_in(path[:-1])[path[-1]] if path else (self._skip(0), len(self._text.rstrip()))

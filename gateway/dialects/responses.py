@@ -9,29 +9,35 @@ from gateway.dialects import content
 from gateway.dialects.dialect import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
+from gateway.dialects.response_tools import ToolSteps
 from gateway.domain.additions import Insertions
 from gateway.domain.errors import RequestError
-from gateway.domain.prompts import Prompt, ToolCall, Utterance
+from gateway.domain.prompts import Prompt, Utterance
 
-_CALLS = ("function_call", "custom_tool_call")
-_ENDS_WITH_A_REPLY = ("response.completed", "response.incomplete")
-_ENDS = (*_ENDS_WITH_A_REPLY, "response.failed", "error")
+ENDS_WITH_A_REPLY = ("response.completed", "response.incomplete")
+_ENDS = (*ENDS_WITH_A_REPLY, "response.failed", "error")
 
 
 class Responses:
     api: Api = "responses"
 
+    def __init__(self, takes_second_system: bool = False) -> None:
+        """Most servers make a system message of `instructions`, and many chat templates refuse another."""
+        self._takes_second_system = takes_second_system
+
     def read_prompt(self, body: dict[str, Any]) -> Prompt:
-        items = _items(body)
+        items = input_items(body)
         system = [Utterance("system", content.texts(body, "instructions"))] if body.get("instructions") else []
         kind, previous = text_at(body, "text", "format", "type"), text_at(body, "previous_response_id")
+        offered = [body, *filter(_adds_tools, items)]
+        tools = (tool for holder in offered for tool in objects_at(holder, "tools"))
         return Prompt(
             model=text_at(body, "model"),
             messages=(*system, *_utterances(items)),
-            tools=tuple(text_at(tool, "name") or text_at(tool, "type") for tool in objects_at(body, "tools")),
+            tools=tuple(text_at(tool, "name") or text_at(tool, "type") for tool in tools),
             schema=text_at(body, "text", "format", "name") or ("" if kind == "text" else kind),
             metadata=object_at(body, "metadata"),
-            tool_tokens=content.tool_tokens(body),
+            tool_tokens=sum(map(content.tool_tokens, offered)),
             reply_tokens=content.whole_number(body, "max_output_tokens"),
             binds_prefix=any(item.get("type") == "reasoning" for item in items) or content.is_marked(items),
             provider_keeps=bool(previous or body.get("conversation")),
@@ -40,24 +46,30 @@ class Responses:
 
     def insert(self, document: Document, insertions: Insertions) -> None:
         """Never in `instructions`, which the provider echoes to the client."""
-        items = _items(document.value)
-        developer = {"role": "developer", "content": insertions.system}
-        if not isinstance(document.value.get("input"), list):
-            if insertions.system:
-                after = [
-                    {**item, "content": "\n\n".join((item["content"], *insertions.after.values()))} for item in items
-                ]
-                document.put((), "input", [developer, *after])
-            elif insertions.after:
-                content.extend(document, (), "input", insertions.after[0])
-            return
-        if insertions.system:
-            if (position := content.system_position(items, leading_only=True)) is None:
+        body, system, after = document.value, insertions.system, dict(insertions.after)
+        items = input_items(body)
+        messages = [at for at, item in enumerate(items) if not _adds_tools(item)]
+        leading = content.system_position([items[at] for at in messages], leading_only=True)
+        home = self._instead_of_an_item(body, items) if leading is None else messages[leading]
+        if system and home is not None:
+            system, after[home] = "", "\n\n".join(filter(None, (system, after.get(home))))
+        developer = {"role": "developer", "content": system}
+        if isinstance(body.get("input"), list):
+            if system:
                 document.prepend(("input",), developer)
-            else:
-                content.extend(document, ("input", position), "content", insertions.system, "input_text")
-        for position, text in insertions.after.items():
-            content.extend(document, ("input", position), "content", text, "input_text")
+            for position, text in after.items():
+                content.extend(document, ("input", position), "content", text, "input_text")
+        elif system:
+            said = [{**item, "content": "\n\n".join((item["content"], *after.values()))} for item in items]
+            document.put((), "input", [developer, *said])
+        elif after:
+            content.extend(document, (), "input", after[0])
+
+    def _instead_of_an_item(self, body: dict[str, Any], items: Sequence[dict[str, Any]]) -> int | None:
+        """Where ours would not come first, the first user message: like a system message, it stays in its place."""
+        if self._takes_second_system or not (body.get("instructions") or body.get("conversation")):
+            return None
+        return next((at for at, item in enumerate(items) if item.get("role") == "user"), None)
 
     def read_reply(self, body: Any) -> Utterance | None:
         if value_at(body, "error") or value_at(body, "status") not in ("completed", "incomplete", None):
@@ -87,7 +99,7 @@ class ResponsesStream:
         kind = text_at(event, "type")
         if kind == "response.output_item.done":
             self._items.append(event.get("item"))
-        elif kind in _ENDS_WITH_A_REPLY and isinstance(response := event.get("response"), dict):
+        elif kind in ENDS_WITH_A_REPLY and isinstance(response := event.get("response"), dict):
             # Some providers leave the output out of the closing event.
             self._response = {**response, "output": response.get("output") or self._items}
         self.closed |= kind in _ENDS
@@ -96,7 +108,7 @@ class ResponsesStream:
         return Responses().read_reply(self._response) if self._response else None
 
 
-def _items(body: dict[str, Any]) -> list[dict[str, Any]]:
+def input_items(body: dict[str, Any]) -> list[dict[str, Any]]:
     given = body.get("input")
     if isinstance(given, str | None):
         return [] if given is None else [{"role": "user", "content": given}]
@@ -123,12 +135,16 @@ def _utterances(items: Sequence[dict[str, Any]]) -> list[Utterance]:
 
 
 def _each_said(items: Sequence[dict[str, Any]]) -> Iterator[Utterance]:
+    steps = ToolSteps()
     for position, item in enumerate(items):
-        kind, role = text_at(item, "type"), content.ROLES.get(text_at(item, "role"))
-        if kind in _CALLS:
-            call = ToolCall(text_at(item, "name"), text_at(item, "arguments") or text_at(item, "input"))
+        if call := steps.call(item):
             yield Utterance("assistant", tool_calls=(call,), position=position)
-        elif kind.removesuffix("_output") in _CALLS:
-            yield Utterance("tool", content.texts(item, "output"), position=position)
-        elif role:
+        elif (result := steps.result(item)) is not None:
+            yield Utterance("tool", result, position=position)
+        elif (role := content.ROLES.get(text_at(item, "role"))) and not _adds_tools(item):
             yield Utterance(role, content.texts(item), has_media=content.has_media(item), position=position)
+
+
+def _adds_tools(item: dict[str, Any]) -> bool:
+    """It has the developer's role, but is no message and takes no text."""
+    return item.get("type") == "additional_tools"

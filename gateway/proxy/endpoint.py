@@ -3,21 +3,25 @@
 import asyncio
 import json
 import logging
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine, Hashable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from functools import partial
 from typing import Any
 
+from cachetools import LRUCache
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from gateway.dialects.bodies import read_body
-from gateway.dialects.chat_rounds import ChatRounds
 from gateway.dialects.content import decoded
 from gateway.dialects.dialect import Dialect
 from gateway.dialects.fields import text_at
 from gateway.dialects.paths import for_errors
+from gateway.dialects.prewarm import is_prewarm
+from gateway.dialects.responses import Responses
+from gateway.dialects.rounds.base import Sequel
+from gateway.dialects.rounds.responses import continued
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Utterance
 from gateway.identify.envelope import Envelope
@@ -25,9 +29,11 @@ from gateway.language.text import tokens
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
 from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import memory_headers, toward_provider
+from gateway.proxy.refused_ids import RefusedIds, id_fields
 from gateway.proxy.relay import pass_on, pass_on_and_record
-from gateway.proxy.second_pass import Ask, second_pass
+from gateway.proxy.second_pass import ROUNDS, SecondPass
 from gateway.proxy.target import Target, read_target
+from gateway.proxy.upload import body_to_pass, declared_length
 from gateway.recall.tools import TOOLS
 from gateway.record.recorder import Receipt
 from gateway.runtime.threads import LARGE, off_loop, read_document
@@ -36,8 +42,8 @@ from gateway.settings import Settings
 from gateway.upstream.client import UpstreamClient
 from gateway.upstream.keys import with_key
 from gateway.upstream.mining_model import callers_line
-from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
-from gateway.upstream.routes import Provider, provider_for
+from gateway.upstream.response import Ask, Headers, ProviderResponse, ReplyCutError
+from gateway.upstream.routes import Provider
 from gateway.upstream.translation import translate
 
 log = logging.getLogger(__name__)
@@ -48,13 +54,20 @@ _TOOL_TOKENS = tokens(json.dumps(TOOLS)) + 100
 class Proxy:
     """A bare ASGI endpoint: Starlette's responses see no hang-up before a stream starts."""
 
+    def __init__(self) -> None:
+        self.refused_ids = RefusedIds()
+        # By app and response id: the stored responses that a second pass left other than the client takes them to be.
+        self.sequels = LRUCache[Hashable, Sequel](50_000)
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await _Call(Request(scope, receive), send).serve()
+        await _Call(self, Request(scope, receive), send).serve()
 
 
 class _Call:
-    def __init__(self, request: Request, send: Send) -> None:
-        self._request, self._send = request, send
+    def __init__(self, proxy: Proxy, request: Request, send: Send) -> None:
+        self._proxy, self._request, self._send = proxy, request, send
+        # Set once the whole body has come.
+        self._received = asyncio.Event()
         self._settings: Settings = request.app.state.live.current
         self._pipeline: Pipeline = request.app.state.parts.pipeline
         self._upstream: UpstreamClient = request.app.state.parts.upstream
@@ -71,9 +84,8 @@ class _Call:
             if "websocket" in request.headers.get("upgrade", "").lower():
                 raise RequestError("The gateway speaks HTTP only: send this as a POST.", 426, "no_websocket")
             target = read_target(request.scope)
-            body = await read_body(request.headers, request.stream())
-            answering = self._chat(app, target, target.dialect, body) if target.dialect else self._other(target, body)
-            await _unless_hung_up(request.receive, answering)
+            answering = self._chat(app, target, target.dialect) if target.dialect else self._other(target)
+            await _unless_hung_up(request.receive, self._received, answering)
         except RequestError as error:
             headers = {"retry-after": error.retry_after} if error.retry_after.isdigit() else None
             response = JSONResponse(for_errors(request.scope["path"]).error_body(error), error.status, headers)
@@ -88,26 +100,39 @@ class _Call:
             if self._prepared:
                 self._pipeline.finish(self._prepared, self._receipt)
 
-    async def _chat(self, app: str, target: Target, dialect: Dialect, body: bytes) -> None:
+    async def _chat(self, app: str, target: Target, dialect: Dialect) -> None:
         request, settings = self._request, self._settings
+        body = await read_body(request.headers, request.stream())
+        self._received.set()
         document = await read_document(body, request.headers.get("content-encoding", ""))
         large = len(document.body) > LARGE
         prompt = await off_loop(large, lambda: dialect.read_prompt(document.value))
-        provider = provider_for(prompt.model, dialect.api == "messages", settings.upstream)
+        provider = target.provider(prompt.model, dialect.api == "messages", settings.upstream)
+        if dialect.api == "responses" and provider.is_openai:
+            dialect = Responses(takes_second_system=True)
         envelope = Envelope.of(app, self._headers, target.base, document.value)
-        asked = ChatRequest(envelope, dialect, document, prompt, provider, settings, is_dry=target.only_counts)
+        is_dry = target.only_counts or is_prewarm(dialect.api, document.value)
+        asked = ChatRequest(envelope, dialect, document, prompt, provider, settings, is_dry=is_dry)
         prepared = self._prepared = await self._pipeline.prepare(asked)
+        ids, outgoing = id_fields(dialect.api, document.value, settings), prepared.body
+        if sequel := self._proxy.sequels.get((app, prompt.follows)):
+            outgoing = json.dumps(continued(json.loads(outgoing), sequel)).encode()
+
+        def relay(sent: bytes) -> AbstractAsyncContextManager[ProviderResponse]:
+            unchanged = sent is document.body
+            headers = toward_provider(self._headers, isinstance(prepared, Exchange) or bool(ids), not unchanged)
+            return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
 
         def ask(sent: bytes) -> AbstractAsyncContextManager[ProviderResponse]:
             if provider.litellm and target.only_counts:
                 raise RequestError("This model's provider cannot count tokens.", 404, "not_found")
             if provider.litellm:
                 return translate(provider, dialect, json.loads(sent), settings.upstream.timeout)
-            unchanged = sent is document.body
-            headers = toward_provider(self._headers, isinstance(prepared, Exchange), body_changed=not unchanged)
-            return self._relay(target, provider, dialect.api == "messages", headers, body if unchanged else sent)
+            line = hash((app, provider.url, dialect.api, prompt.model))
+            return self._proxy.refused_ids.call(relay, line, ids, sent) if ids else relay(sent)
 
-        call = (isinstance(prepared, Exchange) and self._with_our_tools(prepared, ask)) or ask(prepared.body)
+        second = None if target.only_counts else self._second_pass(prepared, outgoing, ask)
+        call = second.call() if second else ask(outgoing)
         async with AsyncExitStack() as stack:
             with prepared.guard.timed("upstream"):
                 answer = await stack.enter_async_context(call)
@@ -122,17 +147,23 @@ class _Call:
         asked, line = exchange.request, None
         if self._settings.mining.uses_upstream:
             path, headers = target.path.rstrip("/"), toward_provider(self._headers, False, body_changed=True)
-            line = callers_line(asked.provider, asked.prompt.model, path, target.query, headers, self._settings)
+            # On Azure the path names the model.
+            cheaper = target.at_deployment(self._settings.mining.upstream_model)
+            provider = cheaper.provider(asked.prompt.model, asked.dialect.api == "messages", self._settings.upstream)
+            line = callers_line(provider, asked.prompt.model, path, target.query_for(provider), headers, self._settings)
         self._receipt = await self._pipeline.record(exchange, reply, line)
 
     def _our_headers(self) -> Headers:
         return memory_headers(self._prepared, self._receipt)
 
-    async def _other(self, target: Target, body: bytes) -> None:
+    async def _other(self, target: Target) -> None:
         headers, upstream = self._request.headers, self._settings.upstream
         is_anthropic = "anthropic-version" in headers
-        model = text_at(decoded(body), "model") if upstream.routes and body[:64].lstrip().startswith(b"{") else ""
-        provider = provider_for(model, is_anthropic, upstream)
+        body = await body_to_pass(self._request, bool(upstream.routes), self._received)
+        model = ""
+        if upstream.routes and isinstance(body, bytes) and body[:64].lstrip().startswith(b"{"):
+            model = text_at(decoded(body), "model")
+        provider = target.provider(model, is_anthropic, upstream)
         if provider.litellm:
             raise RequestError("This model is served only by the three chat APIs.", 404, "not_found")
         is_open = any(f"{target.path}/".startswith(f"/{path.strip('/')}/") for path in upstream.open_paths)
@@ -140,35 +171,45 @@ class _Call:
         if (provider.key or "@" in (provider.url or "")) and not (is_open and self._request.method != "DELETE"):
             raise RequestError("The gateway's key is not for this path: see upstream.open_paths.", 403, "path_not_open")
         sent = toward_provider(self._headers, reply_is_read=False, body_changed=False)
+        if not isinstance(body, bytes) and (length := declared_length(self._request)):
+            sent = [*sent, (b"content-length", length.encode())]
         async with self._relay(target, provider, is_anthropic, sent, body) as answer:
             await pass_on(answer, self._send, self._our_headers)
 
     def _relay(
-        self, target: Target, provider: Provider, is_anthropic: bool, headers: Headers, body: bytes
+        self,
+        target: Target,
+        provider: Provider,
+        is_anthropic: bool,
+        headers: Headers,
+        body: bytes | AsyncIterator[bytes],
     ) -> AbstractAsyncContextManager[ProviderResponse]:
         headers, timeout = with_key(headers, provider, is_anthropic), self._settings.upstream.timeout
         return self._upstream.call(
-            self._request.method, provider.url or "", target.path, target.query, headers, body, timeout
+            self._request.method, provider.url or "", target.path, target.query_for(provider), headers, body, timeout
         )
 
-    def _with_our_tools(self, exchange: Exchange, ask: Ask) -> AbstractAsyncContextManager[ProviderResponse] | None:
-        """The second pass, where it is on and can run."""
-        limit, added, document = (
-            self._settings.second_pass.rounds,
-            exchange.placed.insertions,
-            exchange.request.document,
-        )
-        if not (limit and exchange.request.dialect.api == "chat" and exchange.caller.access.reads):
+    def _second_pass(self, exchange: Exchange | Bypass, body: bytes, ask: Ask) -> SecondPass | None:
+        """Where it is on and can run."""
+        limit, asked = self._settings.second_pass.rounds, exchange.request
+        if not (limit and isinstance(exchange, Exchange) and exchange.caller.access.reads):
             return None
+        added, rounds = exchange.placed.insertions, ROUNDS[asked.dialect.api]
         room = exchange.room - sum(map(tokens, (added.system, *added.after.values()))) - _TOOL_TOKENS
-        if room <= 0 or not ChatRounds.can_run(document.value, [tool["name"] for tool in TOOLS]):
+        if room <= 0 or not rounds.can_run(asked.document.value) or any(t["name"] in asked.prompt.tools for t in TOOLS):
             return None
-        rounds, run_tool = ChatRounds(json.loads(exchange.body), TOOLS), partial(self._pipeline.run_tool, exchange)
-        return second_pass(rounds, limit, room, bool(document.value.get("stream")), ask, run_tool)
+
+        def keep(sequel: Sequel) -> None:
+            self._proxy.sequels[asked.envelope.app, sequel.shown] = sequel
+
+        run_tool = partial(self._pipeline.run_tool, exchange)
+        return SecondPass(asked.dialect, rounds(json.loads(body), TOOLS), limit, room, ask, run_tool, keep)
 
 
-async def _unless_hung_up(receive: Receive, work: Coroutine[Any, Any, None]) -> None:
+async def _unless_hung_up(receive: Receive, received: asyncio.Event, work: Coroutine[Any, Any, None]) -> None:
     async def hang_up() -> None:
+        # Until then, whoever reads the body sees it.
+        await received.wait()
         while (await receive())["type"] != "http.disconnect":
             pass
 

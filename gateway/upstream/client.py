@@ -1,7 +1,8 @@
 """The raw relay to a provider: bytes out, bytes back."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import lru_cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -37,21 +38,22 @@ class UpstreamClient:
     ) -> AsyncIterator[ProviderResponse]:
         """Leaving the block before the body's end closes the connection, which cancels the provider's work."""
         base = urlsplit(str(URL(base_url)))
-        url = base._replace(path=base.path.rstrip("/") + path, query="&".join(filter(None, (base.query, query))))
+        url = base._replace(path=base.path.rstrip("/") + path, query=_joined(base.query, query))
         provider = base.netloc.rpartition("@")[2]
         if "@" in base.netloc:
             # The operator's credentials in the URL win: SDKs send a key even where none is wanted.
             headers = [(name, value) for name, value in headers if name.lower() != b"authorization"]
         try:
-            response = await self._session.request(
-                method,
-                URL(url.geturl(), encoded=True),
-                headers=[(name.decode("latin-1"), value.decode(errors="replace")) for name, value in headers],
-                data=body or None,
-                allow_redirects=False,
-                proxy=_proxy_for(base.scheme, provider),
-                timeout=aiohttp.ClientTimeout(total=None, sock_connect=min(30, timeout), sock_read=timeout),
-            )
+            async with asyncio.timeout(None) as stall:
+                response = await self._session.request(
+                    method,
+                    URL(url.geturl(), encoded=True),
+                    headers=[(name.decode("latin-1"), value.decode(errors="replace")) for name, value in headers],
+                    data=(body or None) if isinstance(body, bytes) else _watched(body, stall, timeout),
+                    allow_redirects=False,
+                    proxy=_proxy_for(base.scheme, provider),
+                    timeout=aiohttp.ClientTimeout(total=None, sock_connect=min(30, timeout), sock_read=timeout),
+                )
         except TimeoutError:
             raise RequestError(f"The provider at {provider} did not answer in time.", 504, "upstream_timeout") from None
         except aiohttp.ClientError as error:
@@ -62,6 +64,27 @@ class UpstreamClient:
 
     async def close(self) -> None:
         await self._session.close()
+
+
+def _joined(ours: str, theirs: str) -> str:
+    """Azure takes one version, and the client's is the one that its request is written for."""
+    if "api-version=" in theirs:
+        ours = "&".join(pair for pair in ours.split("&") if not pair.startswith("api-version="))
+    return "&".join(filter(None, (ours, theirs)))
+
+
+async def _watched(body: AsyncIterator[bytes], stall: asyncio.Timeout, timeout: float) -> AsyncIterator[bytes]:
+    """aiohttp would wait for ever on a provider that stops reading. A slow client is no fault of the provider's."""
+
+    def wait_until(when: float | None) -> None:
+        # The provider may have answered already.
+        with suppress(RuntimeError):
+            stall.reschedule(when)
+
+    async for chunk in body:
+        wait_until(asyncio.get_running_loop().time() + timeout)
+        yield chunk
+        wait_until(None)
 
 
 async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:

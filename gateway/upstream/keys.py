@@ -11,7 +11,10 @@ def with_key(headers: Headers, provider: Provider, is_anthropic: bool) -> Header
     if provider.key is None:
         return headers
     ours = [(b"x-api-key", provider.key.encode())] if is_anthropic else []
+    if provider.is_azure:
+        # There, Authorization is for Entra's tokens.
+        ours.append((b"api-key", provider.key.encode()))
     # Other servers that speak Anthropic's API differ in which of the two they read.
-    if not is_anthropic or provider.url != ANTHROPIC_URL:
+    elif not is_anthropic or provider.url != ANTHROPIC_URL:
         ours.append((b"authorization", f"Bearer {provider.key}".encode()))
     return [*((name, value) for name, value in headers if name not in OF_THE_ACCOUNT), *ours]

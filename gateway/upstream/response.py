@@ -1,6 +1,7 @@
 """A provider's response, however it was had."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,6 +40,16 @@ class ProviderResponse:
         return (
             next((value for key, value in self.headers if key.lower() == name), b"").decode("latin-1").strip().lower()
         )
+
+    async def read(self) -> bytes:
+        try:
+            return b"".join([chunk async for chunk in self.chunks])
+        except ReplyCutError as error:
+            raise error.for_client() from None
+
+
+# Sends a body to a provider.
+Ask = Callable[[bytes], AbstractAsyncContextManager[ProviderResponse]]
 
 
 async def in_hand(*chunks: bytes) -> AsyncIterator[bytes]:

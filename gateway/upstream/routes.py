@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from gateway.domain.errors import RequestError
 from gateway.settings.schema import Upstream
@@ -17,6 +18,13 @@ class Provider:
     # The litellm model that translates for it; None for the raw relay.
     litellm: str | None = None
     context_window: int | None = None
+    # It is called on Azure's own paths.
+    is_azure: bool = False
+
+    @property
+    def is_openai(self) -> bool:
+        host = urlsplit(self.url or "").hostname or ""
+        return not self.litellm and f".{host}".endswith((".api.openai.com", ".openai.azure.com"))
 
 
 def provider_for(model: str, is_anthropic: bool, settings: Upstream) -> Provider:

@@ -91,12 +91,32 @@ def test_half_an_answer_is_not_stored(customer, model, api, last):
     assert customer.stored() == ["Hello"]
 
 
-def test_string_input_gains_a_developer_item_and_instructions_stay(customer, model):
-    talk = Talk(customer, "responses", "Be brief.")
+def test_string_input_gains_a_developer_item(customer, model):
+    talk = Talk(customer, "responses")
     talk.post(talk.body(input="Hello"))
     developer, said = model.last.json["input"]
-    assert (developer["role"], said, model.last.json["instructions"]) == ("developer", human("Hello"), "Be brief.")
+    assert (developer["role"], said, "instructions" in model.last.json) == ("developer", human("Hello"), False)
     assert customer.stored() == ["Hello", "Noted."]
+
+
+@pytest.mark.parametrize(
+    ("api", "fields"),
+    [
+        ("responses", {"prompt_cache_options": {"prewarm": True}}),
+        ("responses", {"generate": False}),
+        ("messages", {"max_tokens": 0}),
+    ],
+)
+def test_a_prewarm_is_no_turn(customer, model, api, fields):
+    customer.load([memory("I cannot eat sesame.", category="constraint")])
+    talk, before = Talk(customer, api, "Be brief. " * 450), customer.export()
+    model.will([])
+
+    assert talk.post(talk.body("I live in Tartu.", **fields)).status == 200
+    assert (b"sesame" in model.last.body, customer.export()) == (True, before)
+
+    talk.say("I live in Tartu.")
+    assert (b"Current turn: 1" in model.last.body, customer.branches()) == (True, [["I live in Tartu.", "Noted."]])
 
 
 @pytest.mark.parametrize(("api", "suffix"), [("messages", "/count_tokens"), ("responses", "/input_tokens")])

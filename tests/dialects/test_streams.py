@@ -51,3 +51,29 @@ def test_whole_tool_calls_with_no_index_stay_apart(user):
         {"name": "first", "arguments": '{"n": 1}'},
         {"name": "second", "arguments": '{"n": 1}'},
     ]
+
+
+def piece(name=None, arguments=None, **fields):
+    return event({"tool_calls": [{"index": 0, "function": {"name": name, "arguments": arguments}, **fields}]})
+
+
+A, B = '{"n": 1}', '{"n": 2}'
+AT_INDEX_0 = {
+    "ids": ([piece("f", A, id="a"), piece("g", B, id="b")], [("f", A), ("g", B)]),
+    "empty ids and one name": ([piece("f", A, id=""), piece("f", B, id="")], [("f", A), ("f", B)]),
+    "in pieces": (
+        [piece("f", id="a"), piece(None, A), piece("f", id="b"), piece(None, B[:3]), piece(None, B[3:])],
+        [("f", A), ("f", B)],
+    ),
+    "no arguments": ([piece("f", id="a"), piece("g", id="b")], [("f", "{}"), ("g", "{}")]),
+    "one call that repeats its name": ([piece("f", A[:3], id="a"), piece("f", A[3:], id="a"), piece("f")], [("f", A)]),
+    "one call with a split name": ([piece("fi"), piece("nd"), piece(None, A)], [("find", A)]),
+    "one call with braces in a text": ([piece("f", '{"n": "{}'), piece(None, '{}"}')], [("f", '{"n": "{}{}"}')]),
+}
+
+
+@pytest.mark.parametrize(("chunks", "calls"), AT_INDEX_0.values(), ids=AT_INDEX_0)
+def test_calls_that_all_have_index_0(user, chunks, calls):
+    got = user.say("Go.", reply=raw(*chunks, DONE), stream=True)
+    assert got.body == b"".join([*chunks, DONE])
+    assert [(call["name"], call["arguments"]) for call in user.export("message")[1]["tool_calls"]] == calls

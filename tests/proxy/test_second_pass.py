@@ -40,13 +40,14 @@ def test_the_gateway_answers_its_own_tools_from_this_users_memory(talk, model):
     assert talk.user.stored()[-2:] == ["Tell me something.", "Pontu."]
 
 
-def test_a_stream_holds_only_the_final_reply(talk, model):
+def test_a_stream_holds_all_that_the_model_says_and_the_whole_usage(talk, model):
     model.will(["Looking.", SEARCH], "Pontu.")
     got = talk.post(talk.body("Hello", stream=True, stream_options={"include_usage": True}))
-    *chunks, last = data_of(got.body)
-    assert "".join(chunk["choices"][0]["delta"].get("content", "") for chunk in chunks) == "Pontu."
-    assert (last["usage"]["total_tokens"], got.body.endswith(b"data: [DONE]\n\n")) == (2 * sum(USAGE), True)
-    assert talk.user.stored() == ["Hello", "Pontu."]
+    chunks = data_of(got.body)
+    assert "".join(chunk["choices"][0]["delta"].get("content", "") for chunk in chunks) == "Looking.\n\nPontu."
+    assert [chunk["usage"]["total_tokens"] for chunk in chunks if chunk.get("usage")] == [2 * sum(USAGE)]
+    assert (got.body.count(b"[DONE]"), got.body.endswith(b"data: [DONE]\n\n")) == (1, True)
+    assert talk.user.stored() == ["Hello", "Looking.\n\nPontu."]
 
 
 def test_the_rounds_are_limited(talk, model):

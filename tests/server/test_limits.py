@@ -8,7 +8,7 @@ import pytest
 import zstandard
 
 from gateway.language.pieces import PIECE
-from tests.support import GatewayProcess, assistant, human, message, tool_call, tool_result
+from tests.support import GatewayProcess, assistant, human, message, raw, tool_call, tool_result
 from tests.support.watching import CAN_WATCH, watched
 
 pytestmark = pytest.mark.skipif(not CAN_WATCH, reason="peak memory is read from /proc")
@@ -50,6 +50,18 @@ def refusals(user, body, headers=None, paths=(*CHAT_APIS, "/memories")):
 
 def test_a_chunked_body_is_refused_at_the_limit(user):
     assert refusals(user, lambda: (b" " * MIB for _ in range(65))) == {(413, "The request body is larger than 64 MiB.")}
+
+
+@pytest.mark.parametrize("length", [str(130 * MIB), None], ids=["declared", "chunked"])
+def test_a_large_upload_is_streamed_on(process, provider, length):
+    ticket, piece = provider.expect(raw(b"{}", headers=())), bytes(range(256)) * 4096
+    with watched(process) as cost:
+        got = process.request(
+            "POST", "/v1/files", (piece for _ in range(130)), ticket.headers | {"Content-Length": length}
+        )
+    is_whole, ticket.received.body = ticket.received.body == piece * 130, b""
+    assert (got.status, is_whole, ticket.received.headers["Content-Length"]) == (200, True, length)
+    assert cost.megabytes < 50
 
 
 @pytest.mark.parametrize("encoding", ["gzip", "deflate", "zstd"])

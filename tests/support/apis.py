@@ -20,7 +20,10 @@ class Call:
 
 
 class Model(Provider):
-    """Gives its `replies` in turn, and then "Noted.". Each is a text, a `Call`, a list of those, or a script."""
+    """Gives its `replies` in turn, and then "Noted.". Each is a text, a `Call`, a list of those, or a script.
+
+    In a list, a dict is a Responses item or a Messages block, and comes first.
+    """
 
     def __init__(self):
         super().__init__()
@@ -38,7 +41,7 @@ class Model(Provider):
     def _answer(self, wire):
         self.requests.append(wire.received)
         reply = self.replies.popleft() if self.replies else "Noted."
-        api = next((api for api, path in PATHS.items() if wire.path.partition("?")[0] == path), None)
+        api = next((api for api, path in PATHS.items() if wire.path.partition("?")[0].endswith(path[3:])), None)
         if callable(reply):
             reply(wire)
         elif api is None:
@@ -53,6 +56,7 @@ def whole(api, reply):
     pieces = reply if isinstance(reply, list) else [reply]
     text = "".join(piece for piece in pieces if isinstance(piece, str))
     calls = [(f"call_{uuid.uuid4().hex[:8]}", piece) for piece in pieces if isinstance(piece, Call)]
+    given = [piece for piece in pieces if isinstance(piece, dict)]
     head, (read, written) = {"id": f"resp_{uuid.uuid4().hex}", "model": "scripted"}, USAGE
     if api == "chat":
         said = {"role": "assistant", "content": text or None}
@@ -63,19 +67,19 @@ def whole(api, reply):
         return {**head, "object": "chat.completion", "created": 1, "choices": [choice], "usage": usage}
     usage = {"input_tokens": read, "output_tokens": written}
     if api == "messages":
-        blocks = [{"type": "text", "text": text}] if text else []
+        blocks = given + ([{"type": "text", "text": text}] if text else [])
         blocks += [{"type": "tool_use", "id": id, "name": call.name, "input": call.arguments} for id, call in calls]
         ending = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
         return {**head, "type": "message", "role": "assistant", "content": blocks, "usage": usage, **ending}
     part = {"type": "output_text", "text": text, "annotations": []}
-    items = [{"type": "message", "id": "msg_1", "role": "assistant", "content": [part]}] if text else []
+    items = [{"type": "message", "id": f"msg_{head['id']}", "role": "assistant", "content": [part]}] if text else []
     items += [{"type": "function_call", "id": f"fc_{id}", "call_id": id, **_function(call)} for id, call in calls]
     usage |= {
         "total_tokens": read + written,
         "input_tokens_details": {"cached_tokens": 0},
         "output_tokens_details": {"reasoning_tokens": 0},
     }
-    output = [{**item, "status": "completed"} for item in items]
+    output = given + [{**item, "status": "completed"} for item in items]
     rest = {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
     return {
         **head,
@@ -119,6 +123,8 @@ def _message_events(body):
     for index, block in enumerate(body["content"]):
         if block["type"] == "text":
             empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        elif block["type"] == "thinking":
+            empty, delta = {"signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
         else:
             empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         yield "content_block_start", {"index": index, "content_block": block | empty}

@@ -93,8 +93,7 @@ class Wire(BaseHTTPRequestHandler):
         pass
 
     def _serve(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.received = Received(self.command, self.path, self.headers, body)
+        self.received = Received(self.command, self.path, self.headers, self._body())
         if ticket := self.server.tickets.get(self.headers["X-Script"]):
             ticket.received = self.received
             ticket.script(self)
@@ -106,6 +105,16 @@ class Wire(BaseHTTPRequestHandler):
             failure(404)(self)
 
     do_GET = do_POST = do_DELETE = _serve
+
+    def _body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        pieces = []
+        while line := self.rfile.readline():
+            pieces.append(self.rfile.read(int(line, 16) + 2)[:-2])
+            if not pieces[-1]:
+                return b"".join(pieces)
+        raise ConnectionError
 
     def _head(self, status, headers):
         self.send_response_only(status)
