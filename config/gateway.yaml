@@ -101,6 +101,10 @@ identity:
     - conversation
   # The user of requests that name none (--user). With none, such requests are relayed without memory.
   default_user: null
+  # A user's id, to the other ids that are the same person in the same app: {ana: [3f2c9a1e-...]}.
+  aliases: {}
+  # Whether the repository that a known client works in is the request's project.
+  projects: true
   # The users' time zone, where a request has no X-Timezone.
   timezone: UTC
 
@@ -198,8 +202,8 @@ prompt:
   context_window: null
 
 second_pass:
-  # For chat completions: how many rounds the model may spend on the gateway's own tools (memory search, activity
-  # statistics) before it must reply. 0 offers none. With them, a streamed reply arrives all at once.
+  # How many rounds the model may spend on the gateway's own tools (memory search, activity statistics) before it
+  # must reply. 0 offers none. The client never sees those calls.
   rounds: 0
 
 # What differs by agent, under its X-Agent-Id. Each may set guidelines (added to those in wording.yaml),
@@ -241,13 +245,13 @@ conversations:
   # Whether a conversation gets a title from its first message.
   titles: true
 
-# Pruning is for good, and runs at start and then hourly. With none of these set, all is kept.
-# Only deleted_days ever drops an instruction, or a memory that was set through the API.
 privacy:
   # What a user says of health, money, sex and relationships, faith, politics or the law.
   # relevant: shown only to a request that it bears on. never: not kept as a memory, and not quoted.
   sensitive: relevant
 
+# Pruning is for good, and runs at start and then hourly. With none of these set, all is kept.
+# Only deleted_days ever drops an instruction, or a memory that was set through the API.
 retention:
   # Messages older than this many days.
   message_days: null
@@ -269,28 +273,7 @@ traces:
 #   match: header (a map by name), model, system, user (the newest user message, as sent), schema (the response
 #          format's name). Each is a regular expression, searched for anywhere in the text.
 #   set:   memory (on, read-only, write-only, off), mode, budget, scope, placement.
-# A request's own headers win over `set`, but they cannot turn on what a rule turned off.
-rules:
-  # Open WebUI: titles, tags, follow-ups, search queries, autocompletion and compaction.
-  - match: {header: {X-OpenWebUI-Task: '\S'}}
-    set: {memory: "off"}
-  - match: {user: '(?s)\A\s*### Task:.*<chat_history>'}
-    set: {memory: "off"}
-  - match: {user: '\A\s*### Task:\s*(Summari[sz]e the (conversation|chat)|You are an autocompletion)'}
-    set: {memory: "off"}
-  - match: {user: '\AYour task is to reflect the speaker.s likely facial expression'}
-    set: {memory: "off"}
-  - match: {system: '(?s)\AAvailable Tools: .*"tool_calls"'}
-    set: {memory: "off"}
-  # Open WebUI's temporary chats.
-  - match: {header: {X-OpenWebUI-Chat-Id: '^(temporary|local):'}}
-    set: {memory: read-only}
-  # LibreChat's title call.
-  - match: {user: '\A\s*(Provide a concise, 5-word-or-less title|Analyze this conversation and provide:)'}
-    set: {memory: "off"}
-  # LangChain's summariser.
-  - match: {user: '\A\s*<role>\s*Context Extraction Assistant'}
-    set: {memory: "off"}
-  # Claude Code's sub-agents, whose prompts are written by a model.
-  - match: {header: {x-claude-code-agent-id: '\S'}}
-    set: {memory: read-only}
+# A request's own headers win over `set`, but they cannot turn on what a rule turned off. For example:
+#   - {match: {model: "-mini$", system: You route tickets}, set: {memory: "off"}}
+# The housekeeping calls of known clients are in clients.yaml.
+rules: []

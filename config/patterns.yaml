@@ -1,6 +1,7 @@
 # How text is read. Regular expressions are Python's.
 
 # What apps put around a person's words in a user message. Turns, matching, search and mining use what is left.
+# These apply to every request. What only one client sends is in clients.yaml.
 wrappers:
   # A message that starts with `starts` is a template: the person's words follow its last `ends`.
   templates:
@@ -56,6 +57,14 @@ tools:
   searching: '\b(search|lookup|look up|query|retrieve|retriever|research|find|browse|pesquisar|buscar)\b'
   # A call that succeeds is kept as an action.
   changing: '^(?!get|check|is |list)(\w+ ){0,3}?(create|add|update|edit|set|delete|remove|send|post|publish|book|schedule|reschedule|cancel|order|pay|transfer|refund|save|write|upload|move|rename|merge|deploy|close|assign|invite|share|submit|archive|approve|reserve|insert|criar|enviar|agendar|cancelar|atualizar|apagar)\b'
+  # These two come before the others. Writing a file and an agent's own lists and helpers are no actions.
+  scratch: '^(write|edit|multi edit|apply patch|(\w+ )?(write|create|save|edit|update|delete|move|rename|insert|replace) (to |in )?(\w+ )?(files?|directory|folder)|notebook edit|update plan|todo \w+|task (create|update|stop)|send message to user.*|(close|spawn) agent|(create|update) goal)$'
+  # In a project, a shell command that failed is kept with the one that then worked.
+  shell: '^(bash|shell|local shell|sh|powershell|exec|terminal|(exec|execute|run|shell) (\w+ )?(command|cmd))$'
+  # Commands that only look around, and so establish nothing.
+  looking: '(cd|ls|ll|dir|cat|head|tail|less|sed|awk|grep|rg|find|fd|tree|pwd|echo|printf|wc|which|type|command|stat|file|diff|test|\[|true|sleep|mkdir|touch|cp|mv|rm|git (status|diff|log|show|branch|grep|blame|add|rev-parse|ls-files))(\s|$)|\S+ (--version|--help|-h)$'
+  # A command's result that gives no exit code, and failed.
+  failed: '(?im)^(error\b|fatal:|npm (err!|error)|traceback \(|make: \*\*\*|.{0,80}(command not found|: not found$|no such file or directory|no module named|permission denied))'
 
 secrets:
   # More kinds of secret, beside the built-in ones. A match is redacted, or its first group if it has one.

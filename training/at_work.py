@@ -33,7 +33,7 @@ class _Case(NamedTuple):
 
 def train(tongue: Tongue) -> None:
     own = [one for one in examples.at_work() if one.is_english or tongue != "english"]
-    every = [*own, *random.sample(list(_borrowed(tongue)), _BORROWED)]
+    every = [*own, *_borrowed(tongue)[:_BORROWED]]
     known = encoded(tongue, [one.text[start:end] for one in every for start, end in chunks(one.text)])
     cases = [_case(one, known) for one in every if not one.is_held_out]
     held_out = [_case(one, known) for one in own if one.is_held_out and one.is_english == (tongue == "english")]
@@ -56,12 +56,13 @@ def _borrowed(tongue: Tongue) -> list[Example]:
             return "person"
         return "manner" if (part.acts[0], *part.labels) == ("rule", "communication") else ""
 
-    return [
+    found = [
         replace(one, parts=tuple(replace(part, acts=(label(part),)) for part in one.parts))
         for one in examples.turns()
         if one.is_english == (tongue == "english") and len(one.text) < 200 and all(map(label, one.parts))
         if random.random() < 0.25 or any(label(part) != "passing" for part in one.parts)
     ]
+    return random.sample(found, len(found))
 
 
 def _case(example: Example, known: dict[str, Encoded]) -> _Case:

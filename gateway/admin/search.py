@@ -1,5 +1,6 @@
 """/search and /activity: asking a user's memory directly."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -14,6 +15,7 @@ from gateway.domain.periods import Period
 from gateway.domain.prompts import Prompt
 from gateway.identify.caller import identify
 from gateway.identify.envelope import BaseUrl, Envelope
+from gateway.identify.workplace import in_project
 from gateway.language.activities import activity_named
 from gateway.language.text import folded
 from gateway.memory.tallies import MOST_DAYS, as_figures, tally
@@ -39,7 +41,7 @@ async def search(call: Call) -> Json:
     memories, quotes = await look_up(
         call.parts.search,
         call.parts.cache,
-        _caller(call),
+        await _caller(call),
         asked.query,
         asked.limit,
         settings,
@@ -52,17 +54,17 @@ async def search(call: Call) -> Json:
 
 
 async def activity(call: Call) -> Json:
-    caller, words = _caller(call), folded(call.text("category")).split()
+    caller, words = await _caller(call), folded(call.text("category")).split()
     today = call.now.astimezone(caller.timezone).date()
     period = Period(today - timedelta(call.number("days", 7, MOST_DAYS) - 1), today)
     kind = activity_named(words, call.settings.activities) if words else None
     return as_figures(await tally(call.database, caller.owner, caller.reach, period, kind, caller.timezone))
 
 
-def _caller(call: Call) -> Caller:
-    """X-Memory-Scope and X-Timezone count as they do on a chat request."""
-    settings = call.settings_for(call.owner.user).model_copy(update={"rules": ()})
+async def _caller(call: Call) -> Caller:
+    """X-Memory-Scope, X-Memory-Project and X-Timezone count as they do on a chat request."""
+    settings = call.settings_for(call.owner.user).model_copy(update={"rules": (), "clients": {}})
     caller = identify(Envelope.of(call.app, call.request.headers.raw, BaseUrl(), {}), Prompt("", ()), settings)
     if not isinstance(caller, Caller):
         raise RequestError("X-Memory cannot be off here.")
-    return caller
+    return await in_project(call.database, replace(caller, owner=call.owner))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile
 from typing import Any
 
 from gateway.dialects.document import Document, Path
@@ -62,9 +63,9 @@ def extend(document: Document, holder: Path, key: str, text: str, part_type: str
 
 def extend_messages(document: Document, after: Mapping[int, str]) -> None:
     messages = document.value["messages"]
-    # To mark its newest message, a client turns that string into a list, and back on the next turn. A provider
+    # To mark a message, a client turns that string into a list, and back once the marker has moved on. A provider
     # reads both alike, so what we add must be a part of its own both times.
-    marker_moves = is_marked(objects_at(messages[-1], "content")) if messages else False
+    marker_moves = bool(after) and is_marked(list(dropwhile(_is_system, messages)))
     for position, text in after.items():
         if marker_moves and (own := text_at(messages[position], "content")):
             document.put(("messages", position), "content", [{"type": "text", "text": part} for part in (own, text)])
@@ -74,11 +75,15 @@ def extend_messages(document: Document, after: Mapping[int, str]) -> None:
 
 def system_position(messages: Sequence[Any], leading_only: bool = False) -> int | None:
     """The last of the leading system messages; or else the first one anywhere."""
-    is_system = [ROLES.get(text_at(message, "role")) == "system" for message in messages]
+    is_system = list(map(_is_system, messages))
     leading = next((at for at, found in enumerate(is_system) if not found), len(messages))
     if leading or leading_only or not any(is_system):
         return leading - 1 if leading else None
     return is_system.index(True)
+
+
+def _is_system(message: Any) -> bool:
+    return ROLES.get(text_at(message, "role")) == "system"
 
 
 def whole_number(body: Mapping[str, Any], *keys: str) -> int:

@@ -35,6 +35,7 @@ class Sent:
     after: Mapping[int, str]
     text: str
     shown: frozenset[str]
+    # 0 where all of it came before the first turn.
     since_turn: int
     # This very turn's, on a retry or in a tool loop.
     own: Addition | None

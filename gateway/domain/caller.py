@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from gateway.domain.projects import Reach
+from gateway.domain.projects import Reach, Workplace
 
 DEFAULT_APP = "default"
 MAX_ID_LENGTH = 256
@@ -64,6 +64,7 @@ class Caller:
     conversation: str | None
     agent: str
     scope: str
+    workplace: Workplace
     project: str
     access: Access
     mode: Mode
@@ -76,7 +77,9 @@ class Caller:
     timezone: ZoneInfo
     # A call of the client's own. What was added to the turns that it resends is added again, and nothing more.
     is_housekeeping: bool = False
-    # What the client said of its repository, by which the project is known again.
+    # The descriptions that fit the request, by name.
+    clients: tuple[str, ...] = ()
+    # By these the project is known again.
     project_marks: tuple[str, ...] = ()
 
     @property

@@ -31,6 +31,22 @@ class Reach(NamedTuple):
         return row.scope == self.scope and self.sees(row)
 
 
+class Workplace(NamedTuple):
+    """What a request says of its project: a name, or what its client knows of the folder."""
+
+    name: str = ""
+    root: str = ""
+    folder: str = ""
+    in_repository: bool = False
+    remote: str = ""
+    # The root's path with a dash for each sign, where the root itself cannot be worked out from it.
+    dashed_root: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.root or self.folder
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Project:
     seq: int = 0

@@ -35,8 +35,9 @@ class Part:
     # Of people, pets and things; and the words for what they are to the user.
     names: tuple[Mark, ...]
     relations: tuple[Mark, ...]
-    # Said in a project, it is about the person and not the work.
+    # Said in a project, it is about the person; or it tells something lasting of the work.
     is_personal: bool = False
+    is_of_the_work: bool = False
 
     @property
     def end(self) -> int:

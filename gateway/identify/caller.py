@@ -1,5 +1,7 @@
 """From a request's headers, URL and body to its caller."""
 
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -8,7 +10,12 @@ from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Prompt
 from gateway.identify.envelope import Envelope
 from gateway.identify.rules import effects_for
+from gateway.identify.signs import Signs
+from gateway.identify.tokens import with_signed_user
+from gateway.identify.workplace import workplace
 from gateway.settings import Settings
+from gateway.settings.clients import Client
+from gateway.settings.schema import Identity
 
 
 def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller | MemoryStatus:
@@ -18,15 +25,26 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
     if asked is Access.OFF:
         return MemoryStatus.OFF
     agent, scope = envelope.id_from("X-Agent-Id"), envelope.id_from("X-Memory-Scope")
-    conversation, _ = envelope.first_id(settings.identity.conversation_from)
-    user, named_by = envelope.first_id(settings.identity.user_from)
-    if not user:
-        user, named_by = settings.identity.default_user or "", "identity.default_user"
+    identity, signs = settings.identity, Signs(envelope, prompt)
+    clients = {
+        name: one
+        for name, one in settings.clients.items()
+        if one.enabled and (not one.recognise or signs.show(one.recognise))
+    }
+    user, named_by = _user(envelope, clients.values(), identity)
     if not user:
         return MemoryStatus.NO_USER
-    effects = effects_for(settings.rules, envelope, prompt)
-    access = asked.within(effects.memory or Access.ON)
-    if access is Access.OFF:
+    conversation, _ = envelope.first_id(
+        _with_own(identity.conversation_from, (one.conversation_from for one in clients.values()))
+    )
+    named, _ = envelope.first_id(("X-Memory-Project", "/p/"))
+    place = workplace(named, signs, list(clients.values()) if identity.projects else ())
+    effects = effects_for(settings.rules, signs)
+    is_housekeeping = any(signs.show(one.housekeeping) for one in clients.values())
+    only_reads = is_housekeeping or any(signs.show(one.read_only) for one in clients.values())
+    access = asked.within(effects.memory or Access.ON).within(Access.READ_ONLY if only_reads else Access.ON)
+    # With no reply in it, it resends nothing that was added to.
+    if access is Access.OFF or (is_housekeeping and all(one.role != "assistant" for one in prompt.messages)):
         return MemoryStatus.SKIPPED
     budget = effects.budget if budget is None else budget
     persona, recall = settings.personas.get(agent), settings.recall
@@ -38,7 +56,7 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         conversation=conversation or None,
         agent=agent,
         scope=scope or effects.scope or "",
-        project=envelope.first_id(("X-Memory-Project", "/p/"))[0],
+        project=place.label,
         access=access,
         mode=mode or effects.mode or settings.recall.mode,
         budget=recall.budget if budget is None else min(budget, recall.max_budget),
@@ -47,7 +65,25 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         guidelines=(*(persona.guidelines if persona else ()), *settings.wording.guidelines),
         placement=effects.placement or settings.prompt.placement,
         timezone=timezone or settings.identity.timezone,
+        is_housekeeping=is_housekeeping,
+        clients=tuple(clients),
+        workplace=place,
     )
+
+
+def _user(envelope: Envelope, clients: Collection[Client], identity: Identity) -> tuple[str, str]:
+    """With where it was named."""
+    for token in (one.user_token for one in clients if one.user_token):
+        envelope = with_signed_user(envelope, token)
+    user, named_by = envelope.first_id(_with_own(identity.user_from, (one.user_from for one in clients)))
+    if not user:
+        user, named_by = identity.default_user or "", "identity.default_user"
+    return identity.user_by_alias.get(user, user), named_by
+
+
+def _with_own(sources: Sequence[str], own: Iterable[Sequence[str]]) -> list[str]:
+    """The operator's first source, which is the gateway's own header, still wins over a client's."""
+    return [*sources[:1], *chain(*own), *sources[1:]]
 
 
 def _access(envelope: Envelope) -> Access:

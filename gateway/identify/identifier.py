@@ -12,6 +12,7 @@ from gateway.identify.locate import is_tool_input, locate, locate_after
 from gateway.identify.pooling import PoolingWatch
 from gateway.identify.provider_history import with_provider_history
 from gateway.identify.thread import Thread
+from gateway.identify.workplace import in_project
 from gateway.memory.erasure_log import ErasureLog
 from gateway.runtime.threads import is_large, off_loop
 from gateway.settings import Settings
@@ -38,12 +39,15 @@ class Identifier:
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
         return caller
 
+    async def in_project(self, caller: Caller) -> Caller:
+        return await in_project(self._database, caller)
+
     def unread(self, prompt: Prompt, caller: Caller, settings: Settings) -> Thread:
         return Thread(prompt, StoredTurns((), settings), self._erasures.latest, self._is_behind(caller.owner))
 
     async def read(self, thread: Thread, caller: Caller, settings: Settings) -> Thread:
-        turns = await stored_turns(thread.prompt, settings)
-        if caller.access.reads and turns.turns:
+        turns = await stored_turns(thread.prompt, caller.clients, settings)
+        if caller.access.reads and turns.turns and not caller.is_housekeeping:
             self._on_question(turns.human(turns.newest).content)
         return replace(thread, turns=turns)
 
@@ -60,7 +64,7 @@ class Identifier:
         database, prompt, turns, follows, place = self._database, thread.prompt, thread.turns, None, None
         if prompt.provider_keeps and all(turn.is_sent for turn in turns.turns):
             prompt, follows = await with_provider_history(database, caller, prompt)
-            turns = await stored_turns(prompt, settings)
+            turns = await stored_turns(prompt, caller.clients, settings)
         if follows and turns.turns:
             place = await locate_after(database, caller, turns, follows)
         elif turns.turns and not await is_tool_input(database, caller, turns, now):

@@ -35,7 +35,9 @@ async def locate(session: Session, caller: Caller, turns: StoredTurns, shape: st
         last = await _human_of(session, caller.owner, head) if head else None
     else:
         last = next(iter(await messages.latest(session, caller.owner, "user", 1)), None)
-    if last and await _is_same_turn(session, caller, turns, last, shape, now):
+    # A client that compacts in mid-turn sends the turn's message again, without the steps so far.
+    is_open = bool(head and head.tool_calls)
+    if last and await _is_same_turn(session, caller, turns, last, shape, now, is_open):
         return Place(last.conversation, last.turn, last.parent, last)
     turn = max(head.turn + 1 if head else 1, len(turns.turns))
     return Place(caller.conversation or new_id("conv"), turn, head.id if head else None)
@@ -114,7 +116,7 @@ async def _human_of(session: Session, owner: Owner, message: Message) -> Message
 
 
 async def _is_same_turn(
-    session: Session, caller: Caller, turns: StoredTurns, last: Message, shape: str, now: datetime
+    session: Session, caller: Caller, turns: StoredTurns, last: Message, shape: str, now: datetime, is_open: bool
 ) -> bool:
     """Whether a request with no known reply in it is another try at the `last` human message."""
     if last.fingerprint != turns.human(turns.newest).fingerprint or Reach.of(last) != caller.reach:
@@ -122,7 +124,7 @@ async def _is_same_turn(
     recent = now - last.created_at < _SIDE_CALL_WINDOW
     if not caller.conversation and not recent:
         return False
-    if last.turn == len(turns.turns) > 1 or turns.turns[-1].steps:
+    if is_open or last.turn == len(turns.turns) > 1 or turns.turns[-1].steps:
         return True
     answers = await messages.children(session, caller.owner, last.id)
     shapes = {answer.call_shape for answer in answers if answer.role == "assistant"}

@@ -1,14 +1,38 @@
 """Taking off what apps wrap around a message."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from gateway.settings.clients import ClientWrappers
 from gateway.settings.schema import Wrappers
 
 
-def human_text(part: str, wrappers: Wrappers) -> str:
-    """What a person typed in one text part of a user message; empty if nothing."""
-    text = part.strip()
+def typed_in(parts: Sequence[str], wrappers: Wrappers, clients: Sequence[ClientWrappers]) -> str:
+    """What a person typed in a user message; empty if nothing."""
+    found = []
+    for part in parts:
+        found.append(_human_text(part, wrappers, clients))
+        if any(pattern.match(part.lstrip()) for client in clients for pattern in client.last_part):
+            break
+    return "\n".join(filter(None, found))
+
+
+def typed_in_result(result: str, clients: Sequence[ClientWrappers]) -> str:
+    """Such as the reason for refusing a tool."""
+    for form in (form for client in clients for form in client.in_results):
+        if start := form.starts.match(result):
+            return "\n".join(found[1] or "" for found in form.words.finditer(result[start.end() :])).strip()
+    return ""
+
+
+def _human_text(text: str, wrappers: Wrappers, clients: Sequence[ClientWrappers]) -> str:
+    for client in clients:
+        for step in client.replace:
+            text = step.find.sub(step.put, text)
+        text = without_elements(text, client.tags)
+    if any(pattern.match(text.lstrip()) for client in clients for pattern in client.not_typed):
+        return ""
+    text = text.strip()
     for template in wrappers.templates:
         if text.startswith(template.starts) and template.ends in text:
             text = text.rpartition(template.ends)[2]

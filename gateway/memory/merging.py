@@ -7,9 +7,11 @@ from typing import Any
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
+from gateway.domain.messages import Message, Place
 from gateway.memory import deletion
 from gateway.memory.renaming import ITEMS, Renames, renamed
 from gateway.storage import changes, memory_keys, merging, projects, revisions, users
+from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.merging import Values
 from gateway.storage.messages import MESSAGES
@@ -41,6 +43,27 @@ async def merge(tx: Session, kept: Owner, other: Owner) -> Merged:
     if not await users.exists(tx, other):
         raise RequestError("No user has the id in 'from': see GET /users.", 404, "not_found")
     return await _Merge(tx, kept, other, await changes.log_merge(tx, kept, other)).run()
+
+
+async def follow(tx: Session, owner: Owner, place: Place, noted: int) -> tuple[Owner, Place]:
+    """Where a turn belongs, if its user was merged into another while it was under way."""
+    if not (found := await changes.merge_since(tx, owner, noted)):
+        return owner, place
+    number, kept = found
+
+    async def now(id: str | None) -> Message | None:
+        return await MESSAGES.get(tx, kept, id and renamed(id, number)) or await MESSAGES.get(tx, kept, id)
+
+    parent, step = await now(place.parent), await now(place.resume_from)
+    human = await now(place.human.id) if place.human else None
+    if known := parent or human:
+        conversation = known.conversation
+    else:
+        is_taken = await CONVERSATIONS.get(tx, kept, place.conversation)
+        conversation = renamed(place.conversation, number) if is_taken else place.conversation
+    return kept, Place(
+        conversation, place.turn, parent.id if parent else None, human, step.id if step else None, place.steps_stored
+    )
 
 
 class _Merge:

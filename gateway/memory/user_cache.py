@@ -16,7 +16,7 @@ from gateway.storage import instructions, memories, messages, orders, projects, 
 from gateway.storage.database import Database
 
 LIFETIME = 300.0
-_MOST_USERS, _MOST_VIEWS, _CORE, _BRIEF = 2000, 4, 30, 80
+_MOST_USERS, _MOST_VIEWS, _CORE, _BRIEF = 2000, 4, 30, 150
 # With how many memories of each category are wanted.
 _View = tuple[Reach, tuple[tuple[Category, int], ...]]
 

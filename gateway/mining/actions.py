@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from gateway.domain.findings import Finding
 from gateway.domain.messages import Message
@@ -12,8 +12,8 @@ from gateway.language.secrets import REDACTED
 from gateway.language.text import one_line
 from gateway.settings.schema import Tools
 
-ToolKind = Literal["ignored", "searching", "changing"]
-_KINDS: tuple[ToolKind, ...] = ("ignored", "searching", "changing")
+ToolKind = Literal["scratch", "shell", "ignored", "searching", "changing"]
+_KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
 _FAILED = re.compile(
     r"""(?i)\A\W{0,3}(?:error|erro|failed|failure|exception|traceback|denied|unauthori[sz]ed|forbidden|invalid"""
     r"""|could ?n[o']t|cannot|unable|[45]\d\d\b)|"(?:ok|success)":\s*false|"errors?":\s*"""

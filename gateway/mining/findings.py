@@ -106,6 +106,9 @@ def _finding(text: str, part: Part, at: datetime, taken_in: Sequence[Finding]) -
     sensitive = max([part.sensitive, *(one.sensitive for one in taken_in)])
     core = (part.is_core or any(one.core for one in taken_in)) and not sensitive
     found = dated_finding(text, "fact" if is_passing else category, confidence, at, is_passing)
+    if part.is_of_the_work and category == "constraint":
+        # "Never on Fridays" names no day.
+        found = replace(found, text=as_sentence(text))
     changes = max([part.flags["change"], *(one.changes for one in taken_in)])
     found = replace(found, is_personal=part.is_personal and all(one.is_personal for one in taken_in))
     return replace(found, changes=changes, sensitive=sensitive, core=core, is_dictated=is_dictated)
@@ -117,6 +120,8 @@ def _needs(text: str, part: Part, previous: Part) -> bool:
     # The person goes everywhere, and the work stays.
     if REDACTED in part.text + previous.text or (part.is_personal != previous.is_personal and lean < 0.9):
         return False
+    if part.is_of_the_work and previous.is_of_the_work and "\n" not in text[previous.end : part.start]:
+        return lean > 0.05
     if previous.chance("chat", "rule", "unrule", "state", *FORGETTING, *NOT_OWN) > 0.5:
         return part.leans
     if previous.text.endswith(_ENDS) or "\n" in text[previous.end : part.start]:

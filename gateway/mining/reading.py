@@ -51,9 +51,6 @@ def previous_kind(before: Sequence[Message]) -> MessageKind:
 def reading(message: Message, parts: Sequence[Part], before: Sequence[Message], settings: Settings) -> Reading:
     text, at = prose(message.content), said_at(message, settings)
     retractions = list(_retractions(text, parts))
-    if message.project:
-        # A project's conventions are memories, and are taken back as rules are.
-        retractions = [replace(one, of_facts=max(one.of_facts, one.of_rules * bool(one.topic))) for one in retractions]
     if previous_kind(before) == "order" and len(text) <= _A_FEW_WORDS and _takes_back(parts):
         return Reading(retractions=[Retraction("last message", of_rules=1)], kind="order")
     if previous_kind(before) == "off the record":

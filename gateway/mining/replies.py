@@ -10,6 +10,7 @@ from gateway.language.secrets import REDACTED
 from gateway.language.sentences import sentences
 from gateway.language.text import aligned, phrases
 from gateway.mining.actions import actions, calls_with_results, tool_kind
+from gateway.mining.commands import what_worked
 from gateway.settings import Settings
 from gateway.settings.schema import StopWords
 
@@ -46,8 +47,8 @@ def read_reply(steps: Sequence[Message], added: str, settings: Settings) -> list
     """`steps` run from the human message to the reply; `added` is what the gateway showed the model."""
     tools, stop = settings.tools, settings.stop_words
     calls = [(tool_kind(call, tools), result.content) for call, result in calls_with_results(steps)]
-    found = actions(steps, tools)
-    if any(kind == "ignored" for kind, _ in calls):
+    found = actions(steps, tools) + (what_worked(steps, tools) if steps[-1].project else [])
+    if any(kind in ("scratch", "shell", "ignored") for kind, _ in calls):
         return found
     searched = {word for kind, result in calls if kind == "searching" for word in terms(result, stop)}
     shown, knowledge = added.splitlines(), []

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gateway.domain.readings import Comparison, Mark, Part
 from gateway.language.sentences import sentence_spans
-from gateway.models.at_work import corrected
+from gateway.models.at_work import corrected, subject
 from gateway.models.encoder import WEIGHTS, Encoded, Tongue, Vector, session
 from gateway.models.features import Token, comparer_input, gist, reader_input
 from gateway.models.labels import ACTS, AT_WORK, CATEGORIES, FLAGS, GROUPS, RULE_CATEGORIES, SENSITIVE
@@ -38,16 +38,13 @@ def read(
     is_said, own = [bool(token.end) for token in tokens], len(before.ids) if before else 0
     scores = _scores(f"reader-{tongue}", rows)[is_said]
     scores[:, ACTS.index("role")] += _STILL_PLAYING * in_role
-    if at_work:
-        second = _scores(f"at-work-{tongue}", rows[own:])[is_said[own:]]
-        scores[:, _STARTS] = (scores[:, _STARTS] + 2 * second[:, -1]) / 3
+    second = _scores(f"at-work-{tongue}", rows[own:])[is_said[own:]] if at_work else None
     rows, tokens = rows[is_said], [token for token in tokens if token.end]
+    cuts = _starts(text, tokens, scores[:, _STARTS]) if second is None else _starts_at_work(text, tokens, second)
     parts = []
-    for first, last in pairwise([*_starts(text, tokens, scores[:, _STARTS]), len(tokens)]):
+    for first, last in pairwise([*cuts, len(tokens)]):
         part = _part(tongue, text, tokens[first:last], scores[first:last], np.append(gist(rows[first:last]), 1))
-        if at_work:
-            part = corrected(part, dict(zip(AT_WORK, _shares(second[first:last, :-1].mean(0)), strict=True)))
-        parts.append(part)
+        parts.append(part if second is None else corrected(part, _at_work(second[first:last])))
     return parts
 
 
@@ -73,6 +70,25 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
         if opens or not at or (can_cut and is_likely and start > last):
             yield at
         last = start
+
+
+def _starts_at_work(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]:
+    """A rule keeps its reason, and a command is never cut: within a sentence, only where the subject changes."""
+    sentences, before = {start for start, _ in sentence_spans(text)}, ""
+    cuts = [at for at in _starts(text, tokens, scores[:, -1]) if not (at and _is_in_code(text, tokens[at].start))]
+    for first, last in pairwise([*cuts, len(tokens)]):
+        about = subject(_at_work(scores[first:last]))
+        if about != before or about != "work" or tokens[first].start in sentences:
+            yield first
+        before = about
+
+
+def _at_work(scores: Vector) -> dict[str, float]:
+    return dict(zip(AT_WORK, _shares(scores[:, :-1].mean(0)), strict=True))
+
+
+def _is_in_code(text: str, at: int) -> bool:
+    return text[at - 1].isascii() and text[at].isascii() and text[at - 1] not in " \t\r\n,"
 
 
 def _part(tongue: Tongue, text: str, tokens: Sequence[Token], scores: Vector, meaning: Vector) -> Part:

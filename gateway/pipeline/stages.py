@@ -59,6 +59,7 @@ class Pipeline:
         caller = await stage("identify", who, MemoryStatus.DEGRADED, refusal=RequestError)
         if not isinstance(caller, Caller):
             return Bypass(request, caller, guard)
+        caller = await stage("identify", identify.in_project(caller), caller, by=1 / 2)
         unread = identify.unread(prompt, caller, settings)
         unplaced = await stage("identify", identify.read(unread, caller, settings), unread)
         thread = await stage("identify", identify.locate(unplaced, caller, settings, now), unplaced, by=1 / 2)

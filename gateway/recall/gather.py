@@ -100,16 +100,20 @@ class Recall:
         # First, since what the user just said may take back what was sent.
         await self._freshness.wait_for(cue.caller.owner, cue.settings)
         caller, turns, keeps = cue.caller, cue.turns, cue.prompt.provider_keeps
-        if not (append_only and turns.turns):
+        if not append_only:
             return None
-        run, again = ((), False) if cue.place and caller.access.writes else self._unrecorded.find(caller, turns)
-        if cue.place and not run:
-            run, again = await recorded(self._database, caller, cue.place, turns, keeps)
-        return await already_sent(self._database, caller, run, again, turns, keeps, cue.now)
+        held = self._unrecorded.find(caller, cue.prompt, turns)
+        stored = await recorded(self._database, caller, cue.place, turns, keeps) if cue.place else ((), False)
+        # The one that reaches the newest turn. Failing that, the one that this request's own earlier turns are in.
+        runs = (stored, held) if cue.place and caller.access.writes else (held, stored)
+        for run, again in sorted(runs, key=lambda one: not one[1]):
+            if sent := await already_sent(self._database, caller, run, again, turns, keeps, cue.now):
+                return sent
+        return None
 
     def hold(self, cue: Cue, sent: Sent | None, addition: Addition) -> None:
-        if cue.turns.turns and addition.since_turn:
-            self._unrecorded.hold(cue.caller, cue.turns, sent, addition)
+        if addition.since_turn:
+            self._unrecorded.hold(cue.caller, cue.prompt, cue.turns, sent, addition)
 
     async def gather(self, cue: Cue, guard: Guard) -> Recollection:
         settings, said, attempt = cue.settings, cue.said, guard.attempt

@@ -11,6 +11,7 @@ from gateway.domain.caller import Caller, Owner
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message, Place
 from gateway.domain.orders import Order
+from gateway.domain.prompts import Prompt
 from gateway.language.text import digest
 from gateway.storage import additions
 from gateway.storage.database import Session
@@ -32,23 +33,29 @@ class Unrecorded:
     def __init__(self) -> None:
         self._runs = TTLCache[str, Run](_MOST_HELD, _HELD_FOR)
 
-    def hold(self, caller: Caller, turns: StoredTurns, sent: Sent | None, addition: Addition) -> None:
-        own = () if sent and sent.own else ((turns.human(turns.newest).fingerprint, addition),)
-        self._runs[_key(caller, turns, turns.newest)] = (*(sent.run if sent else ()), *own)
+    def hold(self, caller: Caller, prompt: Prompt, turns: StoredTurns, sent: Sent | None, addition: Addition) -> None:
+        mark = turns.human(turns.newest).fingerprint if turns.turns else ""
+        earlier = sent.run if sent and sent.since_turn else ()
+        self._runs[_key(caller, prompt, turns, turns.newest)] = (
+            sent.run if sent and sent.own else (*earlier, (mark, addition))
+        )
 
-    def find(self, caller: Caller, turns: StoredTurns) -> tuple[Run, bool]:
+    def find(self, caller: Caller, prompt: Prompt, turns: StoredTurns) -> tuple[Run, bool]:
         """With whether it ends in the newest turn."""
+        steps = turns.turns[-1].steps if turns.turns else [one for one in prompt.messages if one.role == "assistant"]
         # A turn's first request starts afresh: the same words may open another conversation, hours later.
-        if turns.turns[-1].steps and (run := self._runs.get(_key(caller, turns, turns.newest))):
+        if steps and (run := self._runs.get(_key(caller, prompt, turns, turns.newest))):
             return run, True
-        return self._runs.get(_key(caller, turns, turns.newest - 1), ()) if turns.newest else (), False
+        return self._runs.get(_key(caller, prompt, turns, turns.newest - 1), ()) if turns.turns else (), False
 
     def forget(self) -> None:
         self._runs.clear()
 
 
-def _key(caller: Caller, turns: StoredTurns, at: int) -> str:
-    turn = turns.human(at).fingerprint, turns.trail(at)
+def _key(caller: Caller, prompt: Prompt, turns: StoredTurns, at: int) -> str:
+    """Turn -1 is what comes before any person's words, such as the summary after a compaction."""
+    first = next((one.text for one in prompt.messages if one.role == "user"), "")
+    turn = (turns.human(at).fingerprint, turns.trail(at)) if at >= 0 else (first,)
     return digest(*caller.owner, *caller.reach, caller.agent, caller.conversation or "", *turn)
 
 
@@ -83,7 +90,7 @@ async def already_sent(
         after=after,
         text="\n".join(text for _, one in run for text in (one.in_system, one.in_message)),
         shown=frozenset(shown),
-        since_turn=run[0][1].since_turn,
+        since_turn=run[0][1].since_turn if run[0][0] else 0,
         own=run[-1][1] if again else None,
         run=run,
     )
@@ -94,7 +101,7 @@ async def already_sent(
 def _placed(run: Run, turns: StoredTurns, again: bool) -> dict[int, str] | None:
     """Each addition by the request's turn that it follows. The request may also hold turns that were never stored."""
     after, at = {}, turns.newest - (not again)
-    for mark, addition in reversed(run):
+    for mark, addition in reversed([one for one in run if one[0]]):
         while at >= 0 and turns.human(at).fingerprint != mark:
             at -= 1
         if at < 0:

@@ -11,7 +11,7 @@ from gateway.domain.prompts import Prompt, Role, ToolCall, Utterance
 from gateway.ids import new_id
 from gateway.language.secrets import without_known
 from gateway.language.text import storable
-from gateway.memory import orders
+from gateway.memory import merging, orders
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.threads import is_large
 from gateway.settings import Settings
@@ -62,6 +62,9 @@ class Recorder:
             erased = await erased_since(tx, owner, outcome.erasure_noted)
             if "erasure" in erased:
                 return Receipt("", outcome.place)
+            if erased:
+                owner, place = await merging.follow(tx, owner, outcome.place, outcome.erasure_noted)
+                outcome = replace(outcome, caller=replace(outcome.caller, owner=owner), place=place)
             # What was added may be a copy of what has since been erased.
             writer = _TurnWriter(replace(outcome, addition=Addition()) if erased else outcome, settings)
             await writer.write(tx)

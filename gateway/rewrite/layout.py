@@ -33,6 +33,12 @@ class Layout:
     def turns_seen(self) -> int:
         return sum(message.role == "user" for message in self.seen)
 
+    @property
+    def began_without_us(self) -> bool:
+        """The model has answered the client's own words already, and the provider has that prefix cached."""
+        roles = [message.role for message in self.prompt.messages[: self.turns[0].position]]
+        return self.append_only and "user" in roles and "assistant" in roles[roles.index("user") :]
+
     def insertions(self, system: str, after: dict[int, str]) -> Insertions:
         """`after` is by turn. A message that only the provider holds has its addition already."""
         positions = {self.prompt.messages[self.turns[at].position].position: text for at, text in after.items()}

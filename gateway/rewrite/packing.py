@@ -45,13 +45,13 @@ def pack(
         counted = add_history(draft, found.history)
         quotes.add_series(found.series)
     memories.give_way_to([*counted, *add_recent(draft, found.recent)])
-    add_brief(draft, found.brief)
+    add_brief(draft, found.brief, found.recalls)
+    quotes.add_last_task(found.last_task)
     needed = directed or found.turn > 1 or caller.guidelines != settings.wording.guidelines or found.asks_for_format
     if needed:
         add_guidelines(draft, caller.guidelines, draft.share(_FOR_GUIDELINES))
     quotes.add_resumed(found.resumed)
     quotes.add_found(found.quotes, memories, found.is_brief, found.recalls)
-    quotes.add_last_task(found.last_task)
     # On a first turn with nothing to follow, one is enough, and takes only room that is spare.
     if not needed:
         add_guidelines(

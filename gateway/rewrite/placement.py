@@ -72,11 +72,14 @@ def _placed(
     text, addition = pack(found, sent, held, caller, settings, now)
 
     in_system, in_message = text, ""
-    if turns and (sent or caller.placement == "user" or prompt.follows):
+    if turns and (sent or caller.placement == "user" or prompt.follows or layout.began_without_us):
         in_system, in_message = "", text
-    elif turns and layout.append_only:
-        in_system, in_message = enclosed(addition.stable), enclosed(addition.per_turn)
-    since_turn = sent.since_turn if sent else found.turn
+    elif layout.append_only:
+        in_system, in_message = enclosed(addition.stable), enclosed(addition.per_turn) if turns else ""
+    if sent and not sent.since_turn:
+        # What came before the first turn is stored with it.
+        in_system, addition = sent.system, replace(addition, shown=(*sent.shown, *addition.shown))
+    since_turn = (sent and sent.since_turn) or found.turn
     addition = replace(
         addition, in_system=in_system, in_message=in_message, since_turn=since_turn, turns_sent=len(turns)
     )

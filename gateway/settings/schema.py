@@ -1,34 +1,33 @@
 """The type of every setting. Their defaults and help are in config/."""
 
 import re
+from collections import Counter
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from gateway.domain.caller import MAX_ID_LENGTH, Access, Mode, Placement
+from gateway.domain.caller import Access, Mode, Placement
 from gateway.domain.memories import Category, InstructionCategory, Source
+from gateway.settings.clients import Client
 from gateway.settings.files import SHIPPED, merged, read_config
-
-
-def _url(*schemes: str) -> AfterValidator:
-    def check(url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in schemes or (parts.scheme.startswith("http") and not parts.hostname) or parts.port == 0:
-            raise ValueError(f"must be a URL that starts with {' or '.join(f'{name}://' for name in schemes)}")
-        return url.rstrip("/")
-
-    return AfterValidator(check)
-
-
-def _compiled(pattern: Any) -> Any:
-    try:
-        return re.compile(pattern) if isinstance(pattern, str) else pattern
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from None
+from gateway.settings.values import (
+    Count,
+    Days,
+    HttpUrl,
+    Id,
+    Match,
+    Pattern,
+    Positive,
+    Section,
+    Share,
+    Tokens,
+    Weight,
+    url_of,
+)
 
 
 def _key(key: str) -> str:
@@ -42,21 +41,8 @@ def _access(value: Any) -> Any:
     return {True: "on", False: "off"}[value] if isinstance(value, bool) else value
 
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Weight = Annotated[float, Field(ge=0)]
-Count = Annotated[int, Field(ge=0)]
-Tokens = Annotated[int, Field(ge=256)]
-Positive = Annotated[float, Field(gt=0)]
-Days = Annotated[float, Field(gt=0, le=36500)]
-Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
-Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
-HttpUrl = Annotated[str, _url("http", "https")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, hide_input_in_errors=True
-    )
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
 
 
 class Server(Section):
@@ -101,7 +87,7 @@ class Upstream(Section):
 
 class Storage(Section):
     data_dir: Path | None
-    url: Annotated[str, _url("postgresql", "postgres")] | None = Field(repr=False)
+    url: Annotated[str, url_of("postgresql", "postgres")] | None = Field(repr=False)
 
     @property
     def directory(self) -> Path:
@@ -134,7 +120,21 @@ class Identity(Section):
     user_from: tuple[Id, ...]
     conversation_from: tuple[Id, ...]
     default_user: Id | None
+    aliases: dict[Id, Annotated[tuple[Id, ...], BeforeValidator(_listed)]]
+    projects: bool
     timezone: ZoneInfo
+
+    @field_validator("aliases")
+    @classmethod
+    def _one_person_each(cls, aliases: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        ids = Counter(id for user, others in aliases.items() for id in {user, *others})
+        if twice := [id for id, count in ids.items() if count > 1]:
+            raise ValueError(f"{twice[0]} stands for two users: list all of one person's ids under one of them")
+        return aliases
+
+    @cached_property
+    def user_by_alias(self) -> dict[str, str]:
+        return {alias: user for user, others in self.aliases.items() for alias in others}
 
 
 class Weights(Section):
@@ -252,14 +252,6 @@ class Traces(Section):
     count: Count
 
 
-class Match(Section):
-    header: dict[str, Pattern] = {}
-    model: Pattern | None = None
-    system: Pattern | None = None
-    user: Pattern | None = None
-    schema_name: Pattern | None = Field(default=None, alias="schema")
-
-
 class Effects(Section):
     memory: Annotated[Access, BeforeValidator(_access)] | None = None
     mode: Mode | None = None
@@ -315,6 +307,10 @@ class Tools(Section):
     ignored: Pattern
     searching: Pattern
     changing: Pattern
+    scratch: Pattern
+    shell: Pattern
+    looking: Pattern
+    failed: Pattern
 
 
 class Secrets(Section):
@@ -351,6 +347,7 @@ class Settings(Section):
     retention: Retention
     traces: Traces
     rules: tuple[Rule, ...]
+    clients: dict[Id, Client]
     wording: Wording
     wrappers: Wrappers
     tools: Tools

@@ -71,6 +71,13 @@ async def erasures_since(session: Session, cursor: int, *owner_keys: str) -> set
     return {"part erased" if kind == "erasure" and await merged_into(session, seq) else kind for seq, kind in found}
 
 
+async def merge_since(session: Session, owner: Owner, noted: int) -> tuple[int, Owner] | None:
+    """The number of the merge that has taken this user away, and whose their data is now."""
+    sql = "SELECT seq FROM changes WHERE app = '' AND user_id = ? AND kind = 'erasure' AND seq > ? ORDER BY seq LIMIT 1"
+    found = await session.run(sql, owner_key(owner), noted)
+    return (found[0][0], kept) if found and (kept := await merged_into(session, found[0][0])) else None
+
+
 async def merged_into(session: Session, erasure: int) -> Owner | None:
     sql = "SELECT app, user_id FROM changes WHERE seq > ? AND kind = 'merge' AND subject = ? LIMIT 1"
     return next((Owner(*row) for row in await session.run(sql, erasure, erasure)), None)

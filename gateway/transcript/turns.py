@@ -9,35 +9,43 @@ from gateway.domain.prompts import Prompt, ToolCall, Turn, Utterance
 from gateway.language.markup import without_files
 from gateway.language.secrets import separated
 from gateway.language.text import storable
-from gateway.language.wrappers import human_text
+from gateway.language.wrappers import typed_in, typed_in_result
 from gateway.runtime.threads import LARGE, is_large
 from gateway.settings import Settings
+from gateway.settings.clients import ClientWrappers
 from gateway.settings.schema import Wrappers
 from gateway.transcript.fingerprints import fingerprint, trail
 from gateway.transcript.stored_form import stored_call, stored_text
 
 
-def read_turns(messages: Sequence[Utterance], wrappers: Wrappers) -> list[Turn]:
+def read_turns(messages: Sequence[Utterance], wrappers: Wrappers, clients: Sequence[ClientWrappers]) -> list[Turn]:
     turns: list[tuple[str, int, list[Utterance]]] = []
-    in_tool_loop = False
+    speaks_mid_turn, in_tool_loop, broke_in = any(client.speaks_mid_turn for client in clients), False, False
     for position, message in enumerate(messages):
-        if message.role == "user":
-            text = None if in_tool_loop else _typed(message, wrappers)
-            if text is not None:
-                turns.append((text, position, []))
-        elif message.role != "system":
+        text = None
+        if message.role == "user" and (speaks_mid_turn or not in_tool_loop):
+            text = _typed(message, wrappers, clients)
+        elif message.role in ("assistant", "tool"):
+            broke_in &= message.role == "tool"
             if turns:
-                turns[-1][2].append(message)
-            in_tool_loop = message.role == "tool" and not _ends_turn(message, wrappers)
+                turns[-1 - (broke_in and len(turns) > 1)][2].append(message)
+            in_tool_loop = message.role == "tool" and (speaks_mid_turn or not _ends_turn(message, wrappers))
+            text = (message.role == "tool" and typed_in_result(message.text, clients)) or None
+        if text is not None:
+            # All that is typed before the model's next step is one message, or only the last would be stored.
+            turns.append((f"{turns.pop()[0]}\n{text}" if broke_in else text, position, []))
+            broke_in = in_tool_loop
     return [
-        Turn(text, messages[position].name, position, tuple(steps), messages[position].position is not None)
-        for text, position, steps in turns
+        Turn(
+            text, messages[at].name * (messages[at].role == "user"), at, tuple(steps), messages[at].position is not None
+        )
+        for text, at, steps in turns
     ]
 
 
-def _typed(message: Utterance, wrappers: Wrappers) -> str | None:
+def _typed(message: Utterance, wrappers: Wrappers, clients: Sequence[ClientWrappers]) -> str | None:
     """None if no person wrote it. A picture sent alone is a turn with no words."""
-    text = "\n".join(filter(None, (human_text(part, wrappers) for part in message.parts)))
+    text = typed_in(message.parts, wrappers, clients)
     return text if text or (message.has_media and not message.text.strip()) else None
 
 
@@ -103,8 +111,9 @@ class StoredTurns:
         return self._humans[at]
 
 
-async def stored_turns(prompt: Prompt, settings: Settings) -> StoredTurns:
+async def stored_turns(prompt: Prompt, clients: Sequence[str], settings: Settings) -> StoredTurns:
     def read() -> StoredTurns:
-        return StoredTurns(read_turns(prompt.messages, settings.wrappers), settings)
+        own = [settings.clients[name].wrappers for name in clients]
+        return StoredTurns(read_turns(prompt.messages, settings.wrappers, own), settings)
 
     return await asyncio.to_thread(lambda: read().read_ahead()) if is_large(prompt.messages) else read()

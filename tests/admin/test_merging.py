@@ -221,16 +221,19 @@ def test_a_job_under_way_is_done_for_the_kept_user(user, other, monkeypatch):
     assert (texts(user.memories()), tables_holding(other)) == (["I live in Tartu."], set())
 
 
-def test_a_turn_under_way_is_not_lost(user, other):
+@pytest.mark.parametrize(("chat", "before"), [("a", ["Hello.", "Noted."]), ("b", [])])
+def test_a_turn_under_way_goes_to_the_kept_user(user, other, chat, before):
+    user.say("Hi.", chat)
     other.say("Hello.")
 
     def merge_first(wire):
         merge(user, other)
         answer("Fine.")(wire)
 
-    other.say("I live in Tartu.", reply=merge_first)
-    merge(user, other)
-    assert user.stored() == ["Hello.", "Noted.", "I live in Tartu.", "Fine."]
+    turn = other.say("I live in Tartu.", chat, reply=merge_first)
+    assert [*before, "I live in Tartu.", "Fine."] in user.branches()
+    assert user.export("message")[-1]["conversation"] == turn.conversation != chat
+    assert (texts(user.memories()), tables_holding(other)) == (["I live in Tartu."], set())
 
 
 def test_a_turn_under_way_does_not_outlive_the_kept_users_erasure(user, other):
