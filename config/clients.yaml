@@ -111,8 +111,7 @@ clients:
         - {starts: 'User has answered your questions: ', words: '"="(.*?)"(?:, "|\. )'}
     run:
       programs: [opencode]
-      env:
-        OPENCODE_CONFIG_CONTENT: '{"provider": {"openai": {"options": {"baseURL": "{project_url}/v1"}}, "anthropic": {"options": {"baseURL": "{project_url}/v1"}}}}'
+      env: {OPENAI_BASE_URL: "{project_url}/v1", ANTHROPIC_BASE_URL: "{project_url}/v1"}
 
   codex:
     recognise:
@@ -154,11 +153,17 @@ clients:
         - {starts: '\{"answers":', words: '"user_note: ((?:[^"\\]|\\.)*)"'}
     run:
       programs: [codex]
+      env: {OPENAI_BASE_URL: "{project_url}/v1"}
       args:
         - -c
         - 'model_providers.memory={name="Memory Gateway", base_url="{project_url}/v1", wire_api="responses", requires_openai_auth=true}'
         - -c
         - model_provider=memory
+      # With no login, the key in the environment.
+      variants:
+        - if_set: [OPENAI_API_KEY]
+          unless_file: [$CODEX_HOME/auth.json, ~/.codex/auth.json]
+          args: [-c, model_providers.memory.requires_openai_auth=false, -c, model_providers.memory.env_key=OPENAI_API_KEY]
 
   aider:
     recognise:
@@ -207,7 +212,8 @@ clients:
     run:
       programs: [llm]
       env: {OPENAI_BASE_URL: "{user_url}/v1", ANTHROPIC_BASE_URL: "{user_url}"}
-      env_if_piped: {OPENAI_CUSTOM_HEADERS: "X-Memory-Piped: llm"}
+      variants:
+        - {if_piped: true, env: {OPENAI_CUSTOM_HEADERS: "X-Memory-Piped: llm"}}
 
   # `memory-gateway run` says when llm has piped text.
   llm_piped:

@@ -16,6 +16,7 @@ from gateway.cli.commands import (
     reindex,
     remine,
     restore,
+    run,
     serve,
     tune,
 )
@@ -24,6 +25,7 @@ from gateway.domain.errors import GatewayError
 
 _COMMANDS = {
     "serve": serve,
+    "run": run,
     "demo": demo,
     "init": init,
     "check": check,

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlencode
 
 from filelock import FileLock, Timeout
@@ -33,12 +35,26 @@ def is_running(settings: Settings) -> bool:
     return False
 
 
+def address_of(settings: Settings) -> str:
+    host = _LOOPBACK.get(settings.server.host, settings.server.host)
+    return f"[{host}]:{settings.server.port}" if ":" in host else f"{host}:{settings.server.port}"
+
+
+def answers(settings: Settings) -> bool:
+    """Whether a gateway, and not some other server, is at that address."""
+    try:
+        with closing(HTTPConnection(address_of(settings), timeout=5)) as connection:
+            connection.request("GET", "/health")
+            return "faults" in json.load(connection.getresponse())
+    except (OSError, HTTPException, ValueError, TypeError):
+        return False
+
+
 async def call_admin(
     settings: Settings, method: str, path: str, owner: Owner | None, body: AsyncIterator[bytes] | None = None
 ) -> AsyncGenerator[bytes, None]:
     """The answer's body, as it arrives."""
-    host = _LOOPBACK.get(settings.server.host, settings.server.host)
-    address = f"[{host}]:{settings.server.port}" if ":" in host else f"{host}:{settings.server.port}"
+    address = address_of(settings)
     headers = [(b"authorization", f"Bearer {_key(settings)}".encode())]
     sent, query = body or b"", urlencode(owner._asdict() if owner else {})
     client = UpstreamClient()

@@ -41,6 +41,12 @@ def add_config_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--config", metavar="PATH", help="a YAML file, or a folder that `init` wrote")
 
 
+def as_flags(args: Namespace) -> list[str]:
+    """To hand them on to another process."""
+    given = ((name, getattr(args, name)) for name in (*_FLAGS, "config"))
+    return [f"--{name.replace('_', '-')}={value}" for name, value in given if value is not None]
+
+
 def settings_from(args: Namespace) -> Settings:
     overrides: dict[str, dict[str, Any]] = {}
     for name, flag in _FLAGS.items():

@@ -37,7 +37,7 @@ async def mentions(
             if m.status == "active" and m.id not in ids and not is_an_aside(m)
         ]
         own = {term for term in terms(text, stop_words) if len(term) > 1} - set(stems(" ".join([kept, *staying])))
-        names = {term for term in own.intersection(stems(" ".join(particulars(text)))) if len(term) > 3}
+        names = own.intersection(stems(" ".join(word for word in particulars(text) if len(word) > 3)))
         query = Query(await search.embedder.embed(text, "mining"), dict.fromkeys(own, 1.0))
         # What is known of the person may have been mentioned in any project.
         where = [memory.project] if memory.project else [one.id for one in await projects.known(search.database, owner)]

@@ -20,10 +20,11 @@ _BY_CHANCE, _CROWD = 0.12, 8
 
 
 def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
-    """One more name, number or sign is news, however alike the rest is."""
+    """One more name, number, sign or word of code is news, however alike the rest is."""
     words = signed_words(old)
     is_alike = cosine >= _THE_SAME and compared.repeats + 20 * (cosine - 0.82) > 0
-    return signed_words(new) == words or (is_alike and particulars(new) <= set(words))
+    code = " ".join(new.split("`")[1::2])
+    return signed_words(new) == words or (is_alike and {*particulars(new), *signed_words(code)} <= set(words))
 
 
 def is_of_another(new: str, old: str) -> bool:

@@ -9,8 +9,9 @@ from gateway.domain.readings import FORGETTING, TELLING, Part
 _CATEGORIES = {"convention": "constraint", "setup": "fact", "decision": "decision"}
 # The chances that will do. In doubt a part is kept, and stays in its project.
 _LASTS, _OF_THE_PERSON, _PASSES = 0.35, 0.7, 0.7
-# From this the reader has the last word on a part that asks something of memory, or is not the person's own.
+# From this either head has the last word.
 _SURE = 0.9
+_OF_THE_TASK = ("task", "detail", "chat", "world")
 
 
 def subject(chances: Mapping[str, float]) -> Literal["person", "work", "passing", "unclear"]:
@@ -23,7 +24,11 @@ def subject(chances: Mapping[str, float]) -> Literal["person", "work", "passing"
 
 def corrected(part: Part, chances: Mapping[str, float]) -> Part:
     if (about := subject(chances)) == "person":
-        return replace(part, is_personal=True)
+        # What the reader took for talk about the task.
+        act, missed = "rule" if chances["manner"] > chances["person"] else "fact", part.chance(*_OF_THE_TASK)
+        gained = {**dict.fromkeys(_OF_THE_TASK, 0.0), act: part.acts[act] + missed}
+        is_sure = max(chances["manner"], chances["person"]) >= _SURE
+        return replace(part, acts={**part.acts, **gained} if is_sure else part.acts, is_personal=True)
     part = replace(part, flags={**part.flags, "core": 0}, categories={**part.categories, "identity": 0})
     if about == "passing":
         # "Leave the tests alone" is for this task.

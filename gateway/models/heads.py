@@ -1,5 +1,6 @@
 """From the heads' numbers to parts and comparisons. These calls block."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, groupby, pairwise
@@ -74,13 +75,13 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
 
 def _starts_at_work(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]:
     """A rule keeps its reason, and a command is never cut: within a sentence, only where the subject changes."""
-    sentences, before = {start for start, _ in sentence_spans(text)}, ""
+    sentences, before = [start for start, _ in sentence_spans(text)], ("", 0)
     cuts = [at for at in _starts(text, tokens, scores[:, -1]) if not (at and _is_in_code(text, tokens[at].start))]
     for first, last in pairwise([*cuts, len(tokens)]):
         about = subject(_at_work(scores[first:last]))
-        if about != before or about != "work" or tokens[first].start in sentences:
+        if (its := (about, bisect(sentences, tokens[first].start))) != before or about != "work":
             yield first
-        before = about
+        before = its
 
 
 def _at_work(scores: Vector) -> dict[str, float]:

@@ -71,11 +71,20 @@ class UserToken(Section):
     secret: str | None = Field(default=None, repr=False, min_length=1)
 
 
-class Launch(Section):
-    programs: tuple[str, ...] = ()
+class _Repointing(Section):
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
-    env_if_piped: dict[str, str] = Field(default_factory=dict)
+
+
+class Variant(_Repointing):
+    if_piped: bool = False
+    if_set: tuple[str, ...] = ()
+    unless_file: tuple[str, ...] = ()
+
+
+class Launch(_Repointing):
+    programs: tuple[str, ...] = ()
+    variants: tuple[Variant, ...] = ()
 
 
 class Client(Section):

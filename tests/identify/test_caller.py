@@ -2,6 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
+from gateway import load_settings
+from gateway.domain.errors import GatewayError
 from tests.support import human, memory
 
 HI = [human("Hi")]
@@ -160,3 +162,18 @@ def test_a_conversation_shared_by_two_scopes_does_not_leak(user):
 def test_a_unicode_space_is_part_of_an_id(gateway, user):
     user.say("I live in Tartu.")
     assert "Tartu" not in gateway.user(f"{user.id}\u00a0").ask("Where do I live?").added
+
+
+def test_aliases_are_one_person(start_gateway):
+    gateway = start_gateway(identity={"aliases": {"ana": ["3f2c-9a1e", 4711], "ben": "b-1"}})
+    gateway.chat([human("I live in Tartu.")], headers={"X-OpenWebUI-User-Id": "3f2c-9a1e"})
+    gateway.settle()
+    asked = {id: "Tartu" in gateway.user(id).ask("Where do I live?").added for id in ("ana", "4711", "b-1")}
+    assert asked == {"ana": True, "4711": True, "b-1": False}
+    assert [one["id"] for one in gateway.admin("GET", "/users").json["data"]] == ["ana"]
+
+
+@pytest.mark.parametrize("aliases", [{"ana": ["x"], "ben": ["x"]}, {"ana": ["x"], "x": ["y"]}])
+def test_an_alias_of_two_people_is_refused(aliases):
+    with pytest.raises(GatewayError, match=r"identity\.aliases: x stands for two users"):
+        load_settings(overrides={"identity": {"aliases": aliases}})

@@ -50,3 +50,20 @@ def test_the_operators_rules(start_gateway):
     assert "<memory>" in user.say("Hello!", chat="b", prompt="Be a pirate.").messages[0]["content"]
     user.say("Ahoy!", chat="c", prompt="Be a pirate.", headers={"X-Memory-Scope": "port"})
     assert [record["scope"] for record in user.export("conversation")] == ["sea", "", "port"]
+
+
+def test_a_new_client_needs_only_a_description(start_gateway):
+    quill = {
+        "recognise": [{"header": {"User-Agent": "^quill/"}}],
+        "user_from": ["x-quill-account"],
+        "conversation_from": ["x-quill-chat"],
+        "project": {"root": [{"system": "Repository: (.+)"}]},
+        "housekeeping": [{"system": "^Name this chat"}],
+        "wrappers": {"tags": ["editor_state"], "replace": [{"find": "^> "}]},
+    }
+    gateway = start_gateway(clients={"quill": quill})
+    headers = {"User-Agent": "quill/2", "x-quill-account": "ana", "x-quill-chat": "c9"}
+    for prompt in ("Name this chat.", "Repository: /srv/orchard"):
+        gateway.chat([system(prompt), human("> Hi<editor_state>a.py</editor_state>")], headers=headers)
+    stored = [(one["content"], one["conversation"], one["project"]) for one in gateway.user("ana").export("message")]
+    assert stored == [("Hi", "c9", "/srv/orchard"), ("Noted.", "c9", "/srv/orchard")]

@@ -8,6 +8,7 @@ TYPED, NOT_THEIRS = "When is the launch?", "I live in Lima."
 WRAPPED = {
     "retrieval": f"### Task:\nAnswer from the context.\n<context>\n<source>{NOT_THEIRS}</source>\n</context>\n{TYPED}",
     "a query element": f"Use this. {NOT_THEIRS}\n<user_query>\n{TYPED}\n</user_query>",
+    "a chat bridge": f'Sender (untrusted metadata):\n```json\n{{"name": "{NOT_THEIRS}"}}\n```\n\n{TYPED}',
     "reminders": f"<system-reminder>{NOT_THEIRS}</system-reminder>{TYPED}<system-reminder>More.</system-reminder>",
     "attributes": f'<document name="a.txt">{NOT_THEIRS}</document>\n{TYPED}',
     "parts": [{"type": "text", "text": f"# AGENTS.md instructions\n{NOT_THEIRS}"}, {"type": "text", "text": TYPED}],

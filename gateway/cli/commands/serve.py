@@ -1,11 +1,15 @@
 """Run the gateway."""
 
+import asyncio
 import gc
 import logging
 from argparse import ArgumentParser, Namespace
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
+
+from starlette.applications import Starlette
 
 from gateway.app import create_app
 from gateway.cli.logs import start_logging
@@ -17,6 +21,8 @@ from gateway.upstream.routes import OPENAI_URL
 
 log = logging.getLogger(__name__)
 _OPEN_FILES = 65_536
+# Work that runs for as long as the server does.
+Beside = Callable[[Starlette], Awaitable[None]]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,14 +30,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    settings = settings_from(args)
-    start_logging(settings.log)
-    _allow_many_connections()
-    run_loop(_serve(settings))
+    serve(settings_from(args))
     return 0
 
 
-async def _serve(settings: Settings) -> None:
+def serve(settings: Settings, beside: Beside | None = None) -> None:
+    start_logging(settings.log)
+    _allow_many_connections()
+    run_loop(_serve(settings, beside))
+
+
+async def _serve(settings: Settings, beside: Beside | None) -> None:
     with bind(settings.server.host, settings.server.port) as listener:
         if not (settings.auth.keys or ip_address(listener.getsockname()[0]).is_loopback):
             if not settings.auth.allow_keyless:
@@ -41,13 +50,16 @@ async def _serve(settings: Settings) -> None:
                 )
             log.warning("Listening beyond this machine: whoever can reach the port can use any user's memory.")
         log.info("Starting, with data in %s", settings.storage.directory)
-        async with serving(create_app(settings), listener) as server:
+        async with serving(app := create_app(settings), listener) as server:
             path = "/v1" if settings.identity.default_user else "/u/{user}/v1"
             provider = urlsplit(settings.upstream.url or OPENAI_URL).netloc.rpartition("@")[2]
             log.info("Ready. Set a client's base URL to %s%s; requests go on to %s", address(listener), path, provider)
             # What the start made lives for good, and each full collection would stall a request to look through it.
             gc.freeze()
+            task = asyncio.ensure_future(beside(app)) if beside else None
             await server
+            if task:
+                task.cancel()
 
 
 def _allow_many_connections() -> None:

@@ -1,0 +1,107 @@
+"""Run a program through the gateway, which is started if need be."""
+
+import getpass
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+from argparse import REMAINDER, ArgumentParser, Namespace
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from gateway.cli.admin_client import address_of
+from gateway.cli.on_demand import gateway_for_a_while
+from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
+from gateway.domain.errors import GatewayError
+from gateway.settings import Settings
+from gateway.settings.clients import Launch, Variant
+
+# What the official SDKs read.
+_ANY_PROGRAM = Launch(env={"OPENAI_BASE_URL": "{user_url}/v1", "ANTHROPIC_BASE_URL": "{user_url}"})
+# Each with what --upstream needs after it.
+_OWN_PROVIDER = {"OPENAI_BASE_URL": "", "OPENAI_API_BASE": "", "ANTHROPIC_BASE_URL": "/v1"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_settings_flags(parser)
+    parser.add_argument("program", metavar="-- COMMAND", nargs=REMAINDER, help="such as claude, codex or python app.py")
+
+
+def run(args: Namespace) -> int:
+    if not (command := args.program[args.program[:1] == ["--"] :]):
+        raise GatewayError("name the program to run: memory-gateway run -- claude")
+    if not (program := shutil.which(command[0])):
+        raise GatewayError(f"cannot run {command[0]}: no such program")
+    settings = settings_from(args)
+    if not settings.server.port:
+        raise GatewayError("run needs a fixed --port")
+    launch = next(
+        (one.run for one in settings.clients.values() if Path(program).stem in one.run.programs), _ANY_PROGRAM
+    )
+    if own := {} if settings.upstream.url else _own_provider(launch, address_of(settings)):
+        args.upstream, makers = next(iter(own.values())), tuple(name.partition("_")[0] for name in own)
+        # The other maker's key must not go there.
+        launch = launch.model_copy(update={"env": {k: v for k, v in launch.env.items() if k.startswith(makers)}})
+        settings = settings_from(args)
+    with gateway_for_a_while(settings, as_flags(args)) as is_sure:
+        if own and not is_sure:
+            print("memory-gateway: the running gateway's provider is used, and not your base URL.", file=sys.stderr)
+        arguments, env = _repointed(launch, settings)
+        return _wait_for([program, *arguments, *command[1:]], env)
+
+
+def _own_provider(launch: Launch, address: str) -> dict[str, str]:
+    """A base URL that the program would have used stays its provider, or its key would go to another."""
+    urls = {
+        name: os.environ[name].rstrip("/").removesuffix(ending) + ending
+        for name, ending in _OWN_PROVIDER.items()
+        if name in launch.env and os.environ.get(name) and address not in os.environ[name]
+    }
+    if len(set(urls.values())) > 1:
+        raise GatewayError(f"{' and '.join(urls)} name different providers: choose one with --upstream")
+    return urls
+
+
+def _repointed(launch: Launch, settings: Settings) -> tuple[list[str], dict[str, str]]:
+    user_url = f"http://{address_of(settings)}/u/{quote(settings.identity.default_user or getpass.getuser(), safe='')}"
+    root = _repository() if settings.identity.projects else ""
+    project_url = f"{user_url}/p/{quote(os.fsencode(root), safe='')}" if root else user_url
+
+    def filled(text: str) -> str:
+        return text.replace("{user_url}", user_url).replace("{project_url}", project_url)
+
+    chosen: list[Launch | Variant] = [launch, *filter(_applies, launch.variants)]
+    env = {name: filled(value) for one in chosen for name, value in one.env.items()}
+    if headers := os.environ.get("OPENAI_CUSTOM_HEADERS"):
+        env["OPENAI_CUSTOM_HEADERS"] = f"{headers}\n{env.get('OPENAI_CUSTOM_HEADERS', '')}".strip()
+    return [filled(argument) for one in chosen for argument in one.args], os.environ | env
+
+
+def _applies(variant: Variant) -> bool:
+    given = os.fstat(0).st_mode
+    return (
+        (not variant.if_piped or stat.S_ISFIFO(given) or stat.S_ISREG(given))
+        and all(os.environ.get(name) for name in variant.if_set)
+        and not any(Path(os.path.expandvars(file)).expanduser().exists() for file in variant.unless_file)
+    )
+
+
+def _repository() -> str:
+    """The main one's root, also from a worktree."""
+    asking = ["git", "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]
+    found = subprocess.run(asking, capture_output=True, check=False) if shutil.which("git") else None
+    if not found or found.returncode:
+        return ""
+    common, top = os.fsdecode(found.stdout).splitlines()[-2:]
+    return common.removesuffix("/.git") if common.endswith("/.git") else top
+
+
+def _wait_for(command: Sequence[str], env: Mapping[str, str]) -> int:
+    with subprocess.Popen(command, env=env) as process:
+        # The terminal sends Ctrl-C to the program itself, and it may not mean "stop".
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+    return process.returncode if process.returncode >= 0 else 128 - process.returncode
