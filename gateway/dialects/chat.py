@@ -56,6 +56,8 @@ class Chat:
 
 
 class ChatStream:
+    id = ""
+
     def __init__(self) -> None:
         self.closed = False
         self._finished = self._failed = self._begun = False

@@ -67,7 +67,12 @@ def extend_messages(document: Document, after: Mapping[int, str]) -> None:
     # reads both alike, so what we add must be a part of its own both times.
     marker_moves = bool(after) and is_marked(list(dropwhile(_is_system, messages)))
     for position, text in after.items():
-        if marker_moves and (own := text_at(messages[position], "content")):
+        # The result of an old-style function call can only be a string.
+        if (
+            marker_moves
+            and messages[position]["role"] != "function"
+            and (own := text_at(messages[position], "content"))
+        ):
             document.put(("messages", position), "content", [{"type": "text", "text": part} for part in (own, text)])
         else:
             extend(document, ("messages", position), "content", text)

@@ -15,6 +15,8 @@ class StreamReader(Protocol):
 
     # True once the event that closes the stream has been read.
     closed: bool
+    # The provider's id for the reply, once it is known, where a later request can name it.
+    id: str
 
     def read(self, data: bytes) -> None: ...
 

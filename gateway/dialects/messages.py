@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from gateway.dialects import content
@@ -33,6 +34,8 @@ class Messages:
         blocks = (block for message in messages for block in objects_at(message, "content"))
         reasoned = any(block.get("type") in ("thinking", "redacted_thinking") for block in blocks)
         marked = content.is_marked([body], "system") or content.is_marked([*messages, *objects_at(body, "tools")])
+        thinks = text_at(body, "thinking", "type") not in ("", "disabled")
+        is_thread, previous = bool(body.get("thread")), _continued(body)
         return Prompt(
             model=text_at(body, "model"),
             messages=(*system, *(said for at, message in enumerate(messages) for said in _utterances(message, at))),
@@ -41,17 +44,22 @@ class Messages:
             metadata=object_at(body, "metadata"),
             tool_tokens=content.tool_tokens(body),
             reply_tokens=content.whole_number(body, "max_tokens"),
-            # With thinking on, this reply's own blocks will be bound to what is sent now.
-            binds_prefix=reasoned or marked or text_at(body, "thinking", "type") not in ("", "disabled"),
+            # With thinking on, this reply's own blocks will be bound to what is sent now. So will a thread.
+            binds_prefix=reasoned or marked or thinks or is_thread,
+            provider_keeps=bool(previous),
+            follows=previous,
+            provider_stores=is_thread,
         )
 
     def insert(self, document: Document, insertions: Insertions) -> None:
-        if insertions.system:
+        # A thread keeps the system text that it began with, and the provider refuses another.
+        if insertions.system and not _continued(document.value):
             content.extend(document, (), "system", insertions.system)
         content.extend_messages(document, insertions.after)
 
     def read_reply(self, body: Any) -> Utterance | None:
-        return _answer(body, None) if isinstance(value_at(body, "content"), list) else None
+        is_reply = isinstance(value_at(body, "content"), list)
+        return replace(_answer(body, None), id=text_at(body, "id")) if is_reply else None
 
     def stream_reader(self) -> "MessagesStream":
         return MessagesStream()
@@ -63,7 +71,7 @@ class Messages:
 
 class MessagesStream:
     def __init__(self) -> None:
-        self.closed = False
+        self.closed, self.id = False, ""
         self._finished = self._failed = False
         self._blocks: dict[str, tuple[dict[str, Any], list[str]]] = {}
 
@@ -74,6 +82,8 @@ class MessagesStream:
             self._blocks[index] = block, [text_at(block, "text")]
         elif kind == "content_block_delta" and index in self._blocks:
             self._blocks[index][1].append(text_at(event, "delta", "text") or text_at(event, "delta", "partial_json"))
+        elif kind == "message_start":
+            self.id = text_at(event, "message", "id")
         self._finished |= kind == "message_delta" and bool(value_at(event, "delta", "stop_reason"))
         self._failed |= kind == "error"
         self.closed |= kind == "message_stop"
@@ -88,7 +98,11 @@ class MessagesStream:
             if block.get("type") == "tool_use"
         )
         parts = tuple(text for block, text in blocks if block.get("type") == "text")
-        return Utterance("assistant", parts, tool_calls=tuple(calls))
+        return Utterance("assistant", parts, tool_calls=tuple(calls), id=self.id)
+
+
+def _continued(body: dict[str, Any]) -> str:
+    return text_at(body, "thread", "previous_message_id")
 
 
 def _utterances(message: dict[str, Any], position: int) -> Iterator[Utterance]:

@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from gateway.dialects import content
+from gateway.dialects.document import Document, Path
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
 from gateway.domain.prompts import ToolCall
 
@@ -45,6 +46,18 @@ class ToolSteps:
             return None
         parts, failed = _outcome(kind, item, text_at(call, "type"))
         return ("Error:", *parts) if failed or item.get("status") in ("failed", "incomplete") else parts
+
+
+def extend_result(document: Document, path: Path, item: Item, text: str) -> None:
+    """Add `text` where the result has its own. One that has no place for text stays as it is."""
+    kind, output = item.get("type"), item.get("output")
+    if kind == "mcp_approval_response" and text_at(item, "reason"):
+        content.extend(document, path, "reason", text)
+    elif kind == "shell_call_output" and isinstance(output, list):
+        if output and isinstance(value_at(output[-1], "stdout"), str):
+            content.extend(document, (*path, "output", len(output) - 1), "stdout", text)
+    elif isinstance(output, str | list):
+        content.extend(document, path, "output", text, "input_text")
 
 
 def _is_hosted(call: Item) -> bool:

@@ -9,7 +9,8 @@ from gateway.dialects import content
 from gateway.dialects.dialect import Api
 from gateway.dialects.document import Document
 from gateway.dialects.fields import object_at, objects_at, text_at, value_at
-from gateway.dialects.response_tools import ToolSteps
+from gateway.dialects.response_tools import ToolSteps, extend_result
+from gateway.dialects.stored_ids import is_reference
 from gateway.domain.additions import Insertions
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Prompt, Utterance
@@ -39,9 +40,11 @@ class Responses:
             metadata=object_at(body, "metadata"),
             tool_tokens=sum(map(content.tool_tokens, offered)),
             reply_tokens=content.whole_number(body, "max_output_tokens"),
-            binds_prefix=any(item.get("type") == "reasoning" for item in items) or content.is_marked(items),
+            binds_prefix=any(map(_is_reasoning, items)) or content.is_marked(items),
             provider_keeps=bool(previous or body.get("conversation")),
             follows=previous,
+            provider_stores=body.get("store") is not False or body.get("background") is True,
+            in_background=body.get("background") is True,
         )
 
     def insert(self, document: Document, insertions: Insertions) -> None:
@@ -58,7 +61,10 @@ class Responses:
             if system:
                 document.prepend(("input",), developer)
             for position, text in after.items():
-                content.extend(document, ("input", position), "content", text, "input_text")
+                if "role" in items[position]:
+                    content.extend(document, ("input", position), "content", text, "input_text")
+                else:
+                    extend_result(document, ("input", position), items[position], text)
         elif system:
             said = [{**item, "content": "\n\n".join((item["content"], *after.values()))} for item in items]
             document.put((), "input", [developer, *said])
@@ -74,12 +80,14 @@ class Responses:
     def read_reply(self, body: Any) -> Utterance | None:
         if value_at(body, "error") or value_at(body, "status") not in ("completed", "incomplete", None):
             return None
-        answers = [said for said in _utterances(objects_at(body, "output")) if said.role == "assistant"]
+        items = objects_at(body, "output")
+        answers = [said for said in _utterances(items) if said.role == "assistant"]
         if not answers and not text_at(body, "id"):
             return None
         parts = tuple(part for said in answers for part in said.parts)
         calls = tuple(call for said in answers for call in said.tool_calls)
-        return Utterance("assistant", parts, tool_calls=calls, id=text_at(body, "id"))
+        item_ids = tuple(filter(None, (text_at(item, "id") for item in items)))
+        return Utterance("assistant", parts, tool_calls=calls, id=text_at(body, "id"), item_ids=item_ids)
 
     def stream_reader(self) -> "ResponsesStream":
         return ResponsesStream()
@@ -90,13 +98,13 @@ class Responses:
 
 class ResponsesStream:
     def __init__(self) -> None:
-        self.closed = False
+        self.closed, self.id = False, ""
         self._items: list[Any] = []
         self._response: dict[str, Any] | None = None
 
     def read(self, data: bytes) -> None:
         event = content.decoded(data)
-        kind = text_at(event, "type")
+        kind, self.id = text_at(event, "type"), self.id or text_at(event, "response", "id")
         if kind == "response.output_item.done":
             self._items.append(event.get("item"))
         elif kind in ENDS_WITH_A_REPLY and isinstance(response := event.get("response"), dict):
@@ -129,7 +137,9 @@ def _utterances(items: Sequence[dict[str, Any]]) -> list[Utterance]:
         run = list(group)
         if role == "assistant" and len(run) > 1:
             parts = tuple(part for said in run for part in said.parts)
-            run = [replace(run[0], parts=parts, tool_calls=tuple(call for said in run for call in said.tool_calls))]
+            calls = tuple(call for said in run for call in said.tool_calls)
+            item_ids = tuple(id for said in run for id in said.item_ids)
+            run = [replace(run[0], parts=parts, tool_calls=calls, item_ids=item_ids)]
         found += run
     return found
 
@@ -137,12 +147,19 @@ def _utterances(items: Sequence[dict[str, Any]]) -> list[Utterance]:
 def _each_said(items: Sequence[dict[str, Any]]) -> Iterator[Utterance]:
     steps = ToolSteps()
     for position, item in enumerate(items):
-        if call := steps.call(item):
+        if is_reference(item):
+            # The ids that a client has are those of a reply's items.
+            yield Utterance("assistant", position=position, item_ids=(item["id"],))
+        elif call := steps.call(item):
             yield Utterance("assistant", tool_calls=(call,), position=position)
         elif (result := steps.result(item)) is not None:
             yield Utterance("tool", result, position=position)
         elif (role := content.ROLES.get(text_at(item, "role"))) and not _adds_tools(item):
             yield Utterance(role, content.texts(item), has_media=content.has_media(item), position=position)
+
+
+def _is_reasoning(item: dict[str, Any]) -> bool:
+    return item.get("type") == "reasoning" or (is_reference(item) and item["id"].startswith("rs_"))
 
 
 def _adds_tools(item: dict[str, Any]) -> bool:

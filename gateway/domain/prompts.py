@@ -26,6 +26,8 @@ class Utterance:
     position: int | None = None
     # The provider's id for a reply, where a later request can name it.
     id: str = ""
+    # The provider's ids for a reply's items. In a request, those that are sent in the place of the items.
+    item_ids: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -48,6 +50,9 @@ class Prompt:
     # The provider keeps the history: that of a named conversation, or up to the reply whose id is `follows`.
     provider_keeps: bool = False
     follows: str = ""
+    # The provider will store the reply, for later requests to name; and it goes on working if the client leaves.
+    provider_stores: bool = False
+    in_background: bool = False
 
     @property
     def system_text(self) -> str:

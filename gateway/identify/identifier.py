@@ -1,22 +1,26 @@
 """The identify stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from gateway.dialects.stored_ids import StoredId
 from gateway.domain.caller import Caller, MemoryStatus, Owner
 from gateway.domain.prompts import Prompt
 from gateway.identify.caller import identify
 from gateway.identify.envelope import Envelope
-from gateway.identify.locate import is_tool_input, locate, locate_after
+from gateway.identify.locate import is_tool_input, locate, locate_after, locate_after_last
+from gateway.identify.ownership import check_ids
 from gateway.identify.pooling import PoolingWatch
-from gateway.identify.provider_history import with_provider_history
+from gateway.identify.provider_history import with_provider_history, with_referenced
 from gateway.identify.thread import Thread
 from gateway.identify.workplace import in_project
 from gateway.memory.erasure_log import ErasureLog
 from gateway.runtime.threads import is_large, off_loop
 from gateway.settings import Settings
+from gateway.storage import provider_ids
 from gateway.storage.database import Database
+from gateway.storage.provider_ids import Given
 from gateway.transcript.fingerprints import call_shape
 from gateway.transcript.turns import StoredTurns, stored_turns
 
@@ -38,6 +42,15 @@ class Identifier:
         if isinstance(caller, Caller):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
         return caller
+
+    async def given(self, app: str, named: Sequence[StoredId]) -> dict[StoredId, list[Given]]:
+        found = await provider_ids.given(self._database, app, [one.id for one in named])
+        return {one: found[one.id] for one in named if one.id in found}
+
+    async def check_ids(
+        self, envelope: Envelope, prompt: Prompt, given: Mapping[StoredId, Sequence[Given]], settings: Settings
+    ) -> Owner | None:
+        return await check_ids(self._database, envelope, prompt, given, settings)
 
     async def in_project(self, caller: Caller) -> Caller:
         return await in_project(self._database, caller)
@@ -61,12 +74,18 @@ class Identifier:
         return thread if is_sure else await self._located(thread, caller, settings, now)
 
     async def _located(self, thread: Thread, caller: Caller, settings: Settings, now: datetime) -> Thread:
-        database, prompt, turns, follows, place = self._database, thread.prompt, thread.turns, None, None
+        database, prompt, turns = self._database, thread.prompt, thread.turns
+        follows = referenced = place = None
         if prompt.provider_keeps and all(turn.is_sent for turn in turns.turns):
             prompt, follows = await with_provider_history(database, caller, prompt)
+        if any(said.item_ids for said in prompt.messages):
+            prompt, referenced = await with_referenced(database, caller, prompt)
+        if prompt is not thread.prompt:
             turns = await stored_turns(prompt, caller.clients, settings)
         if follows and turns.turns:
             place = await locate_after(database, caller, turns, follows)
+        elif referenced and turns.turns:
+            place = await locate_after_last(database, caller, turns, referenced)
         elif turns.turns and not await is_tool_input(database, caller, turns, now):
             place = await locate(database, caller, turns, call_shape(prompt), now)
         return replace(thread, prompt=prompt, turns=turns, place=place, is_located=True)

@@ -50,6 +50,12 @@ async def locate_after(session: Session, caller: Caller, turns: StoredTurns, las
     return await _after_reply(session, caller, turns, last, at, steps - 1)
 
 
+async def locate_after_last(session: Session, caller: Caller, turns: StoredTurns, reply: Message) -> Place:
+    """For a request whose last reply is known to be this one. It may come before all of the request's turns."""
+    at, step = next(((at, step) for _, at, step in _replies(turns)), (-1, 0))
+    return await _after_reply(session, caller, turns, reply, at, step)
+
+
 async def is_tool_input(session: Session, caller: Caller, turns: StoredTurns, now: datetime) -> bool:
     """Whether the message is the argument of an open tool call: an agent asking a sub-agent, not a person."""
     if len(turns.turns) > 1:

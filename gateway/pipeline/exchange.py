@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from gateway.dialects.dialect import Dialect
 from gateway.dialects.document import Document
-from gateway.domain.caller import Caller, MemoryStatus
+from gateway.domain.caller import Caller, MemoryStatus, Owner
 from gateway.domain.prompts import Prompt
 from gateway.identify.envelope import Envelope
 from gateway.identify.thread import Thread
@@ -42,6 +42,14 @@ class Bypass:
     @property
     def body(self) -> bytes:
         return self.request.document.body
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieval:
+    """A call that may bring the reply to a turn that was stored without one."""
+
+    owner: Owner
+    guard: Guard
 
 
 @dataclass(frozen=True, slots=True)

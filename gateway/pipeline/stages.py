@@ -1,16 +1,20 @@
 """The order of the stages: identify, recall, rewrite; then, once the provider has answered, record."""
 
 import logging
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
-from gateway.domain.caller import Caller, MemoryStatus
+from gateway.dialects.stored_ids import StoredId, stored_ids
+from gateway.domain.caller import Caller, MemoryStatus, Owner
 from gateway.domain.errors import RequestError
-from gateway.domain.prompts import ToolCall, Utterance
+from gateway.domain.prompts import Prompt, ToolCall, Utterance
 from gateway.domain.recall import Promise, Recollection
+from gateway.identify.envelope import Envelope
 from gateway.identify.identifier import Identifier
 from gateway.mining.promises import Promises
 from gateway.mining.review.lines import Lines
-from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
+from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval
 from gateway.pipeline.tracing import trace
 from gateway.recall.explain import scores
 from gateway.recall.gather import Cue, Recall
@@ -24,6 +28,7 @@ from gateway.runtime.faults import Faults
 from gateway.runtime.guard import Guard
 from gateway.runtime.metrics import Metrics
 from gateway.runtime.trace_writer import TraceWriter
+from gateway.settings import Settings
 from gateway.upstream.mining_model import Line
 
 log = logging.getLogger(__name__)
@@ -57,6 +62,7 @@ class Pipeline:
 
         who = identify.caller(request.envelope, prompt, settings)
         caller = await stage("identify", who, MemoryStatus.DEGRADED, refusal=RequestError)
+        await self._check_ids(guard, request.envelope, prompt, stored_ids(request.document.value), settings)
         if not isinstance(caller, Caller):
             return Bypass(request, caller, guard)
         caller = await stage("identify", identify.in_project(caller), caller, by=1 / 2)
@@ -87,6 +93,25 @@ class Pipeline:
         weighed = scores(found, placed.addition.shown, all_of_them=request.is_dry)
         return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed)
 
+    async def admit(self, envelope: Envelope, named: Sequence[StoredId], settings: Settings) -> Retrieval | None:
+        """For a call that passes through, and names what a provider stores. Raises if that is another user's."""
+        guard = Guard(self._faults, self._backlog, settings.recall.timeout)
+        owner = await self._check_ids(guard, envelope, Prompt("", ()), named, settings)
+        may_store = envelope.header("X-Memory").lower() not in ("off", "read-only")
+        return Retrieval(owner, guard) if owner and may_store else None
+
+    async def _check_ids(
+        self, guard: Guard, envelope: Envelope, prompt: Prompt, named: Sequence[StoredId], settings: Settings
+    ) -> Owner | None:
+        if not named:
+            return None
+        given = await guard.stage("identify", self._identifier.given(envelope.app, named), None, by=1 / 2)
+        if not given:
+            return None
+        # With no deadline, or a request could get past by being slow to read.
+        check = self._identifier.check_ids(envelope, prompt, given, settings)
+        return await guard.stage("identify", check, None, refusal=RequestError)
+
     async def _promise(self, cue: Cue, found: Recollection) -> Promise | None:
         if not cue.place or cue.turns.turns[-1].steps:
             return None
@@ -98,7 +123,9 @@ class Pipeline:
         result = self._recall.run_tool(call, exchange.caller, exchange.request.settings, exchange.request.at)
         return await exchange.guard.stage("tools", result, '{"error": "Memory is not available just now."}', by=1)
 
-    async def record(self, exchange: Exchange, reply: Utterance | None, line: Line | None = None) -> Receipt | None:
+    async def record(
+        self, exchange: Exchange, reply: Utterance | None, reply_id: str, line: Line | None
+    ) -> Receipt | None:
         """Call it once the provider has accepted the request, and before the client has the reply's end."""
         caller, settings, asked_at = exchange.caller, exchange.request.settings, exchange.request.at
         answered_at, addition = datetime.now(UTC), exchange.placed.addition
@@ -108,17 +135,22 @@ class Pipeline:
                 thread = await self._identifier.settle(exchange.thread, caller, settings, asked_at)
                 if not thread.place:
                     return Receipt("", None)
-                said = thread.prompt, thread.turns, thread.place, addition, reply
+                said = thread.prompt, thread.turns, thread.place, addition, reply, reply_id
                 outcome = Outcome(caller, *said, asked_at, answered_at, thread.erasure_noted)
                 receipt = await self._recorder.record(outcome, settings)
                 self._lines.hold(caller.owner, receipt.message, line)
                 return receipt
 
-        seconds = settings.recall.timeout + (len(reply.text) / _READ_A_SECOND if reply else 0)
         with exchange.guard.timed("record"):
-            receipt = await self._outbox.put(caller.owner, write, seconds)
+            receipt = await self._outbox.put(caller.owner, write, _patience(reply, settings))
         exchange.guard.is_degraded |= receipt is None
         return receipt
+
+    async def record_retrieved(self, owner: Owner, reply: Utterance, settings: Settings) -> None:
+        """As `record`, for a reply whose turn was recorded before it was ready."""
+        write = partial(self._recorder.record_retrieved, owner, reply, settings)
+        await self._outbox.put(owner, write, _patience(reply, settings))
+        self._backlog.wake()
 
     def finish(self, prepared: Exchange | Bypass, receipt: Receipt | None) -> None:
         """Count it, log it and trace it, however it ended."""
@@ -131,3 +163,7 @@ class Pipeline:
         log.info("request", extra={"fields": fields | {"added_ms": guard.added_ms}})
         if isinstance(prepared, Exchange) and prepared.request.settings.traces.count:
             self._traces.add(prepared.caller.owner, trace(prepared, receipt), prepared.thread.erasure_noted)
+
+
+def _patience(reply: Utterance | None, settings: Settings) -> float:
+    return settings.recall.timeout + (len(reply.text) / _READ_A_SECOND if reply else 0)

@@ -22,11 +22,13 @@ from gateway.dialects.prewarm import is_prewarm
 from gateway.dialects.responses import Responses
 from gateway.dialects.rounds.base import Sequel
 from gateway.dialects.rounds.responses import continued
+from gateway.dialects.stored_ids import StoredId, UnknownIdError, stored_ids
+from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Utterance
 from gateway.identify.envelope import Envelope
 from gateway.language.text import tokens
-from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange
+from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval
 from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import memory_headers, toward_provider
 from gateway.proxy.refused_ids import RefusedIds, id_fields
@@ -73,6 +75,7 @@ class _Call:
         self._upstream: UpstreamClient = request.app.state.parts.upstream
         self._prepared: Exchange | Bypass | None = None
         self._receipt: Receipt | None = None
+        self._is_recorded = False
         self._headers = without_keys(
             request.headers.raw, request.app.state.admin_key, *self._settings.auth.keys.values()
         )
@@ -84,11 +87,14 @@ class _Call:
             if "websocket" in request.headers.get("upgrade", "").lower():
                 raise RequestError("The gateway speaks HTTP only: send this as a POST.", 426, "no_websocket")
             target = read_target(request.scope)
-            answering = self._chat(app, target, target.dialect) if target.dialect else self._other(target)
+            answering = self._chat(app, target, target.dialect) if target.dialect else self._other(app, target)
             await _unless_hung_up(request.receive, self._received, answering)
         except RequestError as error:
             headers = {"retry-after": error.retry_after} if error.retry_after.isdigit() else None
-            response = JSONResponse(for_errors(request.scope["path"]).error_body(error), error.status, headers)
+            body = (
+                error.body if isinstance(error, UnknownIdError) else for_errors(request.scope["path"]).error_body(error)
+            )
+            response = JSONResponse(body, error.status, headers)
             response.raw_headers += self._our_headers()
             await response(request.scope, request.receive, self._send)
         except ClientDisconnect:
@@ -137,29 +143,35 @@ class _Call:
             with prepared.guard.timed("upstream"):
                 answer = await stack.enter_async_context(call)
             if isinstance(prepared, Exchange) and prepared.is_stored and 200 <= answer.status < 300:
-                await pass_on_and_record(
-                    answer, self._send, self._our_headers, prepared, partial(self._record, target, prepared)
-                )
+                record, early = partial(self._record, target, prepared), prompt.in_background
+                await pass_on_and_record(answer, self._send, self._our_headers, dialect, prepared.guard, record, early)
             else:
                 await pass_on(answer, self._send, self._our_headers)
 
-    async def _record(self, target: Target, exchange: Exchange, reply: Utterance | None) -> None:
-        asked, line = exchange.request, None
+    async def _record(self, target: Target, exchange: Exchange, reply: Utterance | None, reply_id: str) -> None:
+        if self._is_recorded:
+            await self._record_retrieved(exchange.caller.owner, reply, reply_id)
+            return
+        asked, line, self._is_recorded = exchange.request, None, True
         if self._settings.mining.uses_upstream:
             path, headers = target.path.rstrip("/"), toward_provider(self._headers, False, body_changed=True)
             # On Azure the path names the model.
             cheaper = target.at_deployment(self._settings.mining.upstream_model)
             provider = cheaper.provider(asked.prompt.model, asked.dialect.api == "messages", self._settings.upstream)
             line = callers_line(provider, asked.prompt.model, path, target.query_for(provider), headers, self._settings)
-        self._receipt = await self._pipeline.record(exchange, reply, line)
+        self._receipt = await self._pipeline.record(exchange, reply, reply_id, line)
+
+    async def _record_retrieved(self, owner: Owner, reply: Utterance | None, reply_id: str) -> None:
+        if reply and reply_id:
+            await self._pipeline.record_retrieved(owner, reply, self._settings)
 
     def _our_headers(self) -> Headers:
         return memory_headers(self._prepared, self._receipt)
 
-    async def _other(self, target: Target) -> None:
+    async def _other(self, app: str, target: Target) -> None:
         headers, upstream = self._request.headers, self._settings.upstream
         is_anthropic = "anthropic-version" in headers
-        body = await body_to_pass(self._request, bool(upstream.routes), self._received)
+        body = await body_to_pass(self._request, bool(upstream.routes), self._received, target.body_names_ids)
         model = ""
         if upstream.routes and isinstance(body, bytes) and body[:64].lstrip().startswith(b"{"):
             model = text_at(decoded(body), "model")
@@ -170,11 +182,27 @@ class _Call:
         # Deleting under /models would remove a fine-tuned model.
         if (provider.key or "@" in (provider.url or "")) and not (is_open and self._request.method != "DELETE"):
             raise RequestError("The gateway's key is not for this path: see upstream.open_paths.", 403, "path_not_open")
-        sent = toward_provider(self._headers, reply_is_read=False, body_changed=False)
+        retrieval = await self._admit(app, target, body)
+        sent = toward_provider(self._headers, reply_is_read=bool(retrieval), body_changed=False)
         if not isinstance(body, bytes) and (length := declared_length(self._request)):
             sent = [*sent, (b"content-length", length.encode())]
         async with self._relay(target, provider, is_anthropic, sent, body) as answer:
-            await pass_on(answer, self._send, self._our_headers)
+            if retrieval and answer.status == 200:
+                record = partial(self._record_retrieved, retrieval.owner)
+                await pass_on_and_record(answer, self._send, self._our_headers, Responses(), retrieval.guard, record)
+            else:
+                await pass_on(answer, self._send, self._our_headers)
+
+    async def _admit(self, app: str, target: Target, body: bytes | AsyncIterator[bytes]) -> Retrieval | None:
+        fields: dict[str, Any] = {}
+        if target.body_names_ids and body and isinstance(body, bytes):
+            fields = (await read_document(body, self._request.headers.get("content-encoding", ""))).value
+        named = stored_ids(fields) + ([StoredId("response", target.response_id)] if target.response_id else [])
+        if not named:
+            return None
+        envelope = Envelope.of(app, self._headers, target.base, fields)
+        retrieval = await self._pipeline.admit(envelope, named, self._settings)
+        return retrieval if target.brings_response else None
 
     def _relay(
         self,

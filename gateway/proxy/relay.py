@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 
 from starlette.types import Send
 
+from gateway.dialects.dialect import Dialect
 from gateway.domain.prompts import Utterance
-from gateway.pipeline.exchange import Exchange
 from gateway.proxy.headers import toward_client
 from gateway.proxy.reply_copy import ReplyCopy
+from gateway.runtime.guard import Guard
 from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
 
 # The gateway's own headers, as they stand when the response starts.
@@ -25,28 +26,34 @@ async def pass_on_and_record(
     response: ProviderResponse,
     send: Send,
     ours: Ours,
-    exchange: Exchange,
-    record: Callable[[Utterance | None], Awaitable[None]],
+    dialect: Dialect,
+    guard: Guard,
+    record: Callable[[Utterance | None, str], Awaitable[None]],
+    early: bool = False,
 ) -> None:
-    copy = ReplyCopy(exchange.request.dialect, response.is_stream, response.encoding)
+    """`record` gets the reply and its id. If `early`, it also gets a stream's id alone, before the client does."""
+    copy = ReplyCopy(dialect, response.is_stream, response.encoding)
     recorded = False
 
     async def record_once() -> None:
         nonlocal recorded
         if not recorded:
             recorded = True
-            await record(copy.reply())
+            await record(copy.reply(), copy.id)
 
     held: list[bytes] = []
     try:
         if response.is_stream:
             await _start(response, send, ours)
-        with exchange.guard.timed("upstream"):
+        with guard.timed("upstream"):
             async for chunk in response.chunks:
                 copy.feed(chunk)
                 if not response.is_stream:
                     held.append(chunk)
                     continue
+                if early and copy.id:
+                    early = False
+                    await record(None, copy.id)
                 # SDKs stop reading at the closing event, and may send their next request at once.
                 if copy.closed:
                     await record_once()

@@ -4,6 +4,7 @@ import zlib
 
 from gateway.dialects.bodies import MAX_BODY
 from gateway.dialects.dialect import Dialect
+from gateway.dialects.fields import text_at
 from gateway.dialects.json_reader import read_json
 from gateway.dialects.sse import EventParser
 from gateway.domain.errors import RequestError
@@ -19,7 +20,12 @@ class ReplyCopy:
         self._events = EventParser()
         self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding not in ("", "identity") else None
         self._pieces: list[bytes] = []
-        self._room = MAX_BODY
+        self._room, self._id = MAX_BODY, ""
+
+    @property
+    def id(self) -> str:
+        """The provider's, which a response has before it has a reply. Known once `reply` has read a whole body."""
+        return self._stream.id if self._stream else self._id
 
     @property
     def closed(self) -> bool:
@@ -44,6 +50,8 @@ class ReplyCopy:
         try:
             if self._stream:
                 return self._stream.reply()
-            return self._dialect.read_reply(read_json(b"".join(self._pieces), limited=False))
+            body = read_json(b"".join(self._pieces), limited=False)
+            self._id = text_at(body, "id")
+            return self._dialect.read_reply(body)
         except (RequestError, ValueError, RecursionError):
             return None

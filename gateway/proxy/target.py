@@ -13,11 +13,16 @@ from gateway.domain.errors import RequestError
 from gateway.identify.envelope import BaseUrl
 from gateway.settings.schema import Upstream
 from gateway.upstream.azure import on_azure
+from gateway.upstream.keys import CHATGPT_ACCOUNT
 from gateway.upstream.routes import Provider, provider_for
 
 # On the raw path, where a user's id may hold an encoded slash. The Anthropic SDK doubles /v1.
 _PATH = re.compile(r"(?:/u/(?P<user>[^/]+))?(?:/p/(?P<project>[^/]+))?(?:(?P<v1>/v1){1,2}|(?=/openai/))(?P<rest>/.*)")
 _AZURE = re.compile(r"(?P<prefix>(?:/openai(?:/v1)?)?(?:/deployments/(?P<deployment>[^/]+))?)(?P<call>/.*)", re.DOTALL)
+
+# On the decoded path, and with any slashes, since a provider may read it so.
+_STORED = re.compile(r"/responses/+(?P<id>[^/;]+)(?P<rest>.*)", re.DOTALL)
+_NAMES_IDS = re.compile(r"/(?:responses(?:/+(?:compact|input_tokens))?|messages|conversations(?:/+[^/]+/+items)?)/*\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +38,26 @@ class Target:
     # None for a call that passes through untouched.
     dialect: Dialect | None
     only_counts: bool
+    has_chatgpt_login: bool
+
+    @property
+    def response_id(self) -> str:
+        """Of the stored response that the call is about."""
+        found = _STORED.search(unquote(self.path))
+        return found["id"] if found else ""
+
+    @property
+    def brings_response(self) -> bool:
+        found = _STORED.search(unquote(self.path))
+        return bool(found and found["rest"].strip("/") in ("", "cancel"))
+
+    @property
+    def body_names_ids(self) -> bool:
+        return bool(_NAMES_IDS.search(unquote(self.path)))
 
     def provider(self, model: str, is_anthropic: bool, settings: Upstream) -> Provider:
         """Its URL is the one that `path` follows."""
-        provider = provider_for(model or unquote(self.deployment), is_anthropic, settings)
+        provider = provider_for(model or unquote(self.deployment), is_anthropic, settings, self.has_chatgpt_login)
         if not self.is_under_v1:
             return on_azure(provider, self.prefix)
         if not self.prefix or provider.litellm:
@@ -71,4 +92,5 @@ def read_target(scope: Scope) -> Target:
     prefix, deployment = ("", "") if is_under_v1 and not dialect else (parts["prefix"], parts["deployment"] or "")
     base = BaseUrl(*(unquote_to_bytes(found[name] or "") for name in BaseUrl._fields))
     rest, query = found["rest"].removeprefix(prefix), scope["query_string"].decode("latin-1")
-    return Target(base, rest, prefix, deployment, is_under_v1, query, dialect, call in COUNTERS)
+    has_login = is_under_v1 and any(name == CHATGPT_ACCOUNT and value for name, value in scope["headers"])
+    return Target(base, rest, prefix, deployment, is_under_v1, query, dialect, call in COUNTERS, has_login)

@@ -8,8 +8,10 @@ from starlette.requests import Request
 from gateway.dialects.bodies import read_body
 
 
-async def body_to_pass(request: Request, reads_json: bool, received: asyncio.Event) -> bytes | AsyncIterator[bytes]:
-    """In hand only if it came in one piece, or is JSON that must be read. `received` is set once it has all come."""
+async def body_to_pass(
+    request: Request, reads_json: bool, received: asyncio.Event, is_read: bool
+) -> bytes | AsyncIterator[bytes]:
+    """In hand only if it came in one piece, or must be read. `received` is set once it has all come."""
     rest = request.stream()
     first = await anext(rest)
 
@@ -20,7 +22,7 @@ async def body_to_pass(request: Request, reads_json: bool, received: asyncio.Eve
         received.set()
 
     is_whole = not first or str(len(first)) == declared_length(request)
-    if is_whole or (reads_json and first.lstrip()[:1] in (b"{", b"")):
+    if is_read or is_whole or (reads_json and first.lstrip()[:1] in (b"{", b"")):
         return await read_body(request.headers, chunks())
     return chunks()
 

@@ -4,28 +4,34 @@ import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from cachetools import TTLCache
+
 from gateway.domain.additions import Addition
-from gateway.domain.caller import Caller
+from gateway.domain.caller import Caller, Owner
 from gateway.domain.messages import Conversation, Message, Place
 from gateway.domain.prompts import Prompt, Role, ToolCall, Utterance
 from gateway.ids import new_id
 from gateway.language.secrets import without_known
-from gateway.language.text import storable
 from gateway.memory import merging, orders
+from gateway.record.retrieved import store_retrieved
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.threads import is_large
 from gateway.settings import Settings
-from gateway.storage import additions, conversations, jobs, messages, projects
+from gateway.storage import additions, conversations, jobs, messages, projects, provider_ids
 from gateway.storage.changes import erased_since
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Database, Session
 from gateway.storage.messages import MESSAGES
+from gateway.storage.provider_ids import Awaited
+from gateway.storage.table import to_column
 from gateway.transcript.fingerprints import call_shape, is_structured
 from gateway.transcript.stored_form import stored_metadata, stored_text
 from gateway.transcript.turns import ECHO_TURNS, StoredStep, StoredTurns
 
 # Of one request. Every other write waits for this transaction.
 _MOST_STEPS = 500
+# Requests, and seconds.
+_SECRETS_HELD, _SECRETS_HELD_FOR = 10_000, 6 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +43,8 @@ class Outcome:
     addition: Addition
     # None if it did not reach the client whole.
     reply: Utterance | None
+    # The provider's id for it, which the client can have all the same.
+    reply_id: str
     asked_at: datetime
     answered_at: datetime
     # The last erasure that was known when the request began.
@@ -53,6 +61,8 @@ class Receipt:
 class Recorder:
     def __init__(self, database: Database, backlog: Backlog) -> None:
         self._database, self._backlog = database, backlog
+        # By app and awaited reply: the secrets that it could repeat, which are never written down.
+        self._secrets = TTLCache[tuple[str, str], set[str]](_SECRETS_HELD, _SECRETS_HELD_FOR)
 
     async def record(self, outcome: Outcome, settings: Settings) -> Receipt:
         owner, turns, reply = outcome.caller.owner, outcome.turns, outcome.reply
@@ -72,7 +82,14 @@ class Recorder:
             for message in writer.added:
                 if message.role == "user":
                     self._backlog.expect(owner, message.id)
+        if outcome.reply_id and not reply and writer.echoed:
+            self._secrets[owner.app, outcome.reply_id] = writer.echoed
         return Receipt(writer.human, outcome.place)
+
+    async def record_retrieved(self, owner: Owner, reply: Utterance, settings: Settings) -> Receipt:
+        await store_retrieved(self._database, owner, reply, self._secrets.get((owner.app, reply.id), ()), settings)
+        self._secrets.pop((owner.app, reply.id), None)
+        return Receipt("", None)
 
 
 class _TurnWriter:
@@ -81,6 +98,8 @@ class _TurnWriter:
         self._shape = call_shape(outcome.prompt)
         turns, newest = outcome.turns, outcome.turns.newest
         self._secrets = {secret for at in range(max(0, newest - ECHO_TURNS), newest) for secret in turns.secrets(at)}
+        # All that the reply could repeat.
+        self.echoed = self._secrets | turns.secrets(newest)
         self.human = ""
         self.added: list[Message] = []
 
@@ -93,6 +112,7 @@ class _TurnWriter:
         leads = bool(self.added or turn.steps) or await self._takes_the_lead(tx, human)
         if not leads and is_structured(self._shape):
             # A guardrail's verdict is no part of the conversation.
+            await self._note_ids(tx, "")
             return
         last = place.resume_from or human.id
         for number, said in list(enumerate(steps))[place.steps_stored :][-_MOST_STEPS:]:
@@ -100,7 +120,9 @@ class _TurnWriter:
             last = (await self._child(tx, place, last, said.role, said.name, step)).id
         if outcome.reply and outcome.reply.id:
             # Of equal replies, the newest is the one that the client will follow.
-            await MESSAGES.update(tx, self._owner, last, reply_id=storable(outcome.reply.id)[:1000])
+            await MESSAGES.update(tx, self._owner, last, reply_id=provider_ids.as_column(outcome.reply.id))
+        awaited = Awaited(len(turn.steps), self._shape, leads, bool(self.echoed), to_column(outcome.answered_at))
+        await self._note_ids(tx, last, None if outcome.reply else awaited)
         if leads:
             # A failed retry leaves the earlier reply in use.
             if self.added or outcome.reply:
@@ -111,6 +133,12 @@ class _TurnWriter:
                 await orders.deliver(
                     tx, self._owner, outcome.addition.shown, human, outcome.answered_at, self._settings.stop_words
                 )
+
+    async def _note_ids(self, tx: Session, message: str, awaited: Awaited | None = None) -> None:
+        outcome = self._outcome
+        if outcome.prompt.provider_stores and outcome.reply_id:
+            ids = (outcome.reply_id, *(outcome.reply.item_ids if outcome.reply else ()))
+            await provider_ids.note(tx, self._owner, ids, message, awaited)
 
     async def _opened(self, tx: Session) -> Place:
         caller, place, at = self._outcome.caller, self._outcome.place, self._outcome.asked_at

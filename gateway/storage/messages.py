@@ -8,7 +8,6 @@ from gateway.domain.messages import Message, MessageKind
 from gateway.domain.names import Name
 from gateway.domain.projects import Reach
 from gateway.domain.prompts import Role
-from gateway.language.text import storable
 from gateway.storage import changes, revisions
 from gateway.storage.database import Session, marks
 from gateway.storage.table import IN_REACH, OWNED, Table, to_time
@@ -178,10 +177,6 @@ async def with_others(
     rest = f"""AND role IN ('user', 'assistant') AND created_at >= ? AND agent NOT IN ('', ?) AND {IN_REACH}
         AND hidden = 0 AND content <> '' ORDER BY created_at DESC, seq DESC LIMIT ?"""
     return (await MESSAGES.select(session, owner, rest, since, agent, *reach, limit))[::-1]
-
-
-async def by_reply_id(session: Session, owner: Owner, reply_id: str) -> Message | None:
-    return await MESSAGES.first(session, owner, "AND reply_id <> '' AND reply_id = ?", storable(reply_id))
 
 
 async def of_conversation(

@@ -158,7 +158,13 @@ MIGRATIONS = (
 
     CREATE TABLE projects (
         seq {serial}, {owned}, id TEXT NOT NULL, marks TEXT NOT NULL, created_at BIGINT NOT NULL,
-        UNIQUE (app, user_id, id))
+        UNIQUE (app, user_id, id));
+
+    CREATE TABLE provider_ids (
+        {owned}, id TEXT NOT NULL, message TEXT NOT NULL, awaited TEXT NOT NULL, PRIMARY KEY (app, user_id, id));
+    CREATE INDEX provider_ids_of_any_user ON provider_ids (id, app);
+    DROP INDEX messages_by_reply_id;
+    CREATE INDEX messages_by_reply_id ON messages (reply_id, app) WHERE reply_id <> ''
     """,
 )
 

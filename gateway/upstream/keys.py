@@ -3,7 +3,15 @@
 from gateway.upstream.response import Headers
 from gateway.upstream.routes import ANTHROPIC_URL, Provider
 
-OF_THE_ACCOUNT = (b"authorization", b"x-api-key", b"api-key", b"openai-organization", b"openai-project")
+CHATGPT_ACCOUNT = b"chatgpt-account-id"
+OF_THE_ACCOUNT = (
+    b"authorization",
+    b"x-api-key",
+    b"api-key",
+    b"openai-organization",
+    b"openai-project",
+    CHATGPT_ACCOUNT,
+)
 
 
 def with_key(headers: Headers, provider: Provider, is_anthropic: bool) -> Headers:

@@ -8,6 +8,8 @@ from gateway.domain.errors import RequestError
 from gateway.settings.schema import Upstream
 
 OPENAI_URL, ANTHROPIC_URL = "https://api.openai.com/v1", "https://api.anthropic.com/v1"
+# Where Codex goes with a ChatGPT login, whose token is not for OpenAI's API.
+CHATGPT_URL = "https://chatgpt.com/backend-api/codex"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,14 +26,17 @@ class Provider:
     @property
     def is_openai(self) -> bool:
         host = urlsplit(self.url or "").hostname or ""
-        return not self.litellm and f".{host}".endswith((".api.openai.com", ".openai.azure.com"))
+        is_theirs = self.url == CHATGPT_URL or f".{host}".endswith((".api.openai.com", ".openai.azure.com"))
+        return is_theirs and not self.litellm
 
 
-def provider_for(model: str, is_anthropic: bool, settings: Upstream) -> Provider:
+def provider_for(model: str, is_anthropic: bool, settings: Upstream, has_chatgpt_login: bool = False) -> Provider:
     """`is_anthropic` says whose API the client speaks."""
     url, held = settings.url or (ANTHROPIC_URL if is_anthropic else OPENAI_URL), settings.api_key
     # With no URL there are two default providers, and neither may see the other's key.
     default = Provider(url, held if held and (settings.url or _maker_of(held) == url) else None)
+    if has_chatgpt_login and not (is_anthropic or settings.url or default.key):
+        default = Provider(CHATGPT_URL)
     route = next((route for route in settings.routes if model and route.model.fullmatch(model)), None)
     if route is None:
         return default

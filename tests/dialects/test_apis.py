@@ -226,6 +226,6 @@ def test_another_users_response_id_brings_none_of_their_memory(customer, model):
     first = Kept(customer, "previous_response_id")
     first.send("I'm allergic to hazelnuts.")
     second = Kept(customer.gateway.user(), "previous_response_id")
-    second.link = first.link
-    second.send("What am I allergic to?")
-    assert (b"hazelnuts" in model.last.body, b"Current turn: 1" in model.last.body) == (False, True)
+    model.will()
+    got = second.talk.post(second.talk.body("What am I allergic to?", **first.link))
+    assert (got.status, model.requests) == (400, [])

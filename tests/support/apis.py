@@ -105,6 +105,14 @@ def events(api, reply):
     return [named_event(kind, **fields) for kind, fields in named]
 
 
+def sends(body):
+    return lambda wire: wire.respond(200, json.dumps(body).encode())
+
+
+def response_stream(body):
+    return [named_event(kind, **fields) for kind, fields in _response_events(body)]
+
+
 def named_event(kind, **fields):
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields}, ensure_ascii=False)}\n\n".encode()
 

@@ -21,7 +21,9 @@ class MessagesRounds(Rounds):
 
     @staticmethod
     def can_run(body: Json) -> bool:
-        return body.get("tool_choice") is None or text_at(body, "tool_choice", "type") == "auto"
+        """A thread keeps its first request's tools, and each of its replies can be continued only once."""
+        is_free = body.get("tool_choice") is None or text_at(body, "tool_choice", "type") == "auto"
+        return is_free and not body.get("thread")
 
     def request(self, last: bool) -> Json:
         if not (last and self._body.get("tools") and _thinking([*self._history(), *self._added])):

@@ -7,6 +7,7 @@ from gateway.dialects.fields import object_at, objects_at, text_at, value_at
 from gateway.dialects.response_tools import ToolSteps
 from gateway.dialects.responses import ENDS_WITH_A_REPLY, input_items
 from gateway.dialects.rounds.base import Json, Rounds, Sequel
+from gateway.dialects.stored_ids import is_bare_reasoning
 from gateway.domain.prompts import ToolCall
 
 _NOT_RUN = '{"error": "Not run. Call this tool by itself."}'
@@ -46,14 +47,14 @@ class ResponsesRounds(Rounds):
 
     def said(self, reply: Json) -> list[Json]:
         items = objects_at(reply, "output")
-        if self._body.get("store") is not False or not any(map(_is_only_an_id, items)):
+        if self._body.get("store") is not False or not any(map(is_bare_reasoning, items)):
             return items
         # The provider has not kept that reasoning, and would ask for it by the ids of what came with it.
         unlinked = ("message", "function_call")
         return [
             {key: value for key, value in item.items() if key != "id" or item.get("type") not in unlinked}
             for item in items
-            if not _is_only_an_id(item)
+            if not is_bare_reasoning(item)
         ]
 
     def answer(self, reply: Json, results: Sequence[str]) -> None:
@@ -163,10 +164,6 @@ def continued(body: Json, sequel: Sequel) -> Json:
 def _leads_in(item: Json) -> bool:
     """It is shown only with what follows it: the API refuses reasoning that is sent back alone."""
     return item.get("type") == "reasoning" or item.get("phase") == "commentary"
-
-
-def _is_only_an_id(item: Json) -> bool:
-    return item.get("type") == "reasoning" and not (item.get("encrypted_content") or item.get("content"))
 
 
 def _result(call: Json, text: str) -> Json:
