@@ -12,7 +12,7 @@ clients:
     conversation_from: [x-claude-code-session-id]
     project:
       folder:
-        - {system: '(?:Primary w|\nW)orking directory: (.+?)(?: \(was .*)?\n'}
+        - {system: '(?:Primary w|\nW)orking directory: (.{1,1000}?)(?: \(was .{0,1000})?\n'}
         - {any_part: '\s*<system-reminder>\s*# Environment\n.*\n - Primary working directory: (.+)'}
       in_repository:
         - {system: 'Is (?:a git repository|directory a git repo): (true|Yes)'}
@@ -27,10 +27,10 @@ clients:
       - lacks: x-claude-code-request-class
         system: '(?m)^(You are (naming a coding session|a security monitor|evaluating a .{0,30}hook|selecting memories)|You run a web search|Generate a short kebab-case name|Write a short summary label)'
       - lacks: x-claude-code-request-class
-        user: '(?m)^(\[SUGGESTION MODE:|The user stepped away and is coming back|CRITICAL: Respond with TEXT ONLY|Your task is to create a detailed summary of|Web page content:\n---|<system-reminder>This is a side question|<session>$)|\Aquota\Z'
+        user: '(?m)^(\[SUGGESTION MODE:|The user stepped away and is coming back|CRITICAL: Respond with TEXT ONLY|Your task is to create a detailed summary of the conversation so far, paying|Web page content:\n---|<system-reminder>This is a side question)|\A(quota\Z|<session>\n)'
       # A command with no words of the person's, and a background notice.
-      - {user: '(?m)^<command-message>.*\n<command-name>.*$(?!\n<command-args>\s*[^<\s])'}
-      - {user: '\A\s*(<system-reminder>\s*\[SYSTEM NOTIFICATION(?s:.*)</system-reminder>|<task-notification>(?s:.*)</task-notification>)\s*\Z'}
+      - {unless_typed: true, user: '(?m)^<command-message>'}
+      - {unless_typed: true, user: '\A\s*(<system-reminder>\s*\[SYSTEM NOTIFICATION|<task-notification>)'}
     read_only:
       - {header: {x-claude-code-agent-id: '\S'}}
       - {header: {x-claude-code-request-class: '^(subagent|workflow)$'}}
@@ -43,24 +43,32 @@ clients:
         - 'Base directory for this skill: '
         - '\(Re-invocation of /'
         - '## Context Usage\n'
-        - '\[(Request interrupted by user|Tool call refused by user\])'
+        - '\[Request interrupted by user'
         - 'This session is being continued from a previous conversation'
       # A command's or a skill's own text follows it.
       last_part: ['<command-message>']
       replace:
-        - {find: '(?s)\A<command-message>.*?<command-args>(.*)</command-args>\s*\Z', with: '\1'}
+        - {find: '(?s)\A<command-message>(?>.*?<command-args>)(.*)</command-args>\s*\Z', with: '\1'}
         - {find: '(?s)\AThe user sent a new message while you were working:\n(.*)\n\nThis is how Claude Code.*', with: '\1'}
-        - {find: '</?pasted_content id="\w+">'}
+        - {find: '\A\[Tool call refused by user\] |</?pasted_content id="\w+">'}
       in_results:
-        - starts: 'Error:\nThe user doesn.t want to proceed .{0,300}the user said:\n'
+        - tool: '(?!mcp__)'
+          starts: 'Error:\nThe user doesn.t want to proceed .{0,300}the user said:\n'
           words: '(?s)\A(.*?)(?:\n\n<system-reminder>|\Z)'
-        - {starts: '(The user answered|User has answered your questions): ', words: '"="(.*?)"(?:, "|\. )'}
-        # With older models.
-        - starts: '(?s).*\n\n<system-reminder>\nThe user sent a new message while you were working:\n'
-          words: '(?s)\A(.*?)\n\nThis is how Claude Code[^<]*</system-reminder>(?:\s*<system-reminder>.*</system-reminder>)?\s*\Z'
+        - {tool: AskUserQuestion, starts: '(The user answered|User has answered your questions): ', words: '"="((?:(?!"=").)*?)"(?:, "|\. )'}
     run:
       programs: [claude]
       env: {ANTHROPIC_BASE_URL: "{project_url}", CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1"}
+
+  # With Sonnet 4.6 and earlier, a message typed in mid-turn comes at the end of a tool's result.
+  claude_code_older:
+    recognise:
+      - {header: {User-Agent: '^claude-cli/'}, any_part: '<system-reminder>\n# Environment\n'}
+    wrappers:
+      in_results:
+        - tool: '(?!mcp__|Web)'
+          starts: '(?s).*\n\n<system-reminder>\nThe user sent a new message while you were working:\n'
+          words: '(?s)\A(?>(.*?)\n\nThis is how Claude Code)[^<]*</system-reminder>(?:\s*<system-reminder>.*</system-reminder>)?\s*\Z'
 
   # `claude -p` puts piped text after the prompt. Its closing line break is the only sign of it.
   claude_code_piped:
@@ -77,12 +85,13 @@ clients:
     conversation_from: [x-opencode-session-id, x-session-id]
     project:
       root:
-        - {system: 'Workspace root folder: (.+)\n *Is directory a git repo: yes'}
+        - {system: '(?m)^ *Workspace root folder: (.+)\n *Is directory a git repo: yes'}
       folder:
         - {system: '<env>\n *Working directory: (.+)'}
     housekeeping:
       - {system: '\AYou are a (title generator|context summarization agent)'}
-      - {user: '\A(Generate a short 2-3 word name|Create an agent configuration based on|Create or update `AGENTS\.md`(?!(?s:.*)\(honor these\):\n[^\n]))'}
+      - {user: '\A(Generate a short 2-3 word name|Create an agent configuration based on this request)'}
+      - {unless_typed: true, user: '\ACreate or update `AGENTS\.md`'}
     read_only:
       - {header: {x-opencode-parent-session-id: '\S'}}
       - {header: {x-parent-session-id: '\S'}}
@@ -93,22 +102,22 @@ clients:
         - 'The following tool was executed by the user'
         - 'Summarize the task tool output above'
         - 'What did we do so far\?\Z'
-        - '(?s).{0,1000}Continue if you have next steps, or stop and ask'
+        - '(.*\n\n)?Continue if you have next steps, or stop and ask for clarification'
         - 'Attached media from tool result:'
-        - 'Create or update `AGENTS\.md`'
+        - 'Create or update `AGENTS\.md` for this repository\.'
         - 'Called the \w+ tool with the following input:'
         - '<path>.*</path>\n<type>'
         - '(Image|PDF) read successfully'
         - 'Use the above message and context to generate a prompt'
-        - 'The plan at .* has been approved'
+        - 'The plan at \S+ has been approved, you can now edit'
       replace:
-        - {find: '(?s)\ACreate or update `AGENTS\.md`.*?\(honor these\):\n(.*?)\n\n## .*', with: '\1'}
+        - {find: '(?s)\ACreate or update `AGENTS\.md`(?>.*?\(honor these\):\n)(.*?)\n\n## .*', with: '\1'}
         - {find: '(?s)\A.*\n\nBase directory for this skill: [^\n]*\n[^\n]*'}
         # `opencode run` quotes the message, and puts piped text after it.
-        - {find: '(?s)\A\s*"((?:[^"\\]|\\.)*+)"(?:\n.*)?\Z', with: '\1'}
+        - {find: '(?s)\A\s*"((?:[^"\\]|\\.)*+)"(?:\n.*\n)?\Z', with: '\1'}
         - {find: '\\"', with: '"'}
       in_results:
-        - {starts: 'User has answered your questions: ', words: '"="(.*?)"(?:, "|\. )'}
+        - {tool: question, starts: 'User has answered your questions: ', words: '"="((?:(?!"=").)*?)"(?:, "|\. )'}
     run:
       programs: [opencode]
       env: {OPENAI_BASE_URL: "{project_url}/v1", ANTHROPIC_BASE_URL: "{project_url}/v1"}
@@ -130,7 +139,7 @@ clients:
       - {header: {x-codex-turn-metadata: '"request_kind": ?"(?!turn")'}}
       - {header: {x-codex-turn-metadata: '"thread_source": ?"(thread_title|system|guardian_review|memory_consolidation)"'}}
       - {lacks: x-codex-turn-metadata, user: '\A(You are performing a CONTEXT CHECKPOINT|Generate a concise, single-line task title)'}
-      - {user: '\A(Generate a file named AGENTS\.md that|<subagent_notification>)'}
+      - {unless_typed: true, user: '\A(Generate a file named AGENTS\.md|<subagent_notification>)'}
     read_only:
       - {header: {x-codex-turn-metadata: '"thread_source": ?"subagent"'}}
       - {header: {x-openai-subagent: '\S'}}
@@ -141,16 +150,16 @@ clients:
       not_typed:
         - '# AGENTS\.md instructions'
         - 'Another language model started to solve this problem'
-        - 'Generate a file named AGENTS\.md that'
+        - 'Generate a file named AGENTS\.md that serves as a contributor'
         - 'Implement the plan\.\Z'
-        - 'Read the approved plan at '
+        - 'Read the approved plan at .* and implement it\.\Z'
         - 'Side conversation boundary\.'
         - '</?image\b[^<>]*>\Z'
       replace:
         - {find: '(?s)\A<codex_internal_context source="user_goal">\nUser set the goal: "(.*)"\nUser set goal.*', with: '\1'}
         - {find: '(?s)\A# Context from my IDE.*\n## My request for Codex:'}
       in_results:
-        - {starts: '\{"answers":', words: '"user_note: ((?:[^"\\]|\\.)*)"'}
+        - {tool: 'request_user_input', starts: '\{"answers":', words: '(?<!\\)"user_note: ((?:[^"\\]|\\.)*+)"'}
     run:
       programs: [codex]
       env: {OPENAI_BASE_URL: "{project_url}/v1"}
@@ -167,7 +176,7 @@ clients:
 
   aider:
     recognise:
-      - {system: '(?m)^Act as an expert (software developer|code analyst|architect engineer)'}
+      - {system: '(?m)^Act as an expert (software developer( who edits| and make changes|\.\n)|code analyst\.$|architect engineer and)'}
       - {system: '\A(You are an expert (software engineer that generates concise|on the AI coding tool called Aider)|\*Briefly\* summarize this partial)'}
       - {any_part: 'Act as an expert software developer\.\n(Always use best practices|Take requests for changes)'}
     housekeeping:
@@ -179,18 +188,18 @@ clients:
       not_typed:
         - 'Act as an expert software developer\.\n'
         # Its examples.
-        - '(Change get_factorial\(\) to use|Refactor hello\(\) into|Change the greeting to be more casual\Z|Replace is_prime with)'
+        - '(Change get_factorial\(\) to use math\.factorial|Refactor hello\(\) into its own file\.|Change the greeting to be more casual|Replace is_prime with a call to sympy\.)\Z'
         - 'I switched to a new code base\. Please'
         # The repository's map and files.
         - '(Here are (summaries of some files|some READ ONLY files)|I am working with you on code in a git repository)'
         - '(I have|These files have been) \*added these files'
-        - '(I am not sharing (any files|the full contents)|Don.t try and edit any existing code|These are some files we have been)'
+        - '(I am not sharing (any files that you can edit|the full contents of any)|Don.t try and edit any existing code|These are some files we have been)'
         - '(I added these files to the chat:|I have updated the set of files added|Image file: )'
         # What happened.
-        - 'I (committed the changes with git hash|didn.t see any properly formatted|spoke to you previously about|did `git reset)'
+        - 'I (committed the changes with git hash|didn.t see any properly formatted|spoke to you previously about a number of things|did `git reset)'
         - 'I (made those changes to the files|updated the files|edited the files myself)\.\Z'
-        - '(I ran this command:\n\n|Output from .*\n|Here is the content of \S+:\n|# Fix any errors below)'
-        - '(# \d+ SEARCH/REPLACE blocks? failed|UnifiedDiff\w+:|No filename provided before|(?s:.*)\n\^\^\^ )'
+        - '(I ran this command:\n\n|Output from .*[^.?!\n]\n|Here is the content of \S+:\n|# Fix any errors below)'
+        - '(# \d+ SEARCH/REPLACE blocks? failed|UnifiedDiff\w+:|No filename provided before|(?s:.*)\n\^\^\^ (Expected|Bad/missing))'
         - '(I.ve written your instructions in comments|Find the "AI" comments below)'
       replace:
         - find: '(?s)\n\n(# \*SEARCH/REPLACE block\* Rules:|To suggest changes to a file you MUST|# File editing rules:|# V4A Diff Format Rules:|NEVER RETURN CODE!|You are diligent and tireless!|Pay careful attention to the scope of|Here is the content of \S+:\n).*'
@@ -206,9 +215,10 @@ clients:
       - {header: {User-Agent: '^OpenAI/Python'}}
     wrappers:
       not_typed:
-        - '(From:? |(To|Subject|Date|Received|Return-Path|Delivered-To): .*\n[\w-]+: )(?s:.*)\n\Z'
+        - '(From: |(To|Subject|Date|Received|Return-Path|Delivered-To): .*\n[\w-]+: )(?s:.*)\n\Z'
       replace:
-        - {find: '(?s)\A[^\n]*+\n++[^\n].*\n (?=\S[^\n]*\Z)'}
+        # Two lines or more, and then the only line that starts with one space.
+        - {find: '\A(?:(?! \S).++\n++){2,}+ (?=[^\W\d].*\Z)'}
     run:
       programs: [llm]
       env: {OPENAI_BASE_URL: "{user_url}/v1", ANTHROPIC_BASE_URL: "{user_url}"}
@@ -285,7 +295,7 @@ clients:
       - {system: '\AYou are (Cline|Roo|Kilo Code)\b'}
     project:
       folder:
-        - {any_part: '(?s)\s*<environment_details>.*?# Current Work(?:ing|space) Directory \(([^\n]+)\) Files'}
+        - {any_part: '(?s)\s*<environment_details>(?>.*?# Current Work(?:ing|space) Directory \()([^\n]+)\) Files'}
     housekeeping:
       - {user: '<explicit_instructions type="summarize_task">|\A(Summarize the conversation so far, as described|Generate an enhanced version of this prompt|Generate a (title for this conversation|commit message for)|Based on the provided git diff)'}
     wrappers:

@@ -20,7 +20,9 @@ from training.examples import Example, Span
 from training.fitting import by_length, export, fit, padded
 from training.reader import WIDTH, Readers
 
-_HIDDEN, _MEMBERS, _EPOCHS, _BORROWED = 64, 3, 10, 1800
+_HIDDEN, _MEMBERS, _EPOCHS, _BORROWED = 64, 3, 8, 1800
+# How many lines are made by joining others, and the characters that those may have.
+_JOINED, _SHORT = 1500, 90
 _LASTING, _PERSONAL = slice(0, 3), slice(3, 5)
 
 
@@ -34,6 +36,7 @@ class _Case(NamedTuple):
 def train(tongue: Tongue) -> None:
     own = [one for one in examples.at_work() if one.is_english or tongue != "english"]
     every = [*own, *_borrowed(tongue)[:_BORROWED]]
+    every += _joined([one for one in every if not one.is_held_out and len(one.text) < _SHORT])
     known = encoded(tongue, [one.text[start:end] for one in every for start, end in chunks(one.text)])
     cases = [_case(one, known) for one in every if not one.is_held_out]
     held_out = [_case(one, known) for one in own if one.is_held_out and one.is_english == (tongue == "english")]
@@ -63,6 +66,18 @@ def _borrowed(tongue: Tongue) -> list[Example]:
         if random.random() < 0.25 or any(label(part) != "passing" for part in one.parts)
     ]
     return random.sample(found, len(found))
+
+
+def _joined(short: list[Example]) -> list[Example]:
+    """Unrelated lines side by side, so that a part is not taken for what its neighbours are."""
+    found = []
+    for first in random.choices(short, k=_JOINED):
+        text, parts = "", list[Span]()
+        for one in (first, *random.choices([one for one in short if one.language == first.language], k=2)):
+            parts += [replace(part, start=part.start + len(text), end=part.end + len(text)) for part in one.parts]
+            text += one.text.rstrip() + (". " if one.text.rstrip()[-1].isalnum() else " ")
+        found.append(replace(first, text=text.rstrip(), parts=tuple(parts)))
+    return found
 
 
 def _case(example: Example, known: dict[str, Encoded]) -> _Case:

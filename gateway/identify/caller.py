@@ -16,6 +16,7 @@ from gateway.identify.workplace import workplace
 from gateway.settings import Settings
 from gateway.settings.clients import Client
 from gateway.settings.schema import Identity
+from gateway.transcript.turns import read_turns
 
 
 def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller | MemoryStatus:
@@ -40,7 +41,7 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
     named, _ = envelope.first_id(("X-Memory-Project", "/p/"))
     place = workplace(named, signs, list(clients.values()) if identity.projects else ())
     effects = effects_for(settings.rules, signs)
-    is_housekeeping = any(signs.show(one.housekeeping) for one in clients.values())
+    is_housekeeping = _is_housekeeping(signs, prompt, list(clients.values()), settings)
     only_reads = is_housekeeping or any(signs.show(one.read_only) for one in clients.values())
     access = asked.within(effects.memory or Access.ON).within(Access.READ_ONLY if only_reads else Access.ON)
     # With no reply in it, it resends nothing that was added to.
@@ -69,6 +70,16 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         clients=tuple(clients),
         workplace=place,
     )
+
+
+def _is_housekeeping(signs: Signs, prompt: Prompt, clients: Sequence[Client], settings: Settings) -> bool:
+    shown = [sign for client in clients for sign in client.housekeeping if signs.show([sign])]
+    if not shown or not all(sign.unless_typed for sign in shown):
+        return bool(shown)
+    messages = prompt.messages
+    newest = max((at for at, one in enumerate(messages) if one.role == "user"), default=0)
+    since = max((at for at in range(newest) if messages[at].role == "assistant"), default=0)
+    return not read_turns(messages[since:], settings.wrappers, [client.wrappers for client in clients])
 
 
 def _user(envelope: Envelope, clients: Collection[Client], identity: Identity) -> tuple[str, str]:

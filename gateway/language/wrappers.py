@@ -17,10 +17,10 @@ def typed_in(parts: Sequence[str], wrappers: Wrappers, clients: Sequence[ClientW
     return "\n".join(filter(None, found))
 
 
-def typed_in_result(result: str, clients: Sequence[ClientWrappers]) -> str:
+def typed_in_result(tool: str, result: str, clients: Sequence[ClientWrappers]) -> str:
     """Such as the reason for refusing a tool."""
     for form in (form for client in clients for form in client.in_results):
-        if start := form.starts.match(result):
+        if form.tool.match(tool) and (start := form.starts.match(result)):
             return "\n".join(found[1] or "" for found in form.words.finditer(result[start.end() :])).strip()
     return ""
 

@@ -23,7 +23,8 @@ def subject(chances: Mapping[str, float]) -> Literal["person", "work", "passing"
 
 
 def corrected(part: Part, chances: Mapping[str, float]) -> Part:
-    if (about := subject(chances)) == "person":
+    is_a_manner = part.acts["rule"] >= _SURE and part.rule_category == "communication" and chances["manner"] > 0.5
+    if (about := subject(chances)) == "person" or is_a_manner:
         # What the reader took for talk about the task.
         act, missed = "rule" if chances["manner"] > chances["person"] else "fact", part.chance(*_OF_THE_TASK)
         gained = {**dict.fromkeys(_OF_THE_TASK, 0.0), act: part.acts[act] + missed}

@@ -22,6 +22,8 @@ class Sign(Match):
     any_part: Pattern | None = None
     # A header, or a key of the body.
     lacks: Id | None = None
+    # It does not hold once a person has typed anything beside or after the newest user message.
+    unless_typed: bool = False
 
 
 class Locator(Section):
@@ -52,6 +54,8 @@ class Replacement(Section):
 
 
 class TypedInResult(Section):
+    # Any other tool's result could be a file or a page that imitates the form.
+    tool: Pattern
     starts: Pattern
     words: Finder
 

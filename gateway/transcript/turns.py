@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from gateway.domain.prompts import Prompt, ToolCall, Turn, Utterance
 from gateway.language.markup import without_files
 from gateway.language.secrets import separated
 from gateway.language.text import storable
-from gateway.language.wrappers import typed_in, typed_in_result
+from gateway.language.wrappers import typed_in, typed_in_result, without_elements
 from gateway.runtime.threads import LARGE, is_large
 from gateway.settings import Settings
 from gateway.settings.clients import ClientWrappers
@@ -21,19 +21,23 @@ from gateway.transcript.stored_form import stored_call, stored_text
 def read_turns(messages: Sequence[Utterance], wrappers: Wrappers, clients: Sequence[ClientWrappers]) -> list[Turn]:
     turns: list[tuple[str, int, list[Utterance]]] = []
     speaks_mid_turn, in_tool_loop, broke_in = any(client.speaks_mid_turn for client in clients), False, False
+    tags, called = tuple(tag for client in clients for tag in client.tags), iter(list[ToolCall]())
     for position, message in enumerate(messages):
-        text = None
-        if message.role == "user" and (speaks_mid_turn or not in_tool_loop):
+        text, step = None, message if message.role in ("assistant", "tool") else None
+        if message.role == "assistant":
+            called, in_tool_loop, broke_in = iter(message.tool_calls), False, False
+        elif message.role == "tool":
+            in_tool_loop = speaks_mid_turn or not _ends_turn(message, wrappers)
+            text = typed_in_result(next(called, ToolCall("", "")).name, message.text, clients) or None
+            step = replace(message, parts=(without_elements(message.text, tags),)) if tags else message
+        elif message.role == "user" and (speaks_mid_turn or not in_tool_loop):
             text = _typed(message, wrappers, clients)
-        elif message.role in ("assistant", "tool"):
-            broke_in &= message.role == "tool"
-            if turns:
-                turns[-1 - (broke_in and len(turns) > 1)][2].append(message)
-            in_tool_loop = message.role == "tool" and (speaks_mid_turn or not _ends_turn(message, wrappers))
-            text = (message.role == "tool" and typed_in_result(message.text, clients)) or None
+        if step and len(turns) > broke_in:
+            turns[-1 - broke_in][2].append(step)
         if text is not None:
             # All that is typed before the model's next step is one message, or only the last would be stored.
-            turns.append((f"{turns.pop()[0]}\n{text}" if broke_in else text, position, []))
+            earlier = turns.pop()[0] if broke_in else ""
+            turns.append((f"{earlier}\n{text}" if earlier and not text.startswith(earlier) else text, position, []))
             broke_in = in_tool_loop
     return [
         Turn(

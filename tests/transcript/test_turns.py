@@ -30,6 +30,12 @@ def test_what_only_looks_like_a_wrapper_is_kept(user, text):
     assert user.stored()[0] == text
 
 
+def test_a_background_notice_is_known_without_its_clients_headers(user):
+    user.say(TYPED)
+    assert user.say(f"<task-notification>{NOT_THEIRS}</task-notification>").memory_status == "skipped"
+    assert user.stored() == [TYPED, "Noted."]
+
+
 def test_a_programs_summary_is_no_turn(user):
     got = user.send([human(f"Here is a summary of the conversation to date: {NOT_THEIRS}"), human(TYPED)])
     assert (got.turn, user.stored()) == (1, [TYPED, "Noted."])

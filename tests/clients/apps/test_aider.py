@@ -7,8 +7,8 @@ from tests.support import assistant, human, system
 
 RULES = f"# *SEARCH/REPLACE block* Rules:\n{FILLER}"
 OPENING = (
-    "Change get_factorial() to use a library",
-    "Refactor hello() into a module.",
+    "Change get_factorial() to use math.factorial",
+    "Refactor hello() into its own file.",
     "I switched to a new code base. Please start afresh.",
     f"Here are some READ ONLY files. {FILLER}",
     f"Here are summaries of some files. {FILLER}",
@@ -38,13 +38,19 @@ def test_a_session_keeps_only_what_was_typed(customer, rules_apart):
     app.say("Make total return 2.")
     app.housekeeping(human(FILLER), system="You are an expert software engineer that generates concise messages.")
     app.history += agreed(f"I committed the changes with git hash 01cb6ff. {FILLER}")
-    for note in "\n# Fix any errors below.", "I ran this command:\n\n", "# 1 SEARCH/REPLACE block failed", "x\n^^^ ":
+    for note in "\n# Fix any errors below.", "I ran this command:\n\n", "# 1 SEARCH/REPLACE block failed", "x\n^^^ Expected ":
         app.say(note + FILLER)
     app.say(f"Follow docs.test/a\n\nHere is the content of docs.test/a:\n\n{FILLER}")
     app.housekeeping(human(f"# USER\n{FILLER}"), system="*Briefly* summarize this partial conversation.")
-    app.history = agreed(f"I spoke to you previously about things.\n{FILLER}")
+    app.history = agreed(f"I spoke to you previously about a number of things.\n{FILLER}")
     app.say("We deploy on Fridays.")
     app.post(app.body([human("What does total do?\n\nReply in English.\n")], "Act as an expert code analyst."))
     editor = "Act as an expert software developer who edits source code."
     app.post(app.body([*agreed(*OPENING), human(f"{FILLER}\n\n{RULES}")], editor), FILLER)
     assert_kept(customer, "Make total return 2.", "Follow docs.test/a", "We deploy on Fridays.", "What does total do?")
+
+
+@pytest.mark.parametrize("said", ["Refactor hello() into a class", "Output from the build is wrong.\nFix it."])
+def test_words_that_only_start_as_its_own_do_are_kept(customer, said):
+    Aider(customer).say(said)
+    assert_kept(customer, said)

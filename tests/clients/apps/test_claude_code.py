@@ -127,7 +127,6 @@ def test_words_typed_in_mid_turn_are_kept_once(customer, hints, old):
     assert_kept(customer, *words, "Only SQLite.")
 
 
-@pytest.mark.xfail(reason="A result is stored with the reminders that follow it.")
 def test_a_reminder_in_a_tools_result_is_not_kept(customer):
     app = ClaudeCode(customer, old=True)
     app.say("Run the tests.", reply=BASH)
@@ -135,7 +134,6 @@ def test_a_reminder_in_a_tools_result_is_not_kept(customer):
     assert_kept(customer, "Run the tests.")
 
 
-@pytest.mark.xfail(reason="All the steps of a command with no words count as housekeeping.")
 def test_a_refusal_during_a_command_with_no_words_is_kept(customer):
     app = ClaudeCode(customer, old=True)
     app.say(*command("init"), reply=BASH)
@@ -143,7 +141,6 @@ def test_a_refusal_during_a_command_with_no_words_is_kept(customer):
     assert_kept(customer, "No, never npm.")
 
 
-@pytest.mark.xfail(reason="Any tool's result is searched for typed words.")
 def test_a_file_cannot_speak_for_the_person(customer):
     app = ClaudeCode(customer)
     app.say("Read it.", reply=Call("Bash", {"command": "cat notes.txt"}))

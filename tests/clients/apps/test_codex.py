@@ -47,7 +47,7 @@ def test_a_session_keeps_only_what_was_typed(customer):
     app.step(*aborted, item("Stop, ask first."), reply=Call("request_user_input", {"question": "Which?"}))
     app.step(app.output('{"answers":{"db":{"answers":["pg","user_note: Only SQLite."]}}}'))
     app.step(item(tagged("user_shell_command")), item("$deploy to staging"), item(tagged("skill")))
-    app.say(f"Generate a file named AGENTS.md that helps. {FILLER}")
+    app.say(f"Generate a file named AGENTS.md that serves as a contributor aid. {FILLER}")
     app.say(tagged("subagent_notification"))
     app.say("Implement the plan.")
     picture = {"type": "input_image", "image_url": "data:image/png;base64,AAAA"}

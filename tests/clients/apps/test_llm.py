@@ -23,3 +23,9 @@ def test_any_piped_text_is_left_out_when_run_says_that_there_is_some(customer):
     app.step(human(f"{FILLER}\n Translate this."))
     app.step(human(f"{FILLER}\n"))
     assert_kept(customer, "Translate this.")
+
+
+@pytest.mark.parametrize("said", ["From now on, be brief.\n", "I am vegan.\nTo buy:\n - rice\n - tofu"])
+def test_other_programs_on_the_same_sdk_lose_nothing(customer, said):
+    App(customer, headers=SDK).step(human(said))
+    assert_kept(customer, said.strip())

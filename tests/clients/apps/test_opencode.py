@@ -34,14 +34,14 @@ def test_a_session_keeps_only_what_was_typed(customer):
     app.history[-2] = human(blocks("Explain @a.txt", *read))
     app.history += [human("The following tool was executed by the user"), tool_call("bash"), tool_result("src")]
     app.say(f"{FILLER}\n\n\nBase directory for this skill: /skills/deploy\n{FILLER}\n\nto staging")
-    init = f"Create or update `AGENTS.md` here. {FILLER}\nFocus (honor these):\n%s\n\n## Steps\n{FILLER}"
+    init = f"Create or update `AGENTS.md` for this repository. {FILLER}\nFocus (honor these):\n%s\n\n## Steps\n{FILLER}"
     app.say(init % "")
     app.say(init % "Mention the linter.")
     child = {"x-opencode-session-id": "child", "x-session-id": "child", "x-opencode-parent-session-id": app.id}
     app.post(app.body([human(FILLER)], app.system), FILLER, child)
     app.housekeeping(human(tagged("conversation")), system="You are a context summarization agent.")
     app.history = [human("What did we do so far?"), assistant(FILLER)]
-    app.say("Continue if you have next steps, or stop and ask.")
+    app.say("Continue if you have next steps, or stop and ask for clarification.")
     app.say("Now add a discount.")
     words = "We use pnpm.", "Be brief.", "Ask first.", "Only SQLite.", "Explain @a.txt", "to staging"
     assert_kept(customer, *words, "Mention the linter.", "Now add a discount.")

@@ -94,15 +94,11 @@ def test_a_long_session(customer, time_passes, hints, old):
     assert_kept(customer, *words)
 
 
-@pytest.mark.parametrize(
-    "steps", [1, pytest.param(0, marks=pytest.mark.xfail(reason="The addition does not follow the typed words."))]
-)
-def test_a_compaction_that_joins_the_last_user_message(customer, steps):
+def test_a_compaction_that_joins_the_last_user_message(customer):
     app = ClaudeCode(customer)
     app.say("We use pnpm.")
-    app.say("Run the tests.", reply=BASH if steps else None)
-    if steps:
-        app.result("3 passed")
+    app.say("Run the tests.", reply=BASH)
+    app.result("3 passed")
     *earlier, last, _ = app.history
     compact(app, [*earlier, human(blocks(*last["content"], COMPACT))], marked=-2)
     assert_cached(app, fresh_starts=1)
