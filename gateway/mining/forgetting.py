@@ -116,9 +116,18 @@ class Forgetter:
             return Targets(rules=tuple(given[-1:]))
         odds = await self.odds(request, [rule.text for rule in rules], settings)
         taken = tuple(rules[at] for at in _meant([its + _IF_A_RULE * (2 * request.of_rules - 1) for its in odds]))
+        if not taken and asking.project and request.of_rules > 0.5 and request.topic and not request.otherwise:
+            return await self._conventions(owner, asking, request, settings)
         if (taken and request.of_facts < 0.5) or request.of_facts < 0.15:
             return Targets(rules=taken)
         return await self._facts(owner, asking, request, settings) or Targets(rules=taken)
+
+    async def _conventions(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
+        """A project's rules are among its memories."""
+        near = await self.reconciler.nearest(owner, asking, request.topic, _CANDIDATES, 0)
+        known = [m for m in near if m.project and m.category == "constraint" and _may_remove(m, asking)]
+        odds = await self.odds(request, [memory.text for memory in known], settings)
+        return await self.with_traces(owner, [known[at] for at in _meant(odds)], request.text, settings)
 
     async def _facts(self, owner: Owner, asking: Message, request: Retraction, settings: Settings) -> Targets:
         topic = request.topic or request.text

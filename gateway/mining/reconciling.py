@@ -120,7 +120,8 @@ class Reconciler:
     async def remainder(self, memory: Memory, later: str, reaches: Callable[[Comparison], float]) -> list[str]:
         """Where a memory holds several facts, those that the `later` words leave alone."""
         parts = [] if THEN in memory.text else await self.models.read(undated(memory.text), "mining")
-        facts = [part for part in parts if part.chance(*TELLING) > 0.5 and not part.leans]
+        acts = (*TELLING, "rule", "world", "detail") if memory.project else TELLING
+        facts = [part for part in parts if part.chance(*acts) > 0.5 and not part.leans]
         if len(facts) < 2:
             return []
         compared = await self.models.compare([(later, part.text) for part in facts], "mining")

@@ -36,7 +36,9 @@ def corrected(part: Part, chances: Mapping[str, float]) -> Part:
         dropped = [act for act in (*TELLING, "rule", "cue") if act != "remember"]
         acts = {**part.acts, "detail": part.chance("detail", *dropped)} | dict.fromkeys(dropped, 0.0)
         return replace(part, acts=acts)
-    if part.chance(*FORGETTING, "later", "paste") >= _SURE or (about == "unclear" and part.acts["rule"] < 0.5):
+    # "Stop using moment.js" sounds like the end of a rule, and is one itself.
+    lifts = part.acts["unrule"] * (chances["convention"] < _LASTS)
+    if part.chance(*FORGETTING, "later", "paste") + lifts >= _SURE or (about == "unclear" and part.acts["rule"] < 0.5):
         return part
     # A project's rules are memories, so that the nearest to a task can be chosen among many.
     act = "remember" if part.acts["remember"] > 0.5 else "answer" if part.acts["answer"] > 0.5 else "fact"

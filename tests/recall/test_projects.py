@@ -95,6 +95,21 @@ def test_what_is_forgotten_leaves_the_brief(user):
     assert "4410" not in user.ask(ASKED, ORCHARD).added
 
 
+@pytest.mark.parametrize(
+    ("said", "stands"),
+    [
+        ("forget that rule about the vendor folder", False),
+        ("that rule about the vendor folder no longer applies", False),
+        ("it's ok to use lodash now", True),
+        ("you can use emoji again", True),
+    ],
+)
+def test_a_convention_can_be_taken_back(user, said, stands):
+    user.say("never edit the vendor folder", headers=ORCHARD)
+    user.say(said, "b", headers=ORCHARD)
+    assert ("Never edit" in user.ask("Tidy up.", ORCHARD).added) == stands
+
+
 def test_a_fact_about_the_person_is_forgotten_in_every_project(user):
     user.say("My sister Ilse lives in Tromsø.", headers=ORCHARD)
     user.say("Make a birthday page for Ilse.", "b", headers=QUARRY)

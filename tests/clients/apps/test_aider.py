@@ -38,7 +38,12 @@ def test_a_session_keeps_only_what_was_typed(customer, rules_apart):
     app.say("Make total return 2.")
     app.housekeeping(human(FILLER), system="You are an expert software engineer that generates concise messages.")
     app.history += agreed(f"I committed the changes with git hash 01cb6ff. {FILLER}")
-    for note in "\n# Fix any errors below.", "I ran this command:\n\n", "# 1 SEARCH/REPLACE block failed", "x\n^^^ Expected ":
+    for note in (
+        "\n# Fix any errors below.",
+        "I ran this command:\n\n",
+        "# 1 SEARCH/REPLACE block failed",
+        "x\n^^^ Expected ",
+    ):
         app.say(note + FILLER)
     app.say(f"Follow docs.test/a\n\nHere is the content of docs.test/a:\n\n{FILLER}")
     app.housekeeping(human(f"# USER\n{FILLER}"), system="*Briefly* summarize this partial conversation.")
