@@ -27,12 +27,8 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
         return MemoryStatus.OFF
     agent, scope = envelope.id_from("X-Agent-Id"), envelope.id_from("X-Memory-Scope")
     identity, signs = settings.identity, Signs(envelope, prompt)
-    clients = {
-        name: one
-        for name, one in settings.clients.items()
-        if one.enabled and (not one.recognise or signs.show(one.recognise))
-    }
-    user, named_by = _user(envelope, clients.values(), identity)
+    clients = recognised(signs, settings)
+    user, named_by = user_of(envelope, clients.values(), identity)
     if not user:
         return MemoryStatus.NO_USER
     conversation, _ = envelope.first_id(
@@ -72,6 +68,11 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
     )
 
 
+def recognised(signs: Signs, settings: Settings) -> dict[str, Client]:
+    known = settings.clients.items()
+    return {name: one for name, one in known if one.enabled and (not one.recognise or signs.show(one.recognise))}
+
+
 def _is_housekeeping(signs: Signs, prompt: Prompt, clients: Sequence[Client], settings: Settings) -> bool:
     shown = [sign for client in clients for sign in client.housekeeping if signs.show([sign])]
     if not shown or not all(sign.unless_typed for sign in shown):
@@ -82,7 +83,7 @@ def _is_housekeeping(signs: Signs, prompt: Prompt, clients: Sequence[Client], se
     return not read_turns(messages[since:], settings.wrappers, [client.wrappers for client in clients])
 
 
-def _user(envelope: Envelope, clients: Collection[Client], identity: Identity) -> tuple[str, str]:
+def user_of(envelope: Envelope, clients: Collection[Client], identity: Identity) -> tuple[str, str]:
     """With where it was named."""
     for token in (one.user_token for one in clients if one.user_token):
         envelope = with_signed_user(envelope, token)

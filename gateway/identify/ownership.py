@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from gateway.dialects.stored_ids import StoredId, UnknownIdError
 from gateway.domain.caller import Owner
 from gateway.domain.prompts import Prompt
-from gateway.identify.caller import _user
+from gateway.identify.caller import recognised, user_of
 from gateway.identify.envelope import Envelope
 from gateway.identify.signs import Signs
 from gateway.runtime.threads import is_large, off_loop
@@ -36,9 +36,5 @@ async def check_ids(
 
 def _asker(envelope: Envelope, prompt: Prompt, settings: Settings) -> tuple[str, bool]:
     """Whatever memory may do for the request. With whether the request itself names them."""
-    signs = Signs(envelope, prompt)
-    clients = [
-        one for one in settings.clients.values() if one.enabled and (not one.recognise or signs.show(one.recognise))
-    ]
-    user, named_by = _user(envelope, clients, settings.identity)
+    user, named_by = user_of(envelope, recognised(Signs(envelope, prompt), settings).values(), settings.identity)
     return user, named_by != "identity.default_user"

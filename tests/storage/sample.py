@@ -22,6 +22,7 @@ def fill(gateway):
     ana.say("Task: ABC123. Status: failing.", "b", tool=(tool_call("look_up", id="ABC123"), "It fails."))
     ana.say("Task: ABC124.", "b", again=True)
     ana.say("We picked Onyx for the pilot.", "c", headers={"X-Memory-Scope": "work"})
+    ana.say("The preview server listens on port 4410.", "e", headers={"X-Memory-Project": "/srv/orchard"})
     asked = ana.say("What is my dog called?", "d", reply="Biscuit.")
     ana.admin("POST", f"/requests/{asked.headers['X-Memory-Request-Id']}/feedback", {"rating": "up"})
     zoe.load(

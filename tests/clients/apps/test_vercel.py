@@ -23,7 +23,7 @@ def test_a_tool_loop_on_chat(customer):
     assert_one_conversation(customer)
 
 
-@pytest.mark.parametrize("by_reference", [False, pytest.param(True, marks=pytest.mark.xfail(strict=False))])
+@pytest.mark.parametrize("by_reference", [False, True])
 def test_a_tool_loop_on_responses(customer, by_reference):
     app = App(customer, FILLER, SDK)
     app.api = "responses"
