@@ -78,16 +78,19 @@ clients:
       replace:
         - {find: '(?s)\A([^<\n][^\n]*)\n.+\n\Z', with: '\1'}
 
+  # Kilo Code's CLI is a fork of it.
   opencode:
     recognise:
-      - {header: {User-Agent: '^opencode/'}}
+      - {header: {User-Agent: '^(opencode/|kilo/|Kilo-Code/.* runtime/bun/)'}}
       - {header: {x-opencode-session-id: '\S'}}
     conversation_from: [x-opencode-session-id, x-session-id]
     project:
       root:
         - {system: '(?m)^ *Workspace root folder: (.+)\n *Is directory a git repo: yes'}
+        - {any_part: '\s*<environment_details>\n(?:.*\n){0,4}Workspace root folder: (.+)'}
       folder:
         - {system: '<env>\n *Working directory: (.+)'}
+        - {any_part: '\s*<environment_details>\n(?:.*\n){0,4}Working directory: (.+)'}
     housekeeping:
       - {system: '\AYou are a (title generator|context summarization agent)'}
       - {user: '\A(Generate a short 2-3 word name|Create an agent configuration based on this request)'}
@@ -119,7 +122,7 @@ clients:
       in_results:
         - {tool: question, starts: 'User has answered your questions: ', words: '"="((?:(?!"=").)*?)"(?:, "|\. )'}
     run:
-      programs: [opencode]
+      programs: [opencode, kilo, kilocode]
       env: {OPENAI_BASE_URL: "{project_url}/v1", ANTHROPIC_BASE_URL: "{project_url}/v1"}
 
   codex:
@@ -233,6 +236,167 @@ clients:
       replace:
         - {find: '(?s)\A.*\n(?: (?=\S[^\n]*\Z)|\Z)'}
 
+  qwen_code:
+    recognise:
+      - {header: {User-Agent: '^QwenCode/'}}
+    project:
+      folder:
+        - {any_part: '\s*(?:<system-reminder>\n)?This is the Qwen Code\..*\n(?:.*\n){0,5}I.m currently working in the directory: (.+)'}
+      in_repository:
+        - {system: '(?m)^# (Git Repository)$'}
+    housekeeping:
+      - {system: '\A\s*(You are (the component that summarizes|selecting memories|now acting as the managed memory|a security classifier)|Generate a (concise, sentence-case title|short kebab-case name))'}
+      - {user: '\A\s*(First, reason in your (scratchpad|<analysis> block)|Analyze \*only\* the content|\[SUGGESTION MODE:)'}
+    read_only:
+      - {system: '\AYou are a (general-purpose subagent|file search specialist agent|subagent spawned by|web search agent)'}
+    wrappers:
+      speaks_mid_turn: true
+      not_typed: ['This is the Qwen Code\. We are setting up', 'Here is (a summary of changes in )?the user.s editor context', 'Please continue\.\Z', '--- Content from referenced files']
+      last_part: ['--- Content from referenced files']
+    run:
+      programs: [qwen]
+      env: {OPENAI_BASE_URL: "{project_url}/v1"}
+
+  pi:
+    recognise:
+      - {header: {User-Agent: '^pi/\d'}}
+      - {system: '\AYou are (an? (expert )?coding assistant \w+ inside pi\b|a context summarization assistant)'}
+    project:
+      folder:
+        - {system: '(?m)^(?:<cwd>\n|Current working directory: )(.+)'}
+    housekeeping:
+      - {system: '\AYou are a context summarization assistant'}
+    wrappers:
+      speaks_mid_turn: true
+      tags: [file, skill]
+      not_typed: ['Ran `.*`\n(```|\(no output\))', 'The conversation history before this point was compacted', 'The following is a summary of a branch']
+
+  # Also the editor extensions of Cline, Roo and Kilo, which are described from their source.
+  cline:
+    recognise:
+      - {header: {User-Agent: '^(Cline|RooCode|Kilo-Code)/'}}
+      - {system: '\A(You are (Cline|Roo|Kilo Code)\b|Summarize the provided coding session into)'}
+    project:
+      folder:
+        - {system: '(?m)^\d\. Working Directory: (.+)'}
+        - {any_part: '(?s)\s*<environment_details>(?>.*?# Current Work(?:ing|space) Directory \()([^\n]+)\) Files'}
+    housekeeping:
+      - {system: '\ASummarize the provided coding session into'}
+      - {user: '<explicit_instructions type="summarize_task">|\A(Summarize the conversation so far, as described|Generate an enhanced version of this prompt|Generate a (title for this conversation|commit message for)|Based on the provided git diff)'}
+    wrappers:
+      tags: [mode_notice]
+      not_typed:
+        - '\[ERROR\] You did not use a tool'
+        - '\[SYSTEM\] (This run is not complete|You still have team obligations)'
+        - '\[\w+( for .*)?\] Result:'
+        - '# (task_progress|TODO LIST)'
+      last_part: ['\[\w+( for .*)?\] Result:']
+      replace:
+        - {find: '(?s)\A\s*<task>(.*)</task>.*', with: '\1'}
+        - {find: '<user_input mode="\w+">|</user_input>'}
+
+  continue:
+    recognise:
+      - {system: 'You are an agent in the Continue CLI'}
+    project:
+      folder:
+        - {system: '<env>\nWorking directory: (.+)'}
+      in_repository:
+        - {system: 'Is directory a git repo: (true)'}
+    housekeeping:
+      - {user: '\APlease provide a concise summary of our conversation so far, capturing'}
+
+  # Its session ids are a date and a count, so two machines would share them.
+  goose:
+    recognise:
+      - {header: {agent-session-id: '\A\d{8}_\d+\Z'}}
+      - {system: '\AYou are a general-purpose AI agent called goose'}
+      - {any_part: '---BEGIN (HINTS \(|USER MESSAGES---)'}
+    project:
+      folder:
+        - {any_part: '(?s)(?>.*<turn-context>\n)(?>.*?<working-directory>)([^<\n]+)'}
+    housekeeping:
+      - {user: '\A(---BEGIN (HINTS \(|USER MESSAGES---)|Please summarize the conversation history provided in the system prompt)'}
+    read_only:
+      - {system: 'You are a specialized subagent within the goose'}
+    wrappers:
+      tags: [turn-context, info-msg]
+    run:
+      programs: [goose]
+      env: {OPENAI_BASE_URL: "{project_url}/v1"}
+
+  crush:
+    recognise:
+      - {header: {User-Agent: '^Charm-Crush/'}}
+      # Older versions send their SDK's User-Agent.
+      - {system: '\AYou are (an agent for )?Crush\b'}
+      - {system: '(?i)\Ayou (will generate a short title based on the first message a user|are summarizing a conversation to preserve context)'}
+    conversation_from: [x-session-id]
+    project:
+      folder:
+        - {system: '<env>\nWorking directory: (.+)'}
+      in_repository:
+        - {system: 'Is directory a git repo: (yes)'}
+    housekeeping:
+      - {system: '(?i)\A\s*you (will generate a short title|are summarizing a conversation|are writing the context checkpoint)'}
+    read_only:
+      - {system: '\AYou are an agent for Crush'}
+    wrappers:
+      speaks_mid_turn: true
+      tags: [system_reminder]
+    run:
+      programs: [crush]
+      # It unescapes the slashes of a project in the URL.
+      env: {OPENAI_API_ENDPOINT: "{user_url}/v1", ANTHROPIC_API_ENDPOINT: "{user_url}"}
+
+  copilot:
+    recognise:
+      - {system: '\AYou are the GitHub Copilot CLI'}
+    project:
+      root:
+        - {system: '(?m)^\* Git repository root: ((?:/|[A-Za-z]:).*)'}
+      folder:
+        - {system: '(?m)^\* Current working directory: (.+)'}
+    wrappers:
+      tags: [current_datetime, tagged_files]
+    run:
+      programs: [copilot]
+      env: {COPILOT_PROVIDER_BASE_URL: "{project_url}/v1"}
+
+  vibe:
+    recognise:
+      - {system: '(?m)^You are Mistral Vibe\b'}
+      - {system: '\AYou (write short, descriptive titles for coding-agent|name git worktree folders|are a concise turn summarizer)'}
+    conversation_from: [x-affinity]
+    project:
+      folder:
+        - {system: '(?m)^Absolute path: (.+)'}
+      in_repository:
+        - {system: '(?m)^(Current branch): '}
+    housekeeping:
+      - {system: '\AYou (write short, descriptive titles for coding-agent|name git worktree folders|are a concise turn summarizer)'}
+      - {user: '\ACRITICAL: Respond with text only\. Do NOT call any tools'}
+    wrappers:
+      tags: [user_cancellation, vibe_stop_event, vibe_warning]
+      replace:
+        - {find: '(?s)\n\nResource: file:///[^\s`]{1,1000}\n```.*'}
+
+  kimi:
+    recognise:
+      - {header: {User-Agent: '^kimi-code-cli/'}}
+    project:
+      folder:
+        - {system: 'The current working directory is `([^`\n]+)`'}
+    housekeeping:
+      - {user: '\AYou are about to run out of context\. Create a handoff'}
+    read_only:
+      - {system: 'You are now running as a subagent\. All the'}
+    wrappers:
+      not_typed: ['The conversation so far has been compacted to free up']
+    run:
+      programs: [kimi]
+      env: {KIMI_MODEL_BASE_URL: "{project_url}/v1"}
+
   # By default it says nothing of itself, so this applies to every request.
   open_webui:
     user_token: {header: X-OpenWebUI-User-Jwt, stands_for: X-OpenWebUI-User-Id, secret: null}
@@ -274,71 +438,3 @@ clients:
         - {find: '(?s)<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)'}
         - {find: '(?s)\A.*\[Current message - respond to this\]'}
         - {find: '\A\s*\[\w{3} \d{4}-\d\d-\d\d [^\]\n]{0,30}\] '}
-
-  qwen_code:
-    recognise:
-      - {header: {User-Agent: '^QwenCode/'}}
-    project:
-      folder:
-        - {any_part: '(?s).{0,600}?I.m currently working in the directory: ([^\n]+)'}
-    housekeeping:
-      - {system: '\A\s*(You are (the component that summarizes|selecting memories|now acting as the managed memory)|Generate a (concise, sentence-case title|short kebab-case name))'}
-      - {user: '\A\s*(First, reason in your scratchpad|Analyze \*only\* the content|\[SUGGESTION MODE:)'}
-    wrappers:
-      speaks_mid_turn: true
-      not_typed: ['This is the Qwen Code\. We are setting up', 'Here is (a summary of changes in )?the user.s editor context', 'Please continue\.\Z', '--- Content from referenced files']
-      last_part: ['--- Content from referenced files']
-
-  cline:
-    recognise:
-      - {header: {User-Agent: '^(Cline|RooCode|Kilo-Code)/'}}
-      - {system: '\AYou are (Cline|Roo|Kilo Code)\b'}
-    project:
-      folder:
-        - {any_part: '(?s)\s*<environment_details>(?>.*?# Current Work(?:ing|space) Directory \()([^\n]+)\) Files'}
-    housekeeping:
-      - {user: '<explicit_instructions type="summarize_task">|\A(Summarize the conversation so far, as described|Generate an enhanced version of this prompt|Generate a (title for this conversation|commit message for)|Based on the provided git diff)'}
-    wrappers:
-      not_typed: ['\[ERROR\] You did not use a tool', '\[\w+( for .*)?\] Result:', '# (task_progress|TODO LIST)']
-      last_part: ['\[\w+( for .*)?\] Result:']
-      replace:
-        - {find: '(?s)\A\s*<task>(.*)</task>.*', with: '\1'}
-
-  crush:
-    recognise:
-      - {header: {User-Agent: '^Charm-Crush/'}}
-    conversation_from: [x-session-id]
-    project:
-      folder:
-        - {system: '<env>\nWorking directory: (.+)'}
-      in_repository:
-        - {system: 'Is directory a git repo: (yes)'}
-    housekeeping:
-      - {system: '(?i)\A\s*you (will generate a short title|are summarizing a conversation|are writing the context checkpoint)'}
-    read_only:
-      - {system: '\AYou are an agent for Crush'}
-    wrappers:
-      speaks_mid_turn: true
-      tags: [system_reminder]
-
-  continue:
-    recognise:
-      - {system: 'You are an agent in the Continue CLI'}
-    project:
-      folder:
-        - {system: 'Working directory: (.+)'}
-    housekeeping:
-      - {user: '\APlease provide a concise summary of our conversation so far'}
-
-  pi:
-    recognise:
-      - {system: '\AYou are (an expert coding assistant operating inside pi|a context summarization assistant)'}
-    project:
-      folder:
-        - {system: 'Current working directory: (.+)'}
-    housekeeping:
-      - {system: '\AYou are a context summarization assistant'}
-    wrappers:
-      speaks_mid_turn: true
-      tags: [file, skill]
-      not_typed: ['Ran `.*`\n', 'The conversation history before this point was compacted', 'The following is a summary of a branch']
