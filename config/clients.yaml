@@ -255,6 +255,7 @@ clients:
       last_part: ['--- Content from referenced files']
     run:
       programs: [qwen]
+      needs_upstream: true
       env: {OPENAI_BASE_URL: "{project_url}/v1"}
 
   pi:
@@ -323,6 +324,7 @@ clients:
       tags: [turn-context, info-msg]
     run:
       programs: [goose]
+      needs_upstream: true
       env: {OPENAI_BASE_URL: "{project_url}/v1"}
 
   crush:
@@ -361,6 +363,7 @@ clients:
       tags: [current_datetime, tagged_files]
     run:
       programs: [copilot]
+      needs_upstream: true
       env: {COPILOT_PROVIDER_BASE_URL: "{project_url}/v1"}
 
   vibe:
@@ -395,6 +398,7 @@ clients:
       not_typed: ['The conversation so far has been compacted to free up']
     run:
       programs: [kimi]
+      needs_upstream: true
       env: {KIMI_MODEL_BASE_URL: "{project_url}/v1"}
 
   # By default it says nothing of itself, so this applies to every request.

@@ -1,6 +1,7 @@
 """The head that tells, in a project, what lasts from what passes, and the work from the person."""
 
 import random
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -23,6 +24,9 @@ from training.reader import WIDTH, Readers
 _HIDDEN, _MEMBERS, _EPOCHS, _BORROWED = 64, 3, 8, 1800
 # How many lines are made by joining others, and the characters that those may have.
 _JOINED, _SHORT = 1500, 90
+# A word of the work is a name if it is no more often than this in all the data.
+_RARE = 4
+_WORD = re.compile(r"(?<![\w./-])[A-Za-z]{3,}(?![\w/'-])")
 _LASTING, _PERSONAL = slice(0, 3), slice(3, 5)
 
 
@@ -36,6 +40,7 @@ class _Case(NamedTuple):
 def train(tongue: Tongue) -> None:
     own = [one for one in examples.at_work() if one.is_english or tongue != "english"]
     every = [*own, *_borrowed(tongue)[:_BORROWED]]
+    every += _renamed([one for one in own if one.is_english and not one.is_held_out], every)
     every += _joined([one for one in every if not one.is_held_out and len(one.text) < _SHORT])
     known = encoded(tongue, [one.text[start:end] for one in every for start, end in chunks(one.text)])
     cases = [_case(one, known) for one in every if not one.is_held_out]
@@ -66,6 +71,26 @@ def _borrowed(tongue: Tongue) -> list[Example]:
         if random.random() < 0.25 or any(label(part) != "passing" for part in one.parts)
     ]
     return random.sample(found, len(found))
+
+
+def _renamed(own: list[Example], every: list[Example]) -> list[Example]:
+    """Tools are called Yarn, Celery and Chef. So the work is told again, with words from life for its names."""
+    counts = Counter(word.lower() for one in every for word in _WORD.findall(one.text))
+    lives = (one.text[p.start : p.end] for one in every if one.is_english for p in one.parts if p.acts == ("person",))
+    words = sorted({word for text in lives for word in _WORD.findall(text) if counts[word.lower()] <= 3 * _RARE})
+
+    def renamed(text: str) -> str:
+        return _WORD.sub(lambda word: random.choice(words) if counts[word[0].lower()] <= _RARE else word[0], text)
+
+    lasting = [(one, part) for one in own for part in one.parts if part.acts[0] in AT_WORK[_LASTING]]
+    said = [(one, part, one.text[part.start : part.end].strip()) for one, part in lasting]
+    # The shorter the sentence, the more that one word sways it.
+    return [
+        replace(one, text=text, parts=(replace(part, start=0, end=len(text)),))
+        for one, part, old in said
+        for _ in range(4 if len(old) < _SHORT / 3 else int(len(old) < _SHORT / 2))
+        if (text := renamed(old)) != old
+    ]
 
 
 def _joined(short: list[Example]) -> list[Example]:
@@ -106,6 +131,6 @@ def _report(model: Readers, cases: list[_Case]) -> str:
     for case in cases:
         chances = (torch.from_numpy(case.members) @ model(padded([case.rows]))[0][:, :-1]).softmax(1)
         for its, label in zip(chances, case.labels, strict=True):
-            taken = "person" if its[_PERSONAL].sum() >= 0.6 else "work" if its[_LASTING].sum() >= 0.35 else "passing"
+            taken = "person" if its[_PERSONAL].sum() >= 0.8 else "work" if its[_LASTING].sum() >= 0.25 else "passing"
             counts["work" if label < _LASTING.stop else "person" if label < _PERSONAL.stop else "passing", taken] += 1
     return ", ".join(f"{true} as {taken} {count}" for (true, taken), count in sorted(counts.items()))

@@ -29,11 +29,11 @@ def identify(envelope: Envelope, prompt: Prompt, settings: Settings) -> Caller |
     identity, signs = settings.identity, Signs(envelope, prompt)
     clients = recognised(signs, settings)
     user, named_by = user_of(envelope, clients.values(), identity)
-    if not user:
-        return MemoryStatus.NO_USER
     conversation, _ = envelope.first_id(
         _with_own(identity.conversation_from, (one.conversation_from for one in clients.values()))
     )
+    if not user:
+        return MemoryStatus.NO_USER
     named, _ = envelope.first_id(("X-Memory-Project", "/p/"))
     place = workplace(named, signs, list(clients.values()) if identity.projects else ())
     effects = effects_for(settings.rules, signs)

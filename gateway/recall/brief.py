@@ -10,13 +10,20 @@ from gateway.storage import conversations, messages
 from gateway.storage.database import Session
 
 _LAST_MESSAGES = 4
+# A confidence.
+_SURE = 0.88
 
 
 def in_order(known: Sequence[Memory], found: Recollection) -> list[Memory]:
-    """What the operator set, then the nearest to the request, then the newest."""
+    """What is on topic, then what the operator set, then the nearest, then the surest, then the newest."""
+    on_topic = {entry.item.id for entry in found.memories if entry.kept}
     nearness = {entry.item.id: entry.parts["similarity"] for entry in found.memories}
-    fit = [memory for memory in known if not memory.sensitive]
-    return sorted(fit, key=lambda one: (one.source == "extracted_from_chat", -nearness.get(one.id, 0)))
+
+    def place(one: Memory) -> tuple[bool, bool, float, bool]:
+        is_mined = one.source == "extracted_from_chat"
+        return one.id not in on_topic, is_mined, -nearness.get(one.id, 0), one.confidence < _SURE
+
+    return sorted((memory for memory in known if not memory.sensitive), key=place)
 
 
 async def with_last_task(found: Recollection, session: Session, caller: Caller, current: str) -> Recollection:

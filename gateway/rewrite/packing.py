@@ -8,7 +8,7 @@ from gateway.domain.recall import Recollection
 from gateway.rewrite.block import PER_TURN, Block, Section, enclosed, inert
 from gateway.rewrite.draft import Draft
 from gateway.rewrite.lines import state_line
-from gateway.rewrite.sections.brief import add_brief
+from gateway.rewrite.sections.brief import add_brief, beside_the_brief
 from gateway.rewrite.sections.conversation import add_recent, add_summary, add_working_memory
 from gateway.rewrite.sections.history import add_history
 from gateway.rewrite.sections.instructions import add_guidelines, add_instructions, add_orders
@@ -29,7 +29,7 @@ def pack(
     """The whole block, and its parts."""
     block = Block(caller.budget, settings.wording)
     draft = Draft(block, held, caller, settings, now)
-    memories, quotes = MemoryLines(draft, found.memories), Quotes(draft)
+    memories, quotes = MemoryLines(draft, beside_the_brief(found)), Quotes(draft)
 
     retracted = _retract(draft, sent) if sent else ()
     add_instructions(draft, [row for row in found.instructions if not row.from_chat])

@@ -109,6 +109,12 @@ def test_a_mistake_is_named(start, words, env, cause):
     assert cause in process.communicate(timeout=PATIENCE)[1] and process.returncode == 1
 
 
+def test_a_key_for_another_provider_does_not_go_to_openai(start, tmp_path):
+    (program := tmp_path / "kimi").write_text(TELL)
+    program.chmod(0o755)
+    assert "with --upstream" in start("--", program).communicate(timeout=PATIENCE)[1]
+
+
 def test_a_port_that_is_taken_is_named(start, port):
     with socket.socket() as taken:
         taken.bind(("127.0.0.1", port))

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from gateway.cli.admin_client import address_of
+from gateway.cli.admin_client import address_of, answers
 from gateway.cli.on_demand import gateway_for_a_while
 from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
 from gateway.domain.errors import GatewayError
@@ -21,8 +21,6 @@ from gateway.settings.clients import Launch, Variant
 
 # What the official SDKs read.
 _ANY_PROGRAM = Launch(env={"OPENAI_BASE_URL": "{user_url}/v1", "ANTHROPIC_BASE_URL": "{user_url}"})
-# Each with what --upstream needs after it.
-_OWN_PROVIDER = {"OPENAI_BASE_URL": "", "OPENAI_API_BASE": "", "ANTHROPIC_BASE_URL": "/v1"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,6 +44,8 @@ def run(args: Namespace) -> int:
         # The other maker's key must not go there.
         launch = launch.model_copy(update={"env": {k: v for k, v in launch.env.items() if k.startswith(makers)}})
         settings = settings_from(args)
+    if launch.needs_upstream and not (settings.upstream.url or answers(settings)):
+        raise GatewayError(f"name the provider that {command[0]} uses with --upstream, or its key would go to OpenAI")
     with gateway_for_a_while(settings, as_flags(args)) as is_sure:
         if own and not is_sure:
             print("memory-gateway: the running gateway's provider is used, and not your base URL.", file=sys.stderr)
@@ -55,10 +55,11 @@ def run(args: Namespace) -> int:
 
 def _own_provider(launch: Launch, address: str) -> dict[str, str]:
     """A base URL that the program would have used stays its provider, or its key would go to another."""
+    endings = {name: "" if ours.endswith("/v1") else "/v1" for name, ours in launch.env.items() if "_url}" in ours}
     urls = {
         name: os.environ[name].rstrip("/").removesuffix(ending) + ending
-        for name, ending in _OWN_PROVIDER.items()
-        if name in launch.env and os.environ.get(name) and address not in os.environ[name]
+        for name, ending in endings.items()
+        if os.environ.get(name) and address not in os.environ[name]
     }
     if len(set(urls.values())) > 1:
         raise GatewayError(f"{' and '.join(urls)} name different providers: choose one with --upstream")

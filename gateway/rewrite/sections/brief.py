@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gateway.domain.memories import Memory
+from gateway.domain.recall import Ranked, Recollection
 from gateway.language.dating import undated
 from gateway.language.text import tokens
 from gateway.rewrite.block import Section, inert
@@ -12,6 +13,14 @@ from gateway.rewrite.draft import Draft
 _FOR_THE_BRIEF, _BESIDE_QUOTES = 0.75, 0.35
 # Tokens, for the last task and the guidelines.
 _LEFT_OVER = 90
+_THE_BEST = 2
+
+
+def beside_the_brief(found: Recollection) -> list[Ranked[Memory]]:
+    """Its lines cost half as much, so it has all of the project's but the very best."""
+    briefed = {memory.id for memory in found.brief}
+    left_to_it = [entry.item.id for entry in found.memories if entry.kept and entry.item.id in briefed][_THE_BEST:]
+    return [entry for entry in found.memories if entry.item.id not in left_to_it]
 
 
 def add_brief(draft: Draft, memories: Sequence[Memory], recalls: bool) -> None:
