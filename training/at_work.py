@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
+from gateway.models.at_work import subject
 from gateway.models.encoder import Encoded, Tongue
 from gateway.models.features import chunks, reader_input
 from gateway.models.labels import AT_WORK
@@ -24,10 +25,9 @@ from training.reader import WIDTH, Readers
 _HIDDEN, _MEMBERS, _EPOCHS, _BORROWED = 64, 3, 8, 1800
 # How many lines are made by joining others, and the characters that those may have.
 _JOINED, _SHORT = 1500, 90
-# A word of the work is a name if it is no more often than this in all the data.
+# A word is a name if it is no more often than this in all the data.
 _RARE = 4
 _WORD = re.compile(r"(?<![\w./-])[A-Za-z]{3,}(?![\w/'-])")
-_LASTING, _PERSONAL = slice(0, 3), slice(3, 5)
 
 
 class _Case(NamedTuple):
@@ -74,7 +74,7 @@ def _borrowed(tongue: Tongue) -> list[Example]:
 
 
 def _renamed(own: list[Example], every: list[Example]) -> list[Example]:
-    """Tools are called Yarn, Celery and Chef. So the work is told again, with words from life for its names."""
+    """Tools are called Yarn, Celery and Chef. So short parts are told again, with words from life for their names."""
     counts = Counter(word.lower() for one in every for word in _WORD.findall(one.text))
     lives = (one.text[p.start : p.end] for one in every if one.is_english for p in one.parts if p.acts == ("person",))
     words = sorted({word for text in lives for word in _WORD.findall(text) if counts[word.lower()] <= 3 * _RARE})
@@ -82,14 +82,16 @@ def _renamed(own: list[Example], every: list[Example]) -> list[Example]:
     def renamed(text: str) -> str:
         return _WORD.sub(lambda word: random.choice(words) if counts[word[0].lower()] <= _RARE else word[0], text)
 
-    lasting = [(one, part) for one in own for part in one.parts if part.acts[0] in AT_WORK[_LASTING]]
-    said = [(one, part, one.text[part.start : part.end].strip()) for one, part in lasting]
+    said = [(one, part, one.text[part.start : part.end].strip()) for one in own for part in one.parts]
+    # Tasks are common enough already. And a short line must not come to mean the work.
+    said = [one for one in said if one[1].acts != ("passing",) or random.random() < 0.3]
+    said += 2 * [one for one in said if one[1].acts == ("person",)]
     # The shorter the sentence, the more that one word sways it.
     return [
         replace(one, text=text, parts=(replace(part, start=0, end=len(text)),))
         for one, part, old in said
         for _ in range(4 if len(old) < _SHORT / 3 else int(len(old) < _SHORT / 2))
-        if (text := renamed(old)) != old
+        if (text := renamed(old)) != old or part.acts == ("person",)
     ]
 
 
@@ -131,6 +133,6 @@ def _report(model: Readers, cases: list[_Case]) -> str:
     for case in cases:
         chances = (torch.from_numpy(case.members) @ model(padded([case.rows]))[0][:, :-1]).softmax(1)
         for its, label in zip(chances, case.labels, strict=True):
-            taken = "person" if its[_PERSONAL].sum() >= 0.8 else "work" if its[_LASTING].sum() >= 0.25 else "passing"
-            counts["work" if label < _LASTING.stop else "person" if label < _PERSONAL.stop else "passing", taken] += 1
+            true = subject({name: float(at == label) for at, name in enumerate(AT_WORK)})
+            counts[true, subject(dict(zip(AT_WORK, its.tolist(), strict=True)))] += 1
     return ", ".join(f"{true} as {taken} {count}" for (true, taken), count in sorted(counts.items()))

@@ -8,7 +8,7 @@ from gateway.domain.readings import FORGETTING, TELLING, Part
 
 _CATEGORIES = {"convention": "constraint", "setup": "fact", "decision": "decision"}
 # The chances that will do. In doubt a part is kept, and stays in its project.
-_LASTS, _OF_THE_PERSON, _PASSES = 0.25, 0.8, 0.7
+_LASTS, _OF_THE_PERSON, _PASSES = 0.25, 0.92, 0.7
 # From this either head has the last word.
 _SURE = 0.9
 _OF_THE_TASK = ("task", "detail", "chat", "world")
@@ -23,7 +23,7 @@ def subject(chances: Mapping[str, float]) -> Literal["person", "work", "passing"
 
 
 def corrected(part: Part, chances: Mapping[str, float]) -> Part:
-    if (about := subject(chances)) == "person":
+    if (about := subject(chances)) == "person" or (part.is_core and chances["person"] > 0.5):
         # What the reader took for talk about the task.
         act, missed = "rule" if chances["manner"] > chances["person"] else "fact", part.chance(*_OF_THE_TASK)
         gained = {**dict.fromkeys(_OF_THE_TASK, 0.0), act: part.acts[act] + missed}

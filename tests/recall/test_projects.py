@@ -64,6 +64,13 @@ def test_a_new_conversation_starts_with_what_was_said_of_the_work(user, said, ke
     assert user.ask("Make the logo bigger.", QUARRY).headings == ["SESSION STATE", "RESPONSE GUIDELINES"]
 
 
+def test_a_tool_with_an_everyday_name_stays_and_a_few_words_on_the_person_go(user):
+    work = [f"we use {tool} here" for tool in ("yarn", "cucumber", "chef", "mocha")]
+    for said in (*work, "I'm vegan", "I'm deaf"):
+        user.say(said, said, headers=ORCHARD)
+    assert [one["project"] for one in user.memories(status="all")] == ["orchard"] * 4 + [""] * 2
+
+
 @pytest.mark.parametrize(
     "said", ["don't touch the tests for now, just make it compile", "the button is misaligned on the cart page"]
 )
