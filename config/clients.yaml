@@ -123,6 +123,7 @@ clients:
         - {tool: question, starts: 'User has answered your questions: ', words: '"="((?:(?!"=").)*?)"(?:, "|\. )'}
     run:
       programs: [opencode, kilo, kilocode]
+      folder_flags: [--dir]
       env: {OPENAI_BASE_URL: "{project_url}/v1", ANTHROPIC_BASE_URL: "{project_url}/v1"}
 
   codex:
@@ -165,6 +166,7 @@ clients:
         - {tool: 'request_user_input', starts: '\{"answers":', words: '(?<!\\)"user_note: ((?:[^"\\]|\\.)*+)"'}
     run:
       programs: [codex]
+      folder_flags: [-C, --cd]
       env: {OPENAI_BASE_URL: "{project_url}/v1"}
       args:
         - -c

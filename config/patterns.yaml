@@ -62,7 +62,9 @@ tools:
   # In a project, a shell command that failed is kept with the one that then worked.
   shell: '^(bash|shell|local shell|sh|powershell|exec|terminal|(exec|execute|run|shell) (\w+ )?(command|cmd))$'
   # Commands that only look around, and so establish nothing.
-  looking: '(cd|ls|ll|dir|cat|head|tail|less|sed|awk|grep|rg|find|fd|tree|pwd|echo|printf|wc|which|type|command|stat|file|diff|test|\[|true|sleep|mkdir|touch|cp|mv|rm|git (status|diff|log|show|branch|grep|blame|add|rev-parse|ls-files))(\s|$)|\S+ (--version|--help|-h)$'
+  looking: '(cd|ls|ll|dir|cat|head|tail|less|sed|awk|grep|rg|find|fd|tree|pwd|echo|printf|wc|which|type|command|stat|file|diff|test|\[|true|sleep|mkdir|touch|git (status|diff|log|show|branch|grep|blame|add|rev-parse|ls-files))(\s|$)|\S+ (--version|--help|-h)$'
+  # Commands that change a file.
+  editing: '(^|[;&|] *)(sed -i|perl -p?i|tee|cp|mv|rm|patch|git (apply|checkout|stash|reset|restore))\b|(?<![\d=>-])>>? *(?!/dev/|/tmp/)[\w./]'
   # A command's result that gives no exit code, and failed.
   failed: '(?im)^(error\b|fatal:|npm (err!|error)|traceback \(|make: \*\*\*|.{0,80}(command not found|: not found$|no such file or directory|no module named|permission denied))'
 

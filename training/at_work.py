@@ -83,15 +83,17 @@ def _renamed(own: list[Example], every: list[Example]) -> list[Example]:
         return _WORD.sub(lambda word: random.choice(words) if counts[word[0].lower()] <= _RARE else word[0], text)
 
     said = [(one, part, one.text[part.start : part.end].strip()) for one in own for part in one.parts]
-    # Tasks are common enough already. And a short line must not come to mean the work.
-    said = [one for one in said if one[1].acts != ("passing",) or random.random() < 0.3]
+    # A short line must not come to mean the work, so short ones of the other kinds are told again even unchanged.
+    said = [
+        one for one in said if one[1].acts != ("passing",) or len(one[0].text) < _SHORT / 3 or random.random() < 0.2
+    ]
     said += 2 * [one for one in said if one[1].acts == ("person",)]
     # The shorter the sentence, the more that one word sways it.
     return [
         replace(one, text=text, parts=(replace(part, start=0, end=len(text)),))
         for one, part, old in said
         for _ in range(4 if len(old) < _SHORT / 3 else int(len(old) < _SHORT / 2))
-        if (text := renamed(old)) != old or part.acts == ("person",)
+        if (text := renamed(old)) != old or part.acts[0] in ("person", "passing")
     ]
 
 

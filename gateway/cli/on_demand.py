@@ -46,7 +46,7 @@ class _Folder:
 
 @contextmanager
 def gateway_for_a_while(settings: Settings, flags: Sequence[str]) -> Iterator[bool]:
-    """Yields whether it is sure to relay to the provider in `settings`: one that `serve` started may not."""
+    """Yields whether it was started just now, and so has these settings."""
     folder, started, provider = _Folder(settings), None, digest(settings.upstream.url or "")
     try:
         settings.storage.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -61,13 +61,12 @@ def gateway_for_a_while(settings: Settings, flags: Sequence[str]) -> Iterator[bo
         if not answers(settings):
             started = _start(settings, flags, folder.log)
             folder.provider.write_text(provider)
-        is_sure = folder.provider.exists()
-        if is_sure and folder.provider.read_text() != provider:
+        if folder.provider.exists() and folder.provider.read_text() != provider:
             raise GatewayError(
                 "the running gateway relays to another provider: give this one its own --port and --data-dir"
             )
     try:
-        yield is_sure
+        yield started is not None
     finally:
         with folder.door:
             ours.release()

@@ -8,6 +8,7 @@ from gateway.domain.caller import MAX_ID_LENGTH, Caller
 from gateway.domain.projects import Project, Workplace, last_segment
 from gateway.identify.signs import Signs
 from gateway.language.text import storable
+from gateway.memory.projects import called
 from gateway.settings.clients import Client
 from gateway.storage import projects
 from gateway.storage.database import Session
@@ -27,8 +28,10 @@ def workplace(named: str, signs: Signs, clients: Sequence[Client]) -> Workplace:
             dashed, is_inside = _path(signs.find(sources.dashed_root)), bool(signs.find(sources.in_repository))
             if dashed and is_inside:
                 root = next((above for above in _up_from(folder) if _dashed(above) == dashed), "")
+            # Dashes in a row may stand for any letters that are not ASCII.
+            dashed = "" if root or not is_inside or "--" in dashed[2:] else dashed
             remote = _OF_THE_URL.sub("", _path(signs.find(sources.remote))).replace(":", "/")
-            return Workplace("", root, folder, is_inside, remote, "" if root or not is_inside else dashed)
+            return Workplace("", root, folder, is_inside, remote, dashed)
     return Workplace()
 
 
@@ -42,8 +45,7 @@ async def in_project(session: Session, caller: Caller) -> Caller:
 def _project_of(place: Workplace, known: Sequence[Project]) -> tuple[str, tuple[str, ...]]:
     """Its id, and the marks by which to know it again. A repository's mark ends in a slash."""
     if place.name:
-        alike = [one.id for one in known if one.id == place.name] or [one.id for one in known if one.name == place.name]
-        return alike[0] if len(alike) == 1 else place.name, ()
+        return called(place.name, known), ()
     path = place.root or place.folder
     marks = tuple(filter(None, (path + "/" * bool(place.root or place.in_repository), place.remote, place.dashed_root)))
     by_mark = {mark: one.id for one in known for mark in one.marks}

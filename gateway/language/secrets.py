@@ -24,11 +24,21 @@ _KEYS = {
 _KEY = "|".join(f"(?:{start}){rest}" for start, rest in _KEYS.items())
 _IN_URL = r"://[^\s:/@]{0,100}+:([^\s/]{1,200})@(?=[\w\[])"
 _IN_HEADER = r"\b(?:Bearer|Basic) ++(?=[\w.~+/-]{0,60}[\d=]|[\w.~+/-]{24})([\w.~+/-]{12,}=*)"
+_PASSWORD_FLAGS = {
+    "mysql|mysqldump|mariadb": "-p",
+    "sshpass|docker login|mongosh": "-p ?",
+    "redis-cli": "-a ",
+    "curl": r"(?:-u ?|--user )[^\s:]{0,100}:",
+}
+_IN_COMMAND = "|".join(
+    rf"\b(?:{name})\b(?: [^\s|;&]{{1,200}}+){{0,12}}? {flag}" for name, flag in _PASSWORD_FLAGS.items()
+)
 # Each pattern with its cue, which starts with plain characters so that `re` can skip to them.
 _SHAPES = (
     (re.compile(rf"(?<![\w-])(?:{_KEY})", re.ASCII), re.compile("|".join(_KEYS))),
     (re.compile(_IN_URL), re.compile("://")),
     (re.compile(_IN_HEADER), re.compile("Bearer |Basic ")),
+    (re.compile(rf"""(?:{_IN_COMMAND})['"]?([^\s'"`$][^\s'"`]{{0,200}})"""), re.compile("|".join(_PASSWORD_FLAGS))),
 )
 _CARD = re.compile(r"[2-6](?<![\w.-].)\d{3}(?:[ .-]?\d){9,19}(?!\w)")
 _CARD_GAP = re.compile("[ .-]")

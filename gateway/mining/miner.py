@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from gateway.domain.additions import Addition
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding, Reading
+from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.language.dating import undated
 from gateway.language.keywords import signed_words
 from gateway.memory import deletion
 from gateway.memory.freshness import Freshness
 from gateway.mining import branches, standing
+from gateway.mining.commands import disproved
 from gateway.mining.forgetting import Forgetter, Targets
 from gateway.mining.keeping import Keeper
 from gateway.mining.marks import names_in, private_matter, tells
@@ -132,11 +134,17 @@ class LocalMiner:
         human = steps[0]
         addition = await additions.of_message(database, owner, human.id) or Addition()
         added = f"{addition.stable}\n{addition.per_turn}"
+        shown = await MEMORIES.by_id(database, owner, addition.shown)
+        # A reply that was shown a project by its name may repeat it, and so belongs there.
+        drawn: list[Memory | Message] = (
+            [] if reply.project else [*shown, *await MESSAGES.by_id(database, owner, addition.shown)]
+        )
+        if visited := max((one.project for one in drawn), default=""):
+            reply = replace(reply, project=visited)
         findings = read_reply(steps, added, settings) if human.role == "user" else []
         verdicts = [
             await self.reconciler.verdict(owner, reply, one) for one in findings if not await self._commands(one)
         ]
-        shown = await MEMORIES.by_id(database, owner, addition.shown)
         hinted = [row for row in await INSTRUCTIONS.by_id(database, owner, addition.shown) if row.context_hints]
         async with database.transaction() as tx:
             if not await claim(tx, job):
@@ -156,8 +164,12 @@ class LocalMiner:
                 return
             # A reply gives away what its question did, and what it drew on.
             private = max([(opener or human).sensitive or "", *(memory.sensitive or "" for memory in used)])
-            await MESSAGES.update(tx, owner, reply.id, sensitive=private)
+            await MESSAGES.update(tx, owner, reply.id, sensitive=private, project=reply.project)
+            if visited:
+                await changes.log(tx, owner, "message", reply)
             keeper = Keeper(tx, owner, reply, settings.privacy.keeps_sensitive)
+            for memory in await disproved(tx, owner, steps, settings.tools):
+                await memories.change(tx, owner, memory, status="expired")
             for verdict in verdicts:
                 await keeper.keep(verdict)
             if len(steps) == 2:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
+from gateway.domain.projects import Reach
 from gateway.language.keywords import terms
 from gateway.language.secrets import REDACTED
 from gateway.language.sentences import sentences
@@ -26,12 +27,8 @@ async def take_notes(tx: Session, owner: Owner, message: Message, added: str, se
     stated = stated_fields(message.content, settings.working_memory.template, prose=message.role == "user")
     await set_fields(tx, owner, message, {k: v for k, v in stated.items() if f"{k}: {v}" not in added}, settings)
     conversation = await CONVERSATIONS.get(tx, owner, message.conversation) if message.role == "user" else None
-    # The notes are shown wherever the conversation is, so they hold nothing from another scope.
-    if (
-        conversation
-        and message.scope in ("", conversation.scope)
-        and (gist := _gist(message.content, settings.stop_words))
-    ):
+    # The notes are shown wherever the conversation is, so they hold nothing from another scope or project.
+    if conversation and Reach.of(conversation).sees(message) and (gist := _gist(message.content, settings.stop_words)):
         title = conversation.title or (_title(gist) if settings.conversations.titles else "")
         await CONVERSATIONS.update(tx, owner, conversation.id, title=title, summary=_rolled(conversation.summary, gist))
 

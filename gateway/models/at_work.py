@@ -37,7 +37,8 @@ def corrected(part: Part, chances: Mapping[str, float]) -> Part:
         return replace(part, acts=acts)
     # "Stop using moment.js" sounds like the end of a rule, and is one itself.
     lifts = part.acts["unrule"] * (chances["convention"] < _LASTS)
-    if part.chance(*FORGETTING, "later", "paste") + lifts >= _SURE or (about == "unclear" and part.acts["rule"] < 0.5):
+    is_no_statement = part.chance(*FORGETTING) > 0.5 or part.chance(*FORGETTING, "later", "paste") + lifts >= _SURE
+    if is_no_statement or (about == "unclear" and part.acts["rule"] < 0.5):
         return part
     # A project's rules are memories, so that the nearest to a task can be chosen among many.
     act = "remember" if part.acts["remember"] > 0.5 else "answer" if part.acts["answer"] > 0.5 else "fact"

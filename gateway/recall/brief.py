@@ -9,7 +9,7 @@ from gateway.domain.recall import Recollection
 from gateway.storage import conversations, messages
 from gateway.storage.database import Session
 
-_LAST_MESSAGES = 4
+_LAST_MESSAGES, _LOOKED_AT = 4, 40
 # A confidence.
 _SURE = 0.88
 
@@ -28,8 +28,15 @@ def in_order(known: Sequence[Memory], found: Recollection) -> list[Memory]:
 
 async def with_last_task(found: Recollection, session: Session, caller: Caller, current: str) -> Recollection:
     last = await conversations.last_in_project(session, caller.owner, caller.reach, current)
-    said = await messages.branch(session, caller.owner, last.head, _LAST_MESSAGES) if last else []
+    said = await messages.branch(session, caller.owner, last.head, _LOOKED_AT) if last else []
     # Nobody asked for these, so they hold nothing private, and no order that could be acted on again.
-    fit = [one for one in said if caller.reach.sees(one) and not (one.hidden or one.sensitive or one.kind)]
+    if any(one.sensitive or one.hidden for one in said):
+        # Any later reply may speak of it.
+        said = [one for one in said[-_LAST_MESSAGES:] if one.role == "user"]
+    fit = [
+        one
+        for one in said[-_LAST_MESSAGES:]
+        if caller.reach.sees(one) and not (one.hidden or one.sensitive or one.kind)
+    ]
     asked = {one.turn for one in fit if one.role == "user"}
     return replace(found, last_task=[one for one in fit if one.turn in asked])

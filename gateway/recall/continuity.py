@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from gateway.domain.caller import Caller
 from gateway.domain.messages import Message, Place
+from gateway.domain.projects import Reach
 from gateway.domain.recall import Recollection
 from gateway.settings import Settings
 from gateway.storage import conversations, messages, working_memories
@@ -20,13 +21,13 @@ async def with_this_conversation(
 ) -> Recollection:
     owner, scope, shared = caller.owner, caller.scope, settings.working_memory.is_shared(caller.project)
     spoke_at = await messages.last_spoke_at(session, owner, caller.reach, place.human.id if place.human else "")
-    recent = _visible(await messages.branch(session, owner, place.parent, caller.recent_messages), scope)
+    recent = _visible(await messages.branch(session, owner, place.parent, caller.recent_messages), caller.reach)
     fields, summary = {}, ""
     if shared or place.parent or caller.conversation:
         fields = await working_memories.visible(session, owner, scope, "" if shared else place.conversation)
     seen = max(turns_seen, 1 + sum(message.role == "user" for message in recent))
     if place.turn > seen and (conversation := await CONVERSATIONS.get(session, owner, place.conversation)):
-        summary = conversation.summary if conversation.scope in ("", scope) else ""
+        summary = conversation.summary if caller.reach.sees(conversation) else ""
     return replace(found, previous_message_at=spoke_at, recent=recent, working_memory=fields, summary=summary)
 
 
@@ -48,10 +49,10 @@ async def with_last_conversation(
     owner, scope, resumed, fields = caller.owner, caller.scope, list[Message](), dict(found.working_memory)
     for conversation in await conversations.previous(session, owner, caller.reach, current, _CONVERSATIONS_RESUMED):
         if len(resumed) < length // 2 + 1:
-            resumed += _visible(await messages.branch(session, owner, conversation.head, length), scope)
+            resumed += _visible(await messages.branch(session, owner, conversation.head, length), caller.reach)
             fields = await working_memories.visible(session, owner, scope, conversation.id) | fields
     return replace(found, resumed=resumed, working_memory=fields)
 
 
-def _visible(found: Sequence[Message], scope: str) -> list[Message]:
-    return [message for message in found if message.scope in ("", scope) and not message.hidden]
+def _visible(found: Sequence[Message], reach: Reach) -> list[Message]:
+    return [message for message in found if reach.sees(message) and not message.hidden]

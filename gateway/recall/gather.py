@@ -148,7 +148,7 @@ class Recall:
         is_tight = caller.budget < _TIGHT
         is_brief = question.is_personal and not question.recalls and (is_tight or not question.looks_back)
         found = replace(found, is_brief=is_brief, recalls=question.recalls)
-        if caller.project and cue.recipe.always_budget and (question.looks_back or not cue.is_visiting):
+        if caller.project and cue.recipe.always_budget and not cue.is_visiting:
             found = replace(found, brief=brief.in_order(state.brief, found))
             last_task = brief.with_last_task(found, self._database, caller, cue.conversation)
             found = await attempt("store", last_task, found, _LATE)

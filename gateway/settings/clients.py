@@ -88,6 +88,8 @@ class Variant(_Repointing):
 
 class Launch(_Repointing):
     programs: tuple[str, ...] = ()
+    # Its flags that name another folder to work in.
+    folder_flags: tuple[str, ...] = ()
     # Its usual provider is not the maker of the API that it speaks.
     needs_upstream: bool = False
     variants: tuple[Variant, ...] = ()

@@ -310,6 +310,7 @@ class Tools(Section):
     scratch: Pattern
     shell: Pattern
     looking: Pattern
+    editing: Pattern
     failed: Pattern
 
 

@@ -14,8 +14,9 @@ from gateway.domain.orders import Order
 from gateway.domain.projects import Project
 from gateway.domain.removals import Removal
 from gateway.language.text import digest
+from gateway.memory.projects import called
 from gateway.settings import Settings
-from gateway.storage import conversations, jobs, links, memories, messages, working_memories
+from gateway.storage import conversations, jobs, links, memories, messages, projects, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.edits import EDITS
@@ -94,6 +95,11 @@ class RecordWriter:
 
     async def add_item(self, tx: Session, record: MemoryRecord | InstructionRecord) -> Memory | Instruction | None:
         text = self._text(record.text)
+        if record.project:
+            record = record.model_copy(
+                update={"project": called(record.project, await projects.known(tx, self._owner))}
+            )
+            await projects.note(tx, self._owner, record.project, (), self._now)
         key = digest(record.scope, text, record.category, str(record.created_at or ""), *filter(None, [record.project]))
         item: Memory | Instruction | None
         if isinstance(record, MemoryRecord):

@@ -77,14 +77,17 @@ def test_a_known_client_is_repointed_at_its_repository_through_a_running_gateway
         subprocess.run([*git, *words], check=True, capture_output=True)
     url = f"http://127.0.0.1:{gateway.port}/u/ana/p/{str(tmp_path / 'orchard').replace('/', '%2F')}"
 
-    def told(name):
+    def told(name, *words):
         (program := tmp_path / name).write_text(TELL)
         program.chmod(0o755)
-        process = start("--port", gateway.port, "--", program, "-p", "Hi", cwd=tmp_path / "branch", HOME=str(tmp_path))
+        process = start(
+            "--port", gateway.port, "--", program, "-p", "Hi", *words, cwd=tmp_path / "branch", HOME=str(tmp_path)
+        )
         return json.loads(process.communicate(timeout=PATIENCE)[0])
 
     arguments, env = told("claude")
     assert (arguments, env["ANTHROPIC_BASE_URL"]) == (["-p", "Hi"], url)
+    assert url not in told("codex", "-C", "..")[0][1]
     arguments, _ = told("codex")
     assert f'base_url="{url}/v1"' in arguments[1] and arguments[-3].endswith("env_key=OPENAI_API_KEY")
     (tmp_path / ".codex").mkdir()

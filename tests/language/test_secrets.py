@@ -32,6 +32,10 @@ SECRETS = [
     ("login ana, password {}", "tulip42"),
     ("A minha senha é {}.", "tulipa42"),
     ("DB_PASSWORD={}", "tulip42"),
+    ("mysql -u root -p{} app", "tulip42"),
+    ("curl -s -u ana:{} localhost", "tulip42"),
+    ("sshpass -p '{}' ssh box", "tulip42"),
+    ("redis-cli -h box -a {} ping", "tulip42"),
     ("PGPASSWORD={} psql", "tulip42"),
     ("mysql --password={} app", "tulip42"),
     ('{{"password": "{}"}}', "tulip"),
@@ -46,6 +50,8 @@ SECRETS = [
     ("Pay with {}, please.", "3782-822463-10005"),
 ]
 ORDINARY = [
+    "mysql -u root -p app",
+    "curl -u ana:$TOKEN localhost && mkdir -p out",
     "My password is too weak.",
     "My password is expired, so I cannot log in.",
     "I forgot my password again.",

@@ -72,7 +72,14 @@ def test_a_tool_with_an_everyday_name_stays_and_a_few_words_on_the_person_go(use
 
 
 @pytest.mark.parametrize(
-    "said", ["don't touch the tests for now, just make it compile", "the button is misaligned on the cart page"]
+    "said",
+    [
+        "run the specs",
+        "commit and tag",
+        "fix build",
+        "don't touch the tests for now, just make it compile",
+        "the button is misaligned on the cart page",
+    ],
 )
 def test_what_is_said_for_one_task_is_not_kept(user, said):
     user.say(said, headers=ORCHARD)
@@ -96,9 +103,12 @@ def test_a_change_in_one_project_leaves_the_others(user):
     }
 
 
-def test_what_is_forgotten_leaves_the_brief(user):
+@pytest.mark.parametrize(
+    "said", ["Forget what I told you about the preview server's port.", "Forget that the preview server uses 4410."]
+)
+def test_what_is_forgotten_leaves_the_brief(user, said):
     user.say(FACT, headers=ORCHARD)
-    user.say("Forget what I told you about the preview server's port.", "b", headers=ORCHARD)
+    user.say(said, "b", headers=ORCHARD)
     assert "4410" not in user.ask(ASKED, ORCHARD).added
 
 
@@ -129,6 +139,39 @@ def test_the_operators_instruction_for_a_project_holds_only_there(user):
     shown = [bool(user.ask(text, one).section("STANDING INSTRUCTIONS")) for text, one in
              (("Hi", ORCHARD), ("Hi", QUARRY), ("Which apples suit an orchard?", {}))]  # fmt: skip
     assert shown == [True, False, False]
+
+
+def test_a_reply_that_was_shown_a_project_stays_in_it(user):
+    user.say(FACT, headers=ORCHARD)
+    assert "4410" in user.say(f"In orchard: {ASKED}", "b", "The preview server uses port 4410.").added
+    assert "4410" not in user.ask(f"What did you say? {ASKED}", QUARRY).added
+
+
+def test_a_word_that_is_only_like_a_projects_name_shows_nothing(user):
+    user.say(FACT, headers=ORCHARD)
+    assert "4410" not in user.ask(f"I love orchards. {ASKED}").added
+    assert "4410" not in user.ask("Which apples did I say suit my orchard?").added
+
+
+def test_one_conversation_id_does_not_join_two_projects(user):
+    user.say(FACT, headers=ORCHARD)
+    assert "4410" not in user.say("Go on.", alone=True, headers=QUARRY).added
+
+
+def test_the_last_task_brings_back_nothing_private(user):
+    user.say("I was diagnosed with bipolar disorder last month.", headers=ORCHARD)
+    user.say("Now rename the module.", reply="Done. Take care with the bipolar diagnosis.", headers=ORCHARD)
+    added = user.ask("Add a button.", ORCHARD).added
+    assert "rename the module" in added and "bipolar" not in added
+
+
+@pytest.mark.parametrize("is_known", [False, True])
+def test_the_operator_can_give_a_project_by_its_name(user, is_known):
+    folder = {"X-Memory-Project": "/srv/orchard"}
+    if is_known:
+        user.say("Hi", headers=folder)
+    user.admin("POST", "/memories", {"text": FACT, "project": "orchard"})
+    assert "4410" in user.ask(ASKED, folder).added
 
 
 def test_a_scope_still_bounds_a_project(user):
@@ -163,7 +206,11 @@ def script(command, code):
 FAILS, WRITE = "Exit code 1\nOUTPUT", [tool_call("Write", file_path="a.py", content="1"), tool_result("Created.")]
 WORK = {
     "another worked": (
-        [*shell("cd /srv && tox 2>&1", FAILS), *shell("cat Makefile", "OUTPUT"), *shell("make check", "OUTPUT")],
+        [
+            *shell("cd /srv && tox 2>&1", "Exit code 127\nOUTPUT"),
+            *shell("cat Makefile", "OUTPUT"),
+            *shell("make check", "OUTPUT"),
+        ],
         ["`tox` failed here, and `make check` worked."],
     ),
     "after a step": (
@@ -179,6 +226,12 @@ WORK = {
         ["`python app.py` failed here, and `python3 app.py` worked."],
     ),
     "the code was at fault": ([*shell("pytest", FAILS), *WRITE, *shell("pytest -x", "OUTPUT")], []),
+    "mended from the shell": (
+        [*shell("sh t.sh", FAILS), *shell("sed -i s/a/b/ t.sh", ""), *shell("sh t.sh -q", "")],
+        [],
+    ),
+    "something else came next": ([*shell("docker compose up", FAILS), *shell("npm ci", "OUTPUT")], []),
+    "a password": ([*shell("mysql -ptulip42 app", FAILS), *shell("mysql -h db -ptulip42 app", "OUTPUT")], []),
     "only looking": ([*shell("grep -r pear .", FAILS), *shell("grep -ri pear .", "OUTPUT")], []),
     "nothing worked": ([*shell("tox", FAILS), *shell("tox -e py", FAILS)], []),
     "a secret": ([*shell("deploy", FAILS), *shell("deploy --token ghp_" + "a1B2" * 9, "OUTPUT")], []),
@@ -197,6 +250,13 @@ def test_two_like_outcomes_are_both_kept(user):
         steps = [*shell(f"npm run {task}", FAILS), *shell(f"bun run {task}", "")]
         user.send([human(f"Run the {task}."), *steps], "Done.", ORCHARD)
     assert len(user.memories()) == 2
+
+
+def test_an_outcome_goes_once_its_command_works(user):
+    user.send([human("Run the checks."), *WORK["another worked"][0]], "Done.", ORCHARD)
+    assert len(user.memories()) == 1
+    user.send([human("Try that again."), *shell("tox", "OUTPUT")], "Done.", ORCHARD)
+    assert user.memories() == []
 
 
 def test_outside_a_project_no_command_is_kept(user):

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import shutil
 import signal
 import stat
@@ -9,16 +10,19 @@ import subprocess
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
 from gateway.cli.admin_client import address_of, answers
 from gateway.cli.on_demand import gateway_for_a_while
 from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
+from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.errors import GatewayError
 from gateway.settings import Settings
 from gateway.settings.clients import Launch, Variant
 
+_LONGEST_PATH = MAX_ID_LENGTH - 1
 # What the official SDKs read.
 _ANY_PROGRAM = Launch(env={"OPENAI_BASE_URL": "{user_url}/v1", "ANTHROPIC_BASE_URL": "{user_url}"})
 
@@ -46,10 +50,10 @@ def run(args: Namespace) -> int:
         settings = settings_from(args)
     if launch.needs_upstream and not (settings.upstream.url or answers(settings)):
         raise GatewayError(f"name the provider that {command[0]} uses with --upstream, or its key would go to OpenAI")
-    with gateway_for_a_while(settings, as_flags(args)) as is_sure:
-        if own and not is_sure:
-            print("memory-gateway: the running gateway's provider is used, and not your base URL.", file=sys.stderr)
-        arguments, env = _repointed(launch, settings)
+    with gateway_for_a_while(settings, as_flags(args)) as is_new:
+        if not is_new and (own or args.config or args.upstream or args.mine_with):
+            print("memory-gateway: using the running gateway, with its own provider and settings.", file=sys.stderr)
+        arguments, env = _repointed(launch, command, settings)
         return _wait_for([program, *arguments, *command[1:]], env)
 
 
@@ -66,10 +70,12 @@ def _own_provider(launch: Launch, address: str) -> dict[str, str]:
     return urls
 
 
-def _repointed(launch: Launch, settings: Settings) -> tuple[list[str], dict[str, str]]:
+def _repointed(launch: Launch, command: Sequence[str], settings: Settings) -> tuple[list[str], dict[str, str]]:
     user_url = f"http://{address_of(settings)}/u/{quote(settings.identity.default_user or getpass.getuser(), safe='')}"
-    root = _repository() if settings.identity.projects else ""
-    project_url = f"{user_url}/p/{quote(os.fsencode(root), safe='')}" if root else user_url
+    words = [piece for word in command for piece in word.split("=", 1)]
+    folder = next((given for flag, given in pairwise(words) if flag in launch.folder_flags), ".")
+    root = "".join(filter(str.isprintable, _repository(folder)))[-_LONGEST_PATH:] if settings.identity.projects else ""
+    project_url = f"{user_url}/p/{quote(root, safe='')}" if root else user_url
 
     def filled(text: str) -> str:
         return text.replace("{user_url}", user_url).replace("{project_url}", project_url)
@@ -90,14 +96,15 @@ def _applies(variant: Variant) -> bool:
     )
 
 
-def _repository() -> str:
+def _repository(folder: str) -> str:
     """The main one's root, also from a worktree."""
-    asking = ["git", "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]
+    asking = ["git", "-C", folder, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]
     found = subprocess.run(asking, capture_output=True, check=False) if shutil.which("git") else None
     if not found or found.returncode:
         return ""
     common, top = os.fsdecode(found.stdout).splitlines()[-2:]
-    return common.removesuffix("/.git") if common.endswith("/.git") else top
+    # A submodule's is inside its parent's. A bare clone's is "shop.git", or a hidden folder in "shop".
+    return top if "/.git/" in common else re.sub(r"/\.\w+$|\.git$", "", common)
 
 
 def _wait_for(command: Sequence[str], env: Mapping[str, str]) -> int:

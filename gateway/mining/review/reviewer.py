@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from gateway.domain.messages import Conversation, Message
+from gateway.domain.projects import Reach
 from gateway.memory.freshness import Freshness
 from gateway.mining.review import form
 from gateway.mining.review.asker import Asker
@@ -75,4 +76,4 @@ class Reviewer:
     async def _to_digest(self, job: Job, first: Message) -> Conversation | None:
         """An import brings its own titles. A summary is shown wherever its conversation is, so not across scopes."""
         found = None if job.bulk else await CONVERSATIONS.get(self.database, job.owner, first.conversation)
-        return found if found and first.scope in ("", found.scope) else None
+        return found if found and Reach.of(found).sees(first) else None

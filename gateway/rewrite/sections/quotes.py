@@ -57,7 +57,8 @@ class Quotes:
 
     def add_last_task(self, messages: Sequence[Message]) -> None:
         said = VisibleText(self._draft.shown.values() if messages else ())
-        self.add_resumed([one for one in messages if not _is_covered(one, said, False)], _FOR_ONE_UNASKED)
+        known = {one.turn for one in messages if one.role == "user" and _is_covered(one, said, False)}
+        self.add_resumed([one for one in messages if one.turn not in known], _FOR_ONE_UNASKED)
 
     def add_found(self, ranked: Sequence[Ranked[Message]], memories: MemoryLines, briefly: bool, recalls: bool) -> None:
         draft = self._draft
