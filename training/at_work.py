@@ -22,7 +22,7 @@ from training.examples import Example, Span
 from training.fitting import by_length, export, fit, padded
 from training.reader import WIDTH, Readers
 
-_HIDDEN, _MEMBERS, _EPOCHS, _BORROWED = 64, 3, 8, 1800
+_HIDDEN, _MEMBERS, _EPOCHS, _BORROWED = 64, 4, 8, 1800
 # How many lines are made by joining others, and the characters that those may have.
 _JOINED, _SHORT = 1500, 90
 # A word is a name if it is no more often than this in all the data.

@@ -6,15 +6,17 @@ from typing import Literal
 
 from gateway.domain.readings import FORGETTING, TELLING, Part
 
+Subject = Literal["person", "work", "passing", "unclear"]
 _CATEGORIES = {"convention": "constraint", "setup": "fact", "decision": "decision"}
 # The chances that will do. In doubt a part is kept, and stays in its project.
 _LASTS, _OF_THE_PERSON, _PASSES = 0.25, 0.92, 0.7
 # From this either head has the last word.
 _SURE = 0.9
+_LIKELY = 0.75
 _OF_THE_TASK = ("task", "detail", "chat", "world")
 
 
-def subject(chances: Mapping[str, float]) -> Literal["person", "work", "passing", "unclear"]:
+def subject(chances: Mapping[str, float]) -> Subject:
     if chances["person"] + chances["manner"] >= _OF_THE_PERSON:
         return "person"
     if sum(chances[name] for name in _CATEGORIES) >= _LASTS:
@@ -22,8 +24,17 @@ def subject(chances: Mapping[str, float]) -> Literal["person", "work", "passing"
     return "passing" if chances["passing"] >= _PASSES else "unclear"
 
 
+def _with_second_opinion(part: Part, chances: Mapping[str, float]) -> Subject:
+    """The head wavers on a few words. There the reader, which learnt from other data, decides."""
+    is_on_tone = part.acts["rule"] >= _SURE and part.rule_category == "communication"
+    if (part.is_core and chances["person"] > 0.5) or (is_on_tone and chances["manner"] >= _LIKELY):
+        return "person"
+    about = subject(chances)
+    return "work" if about == "passing" and chances["passing"] < _SURE and part.acts["fact"] >= _LIKELY else about
+
+
 def corrected(part: Part, chances: Mapping[str, float]) -> Part:
-    if (about := subject(chances)) == "person" or (part.is_core and chances["person"] > 0.5):
+    if (about := _with_second_opinion(part, chances)) == "person":
         # What the reader took for talk about the task.
         act, missed = "rule" if chances["manner"] > chances["person"] else "fact", part.chance(*_OF_THE_TASK)
         gained = {**dict.fromkeys(_OF_THE_TASK, 0.0), act: part.acts[act] + missed}

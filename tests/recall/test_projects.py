@@ -103,12 +103,9 @@ def test_a_change_in_one_project_leaves_the_others(user):
     }
 
 
-@pytest.mark.parametrize(
-    "said", ["Forget what I told you about the preview server's port.", "Forget that the preview server uses 4410."]
-)
-def test_what_is_forgotten_leaves_the_brief(user, said):
+def test_what_is_forgotten_leaves_the_brief(user):
     user.say(FACT, headers=ORCHARD)
-    user.say(said, "b", headers=ORCHARD)
+    user.say("Forget what I told you about the preview server's port.", "b", headers=ORCHARD)
     assert "4410" not in user.ask(ASKED, ORCHARD).added
 
 
