@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from gateway.domain.caller import DEFAULT_APP, Caller, Owner
+from gateway.domain.caller import DEFAULT_APP, Caller
 from gateway.domain.prompts import Prompt
 from gateway.evaluation.loading import load_set
 from gateway.evaluation.sets import read_set
@@ -42,7 +42,7 @@ async def cases_of(file: Path) -> list[Case]:
                 Envelope(DEFAULT_APP, {"x-user-id": user.encode()}, BaseUrl(), {}), Prompt("", ()), settings
             )
             assert isinstance(caller, Caller)
-            state = await loaded.parts.cache.get(Owner(DEFAULT_APP, user), "", {})
+            state = await loaded.parts.cache.get(caller.owner, caller.reach, {})
             glance = await loaded.parts.models.read(probe.text, "request")
             question = read_question(
                 [probe.text], glance, state.speakers, datetime.now(UTC).date(), settings.stop_words
