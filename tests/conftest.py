@@ -1,17 +1,20 @@
 """Fixtures. Most tests need only `user`: someone new, on a gateway that the whole run shares."""
 
+import asyncio
 import os
 import socket
 import sys
+import threading
 from contextlib import ExitStack
 
 import pytest
 
 from gateway import Settings
 from gateway.index.fastembed_embedder import FastembedEmbedder
+from gateway.mining.reconciling import Reconciler
 from gateway.models.english import EnglishEncoder
 from gateway.models.multilingual_build import build
-from tests.support import Gateway, GatewayProcess, Provider
+from tests.support import PATIENCE, Gateway, GatewayProcess, Provider
 from tests.support.network import LoopbackGuard
 from tests.support.postgres import POSTGRES_URL, fresh_database
 
@@ -65,6 +68,20 @@ def dead_url():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def held_job(monkeypatch):
+    """Two events: mining sets the first halfway through a job, and waits there for the second."""
+    weighed, reading, go_on = Reconciler.verdict, threading.Event(), threading.Event()
+
+    async def slowly(*args):
+        reading.set()
+        await asyncio.to_thread(go_on.wait, PATIENCE)
+        return await weighed(*args)
+
+    monkeypatch.setattr(Reconciler, "verdict", slowly)
+    return reading, go_on
 
 
 @pytest.fixture(scope="session")

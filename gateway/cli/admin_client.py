@@ -6,12 +6,10 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlencode
 
-from filelock import FileLock, Timeout
-
 from gateway.admin.openapi import PREFIX
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError, RequestError
-from gateway.runtime.data_dir import LOCK_FILE
+from gateway.runtime.data_dir import LOCK_FILE, is_locked
 from gateway.server.admin_key import KEY_FILE, key_from_environment
 from gateway.settings import Settings
 from gateway.upstream.client import UpstreamClient
@@ -25,14 +23,9 @@ _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 def is_running(settings: Settings) -> bool:
     file = settings.storage.directory / LOCK_FILE
     try:
-        if file.exists():
-            with FileLock(file, timeout=0):
-                pass
-    except Timeout:
-        return True
+        return file.exists() and is_locked(file)
     except OSError as error:
         raise GatewayError(f"storage.data_dir: cannot use {file.parent}: {error.strerror}") from error
-    return False
 
 
 def address_of(settings: Settings) -> str:

@@ -19,6 +19,7 @@ from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
 from gateway.ids import new_id
 from gateway.language.text import digest
+from gateway.runtime.data_dir import is_locked
 from gateway.settings import Settings
 
 # Seconds: between two looks, and at most for what was last said to be mined.
@@ -35,10 +36,7 @@ class _Folder:
     def is_in_use(self) -> bool:
         """Each `run` locks a file, and the system lets go of that however the process ends."""
         for file in self.path.glob("user_*"):
-            try:
-                with FileLock(file, timeout=0):
-                    pass
-            except Timeout:
+            if is_locked(file):
                 return True
             file.unlink(missing_ok=True)
         return False

@@ -46,6 +46,11 @@ def inflated(body: bytes, encoding: str) -> bytes:
     return plain
 
 
+def reply_inflater(encoding: str) -> "zlib._Decompress | None":
+    """For a reply that comes piece by piece, as gzip or deflate. None for a plain one."""
+    return None if encoding in ("", "identity") else zlib.decompressobj(zlib.MAX_WBITS | 32)
+
+
 def _gunzipped(body: bytes) -> bytes:
     plain, members, member = bytearray(), 1, zlib.decompressobj(zlib.MAX_WBITS | 16)
     for start in range(0, len(body), _PIECE):

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import jwt
-
 from gateway.domain.errors import RequestError
 from gateway.identify.envelope import Envelope
 from gateway.settings.clients import UserToken
@@ -18,6 +16,9 @@ def with_signed_user(envelope: Envelope, token: UserToken) -> Envelope:
         if token.secret and envelope.header(token.stands_for):
             raise RequestError(f"{token.stands_for} must come signed, as {token.header}.", 401, "bad_user_token")
         return envelope
+    # Few gateways ever see a token, and this would slow every start.
+    import jwt
+
     try:
         secret = (token.secret or "").strip()
         claims = jwt.decode(

@@ -45,6 +45,8 @@ def what_worked(steps: Sequence[Message], tools: Tools) -> list[Finding]:
 
 async def disproved(session: Session, owner: Owner, steps: Sequence[Message], tools: Tools) -> list[Memory]:
     """What was kept of a command that failed, and has now worked."""
+    if not steps[-1].project:
+        return []
     worked = tuple(_FAILED.format(run.command) + "`" for run in _runs(steps, tools) if run.command and run.worked)
     known = await memories.of_project(session, owner, Reach.of(steps[-1]), _COMPARED) if worked else []
     return [one for one in known if one.source == "extracted_from_chat" and one.text.startswith(worked)]

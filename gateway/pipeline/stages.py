@@ -82,7 +82,7 @@ class Pipeline:
         sent = still_fitting(sent, layout, settings)
         found, placed = Recollection(cue.turn), replay(sent, layout)
         if not (caller.is_housekeeping or (sent and sent.own)):
-            found = await stage("recall", recall.gather(cue, guard), found)
+            found = await stage("recall", recall.gather(cue, guard, is_briefed=sent is not None), found)
             found = found.promising(await stage("recall", self._promise(cue, found), None, by=1))
             placed = await stage("rewrite", place_block(found, sent, layout, caller, settings, now), placed)
 

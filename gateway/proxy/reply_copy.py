@@ -2,7 +2,7 @@
 
 import zlib
 
-from gateway.dialects.bodies import MAX_BODY
+from gateway.dialects.bodies import MAX_BODY, reply_inflater
 from gateway.dialects.dialect import Dialect
 from gateway.dialects.fields import text_at
 from gateway.dialects.json_reader import read_json
@@ -18,7 +18,7 @@ class ReplyCopy:
         self._dialect = dialect
         self._stream = dialect.stream_reader() if is_stream else None
         self._events = EventParser()
-        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding not in ("", "identity") else None
+        self._inflater = reply_inflater(encoding)
         self._pieces: list[bytes] = []
         self._room, self._id = MAX_BODY, ""
 

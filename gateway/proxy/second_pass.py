@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from gateway.dialects.bodies import inflated
+from gateway.dialects.bodies import inflated, reply_inflater
 from gateway.dialects.content import decoded
 from gateway.dialects.dialect import Api, Dialect
 from gateway.dialects.fields import text_at
@@ -112,7 +112,7 @@ class SecondPass:
 
 async def _events(answer: ProviderResponse) -> AsyncIterator[bytes]:
     parser = EventParser()
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if answer.encoding not in ("", "identity") else None
+    inflater = reply_inflater(answer.encoding)
     async for chunk in answer.chunks:
         try:
             plain = inflater.decompress(chunk) if inflater else chunk

@@ -12,7 +12,7 @@ from gateway.dialects.paths import COUNTERS, DIALECTS
 from gateway.domain.errors import RequestError
 from gateway.identify.envelope import BaseUrl
 from gateway.settings.schema import Upstream
-from gateway.upstream.azure import on_azure
+from gateway.upstream.azure import on_azure, without_version
 from gateway.upstream.keys import CHATGPT_ACCOUNT
 from gateway.upstream.routes import Provider, provider_for
 
@@ -68,7 +68,7 @@ class Target:
     def query_for(self, provider: Provider) -> str:
         if self.is_under_v1 or provider.is_azure:
             return self.query
-        return "&".join(pair for pair in self.query.split("&") if not pair.startswith("api-version="))
+        return without_version(self.query)
 
     def at_deployment(self, name: str | None) -> Self:
         if not (name and self.deployment):

@@ -115,7 +115,8 @@ class Recall:
         if addition.since_turn:
             self._unrecorded.hold(cue.caller, cue.prompt, cue.turns, sent, addition)
 
-    async def gather(self, cue: Cue, guard: Guard) -> Recollection:
+    async def gather(self, cue: Cue, guard: Guard, is_briefed: bool) -> Recollection:
+        """`is_briefed`: the conversation keeps its first block, and so the project's brief."""
         settings, said, attempt = cue.settings, cue.said, guard.attempt
         found = Recollection(cue.turn, bool(cue.prompt.schema) or any(map(asks_for_format, said[-1:])))
         state = await attempt("store", self._state(cue), UserState(), _EARLY)
@@ -148,7 +149,7 @@ class Recall:
         is_tight = caller.budget < _TIGHT
         is_brief = question.is_personal and not question.recalls and (is_tight or not question.looks_back)
         found = replace(found, is_brief=is_brief, recalls=question.recalls)
-        if caller.project and cue.recipe.always_budget and not cue.is_visiting:
+        if caller.project and cue.recipe.always_budget and not (cue.is_visiting or is_briefed):
             found = replace(found, brief=brief.in_order(state.brief, found))
             last_task = brief.with_last_task(found, self._database, caller, cue.conversation)
             found = await attempt("store", last_task, found, _LATE)

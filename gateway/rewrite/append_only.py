@@ -23,8 +23,6 @@ def unseen(found: Recollection, caller: Caller, sent: Sent, places: int) -> tupl
         recent=[message for message in found.recent if message.id not in seen],
         resumed=[message for message in found.resumed if message.id not in seen],
         series=[message for message in found.series if message.id not in seen],
-        brief=(),
-        last_task=(),
         working_memory={k: v for k, v in found.working_memory.items() if not _is_last_said(sent.text, k, v)},
     )
     return left, replace(caller, guidelines=tuple(line for line in caller.guidelines if line not in sent.text))

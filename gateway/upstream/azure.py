@@ -22,3 +22,7 @@ def on_azure(provider: Provider, prefix: str) -> Provider:
     if not (found := _RESOURCE.fullmatch(url.path)):
         return provider
     return replace(provider, url=url._replace(path=(found["root"] or "") + prefix).geturl(), is_azure=True)
+
+
+def without_version(query: str) -> str:
+    return "&".join(pair for pair in query.split("&") if not pair.startswith("api-version="))

@@ -11,6 +11,7 @@ import aiohttp
 from yarl import URL
 
 from gateway.domain.errors import RequestError
+from gateway.upstream.azure import without_version
 from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
 
 
@@ -69,7 +70,7 @@ class UpstreamClient:
 def _joined(ours: str, theirs: str) -> str:
     """Azure takes one version, and the client's is the one that its request is written for."""
     if "api-version=" in theirs:
-        ours = "&".join(pair for pair in ours.split("&") if not pair.startswith("api-version="))
+        ours = without_version(ours)
     return "&".join(filter(None, (ours, theirs)))
 
 

@@ -1,13 +1,10 @@
-import asyncio
 import json
-import threading
 from datetime import date
 
 import pytest
 
 from gateway.domain.caller import Owner
 from gateway.domain.projects import Reach
-from gateway.mining.reconciling import Reconciler
 from gateway.storage import changes, merging, migrations, spending
 from tests.support import PATIENCE, answer, days_ago, instruction, memory, message
 
@@ -205,15 +202,8 @@ def test_an_append_only_conversation_is_sent_again_as_it_was(user, other):
     assert user.say("Thanks.", prompt=long).messages[: len(first.messages)] == first.messages
 
 
-def test_a_job_under_way_is_done_for_the_kept_user(user, other, monkeypatch):
-    weighed, reading, merged = Reconciler.verdict, threading.Event(), threading.Event()
-
-    async def slowly(*args):
-        reading.set()
-        await asyncio.to_thread(merged.wait, PATIENCE)
-        return await weighed(*args)
-
-    monkeypatch.setattr(Reconciler, "verdict", slowly)
+def test_a_job_under_way_is_done_for_the_kept_user(user, other, held_job):
+    reading, merged = held_job
     other.say("I live in Tartu.")
     assert reading.wait(PATIENCE)
     assert merge(user, other)["moved"]["jobs"] == 2

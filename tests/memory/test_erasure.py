@@ -1,14 +1,11 @@
-import asyncio
 import json
 import sqlite3
-import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from gateway.mining.reconciling import Reconciler
 from tests.support import PATIENCE, answer, eventually, instruction, memory, message
 
 pytestmark = pytest.mark.each_database
@@ -108,15 +105,8 @@ def test_its_words_hashes_leave_the_indexs_files_too(start_gateway, path):
     assert "Biscuit" in other.ask("Any puppy names?").added and "Saab" in other.ask("Which car is mine?").added
 
 
-def test_a_job_under_way_does_not_bring_back_an_erased_user(gateway, user, monkeypatch):
-    weighed, reading, erased = Reconciler.verdict, threading.Event(), threading.Event()
-
-    async def slowly(*args):
-        reading.set()
-        await asyncio.to_thread(erased.wait, PATIENCE)
-        return await weighed(*args)
-
-    monkeypatch.setattr(Reconciler, "verdict", slowly)
+def test_a_job_under_way_does_not_bring_back_an_erased_user(gateway, user, held_job):
+    reading, erased = held_job
     user.say("I live in Tartu.")
     assert reading.wait(PATIENCE)
     user.admin("DELETE", "/users")
