@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 
 from gateway.admin.call import Call, Json
+from gateway.admin.openapi import Operation
 from gateway.domain.memories import Instruction, Memory
 from gateway.storage import spending, traces, users
 from gateway.storage.instructions import INSTRUCTIONS
@@ -83,3 +84,8 @@ def _daily(days: Sequence[date], served: Sequence[Served], made: Sequence[tuple[
 
 def _latency(served: Sequence[Served], share: float) -> float | None:
     return sorted(one.added_ms for one in served)[int(share * len(served))] if served else None
+
+
+OPERATIONS = [
+    Operation("GET", "/analytics", analytics, "Usage and effectiveness", "user days"),
+]

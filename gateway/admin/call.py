@@ -12,6 +12,7 @@ from gateway.dialects.bodies import read_body
 from gateway.dialects.document import Document
 from gateway.domain.caller import DEFAULT_APP, Owner
 from gateway.domain.errors import RequestError
+from gateway.domain.memories import Author
 from gateway.ids import app_named, checked_id
 from gateway.language.text import all_storable
 from gateway.runtime.threads import LARGE, off_loop, read_document
@@ -31,6 +32,8 @@ class Body(BaseModel):
 
 
 class Call:
+    author: Author = "operator"
+
     def __init__(self, request: Request) -> None:
         state = request.app.state
         scheme, _, key = request.headers.get("authorization", "").partition(" ")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, RootModel
 
 from gateway.admin.call import Body, Call, Json
+from gateway.admin.openapi import LISTING, Operation
 from gateway.domain.errors import RequestError
 from gateway.domain.messages import Conversation
 from gateway.ids import new_id
@@ -108,3 +109,20 @@ async def put_working_memory(call: Call) -> Json:
 
 def _thread(call: Call, row: Conversation) -> str:
     return "" if call.settings.working_memory.is_shared(row.project) else row.id
+
+
+# An id may hold a slash, so a longer path comes before the shorter one that would swallow it.
+OPERATIONS = [
+    Operation("GET", "/conversations", list_conversations, "List conversations", f"{LISTING} order"),
+    Operation("POST", "/conversations", add_conversation, "Start a conversation", body=NewConversation),
+    Operation("GET", "/conversations/{id}/messages", list_messages, "Its messages", "user! limit after"),
+    Operation("GET", "/conversations/{id}/working-memory", get_working_memory, "Its working memory"),
+    Operation(
+        "PUT", "/conversations/{id}/working-memory", put_working_memory, "Replace its working memory", body=Fields
+    ),
+    Operation("GET", "/conversations/{id}", get_conversation, "A conversation"),
+    Operation(
+        "PATCH", "/conversations/{id}", patch_conversation, "Edit or restore a conversation", body=ConversationPatch
+    ),
+    Operation("DELETE", "/conversations/{id}", delete_conversation, "Delete it", "user! erase"),
+]

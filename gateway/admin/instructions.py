@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
+from gateway.admin.openapi import EITHER, LISTING, Operation
 from gateway.domain.memories import InstructionCategory
 from gateway.domain.orders import OrderStatus
 from gateway.storage import additions, instructions
@@ -12,7 +13,7 @@ from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.orders import ORDERS
 from gateway.transcript.stored_form import stored_text
 from gateway.transfer.exporting import with_links
-from gateway.transfer.records import Priority, Statement
+from gateway.transfer.records import InstructionRecord, Priority, Statement
 
 
 class InstructionPatch(Body):
@@ -46,7 +47,7 @@ async def patch_instruction(call: Call) -> Json:
     owner, patch = call.owner_or_everyone, await call.body(InstructionPatch)
     row, values = await call.named(INSTRUCTIONS, owner), patch.model_dump(exclude_none=True)
     if patch.text:
-        values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual"}
+        values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual", "author": call.author}
     if patch.context_hints:
         values["context_hints"] = tuple(stored_text("user", hint, call.settings) for hint in patch.context_hints)
     async with call.database.transaction() as tx:
@@ -83,3 +84,14 @@ async def cancel_order(call: Call) -> Json:
     async with call.database.transaction() as tx:
         await ORDERS.update(tx, call.owner, order.id, status="cancelled", updated_at=call.now)
     return {"id": order.id, "deleted": True}
+
+
+OPERATIONS = [
+    Operation("GET", "/instructions", list_instructions, "List them", f"{EITHER} status limit after"),
+    Operation("POST", "/instructions", add_instruction, "Add an instruction", EITHER, InstructionRecord),
+    Operation("GET", "/instructions/{id}", get_instruction, "An instruction", EITHER),
+    Operation("PATCH", "/instructions/{id}", patch_instruction, "Edit or restore it", EITHER, InstructionPatch),
+    Operation("DELETE", "/instructions/{id}", delete_instruction, "Delete it", f"{EITHER} erase"),
+    Operation("GET", "/orders", list_orders, "List delayed and conditional orders", LISTING),
+    Operation("DELETE", "/orders/{id}", cancel_order, "Cancel an order"),
+]

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from gateway.admin.call import Body, Call, Json
 from gateway.admin.items import STATUSES, create
+from gateway.admin.openapi import LISTING, Operation
 from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
 from gateway.language.text import folded
@@ -18,7 +19,7 @@ from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.transcript.stored_form import stored_text
 from gateway.transfer.exporting import as_record, with_links
-from gateway.transfer.records import Statement, Time
+from gateway.transfer.records import MemoryRecord, Statement, Time
 
 _SCANNED = 1000
 
@@ -69,8 +70,9 @@ async def patch_memory(call: Call) -> Json:
     elif patch.status == "active" and memory.expires_at and memory.expires_at <= call.now:
         values["expires_at"] = None
     if patch.text:
-        # In the operator's words now, so chat cannot replace it and pruning leaves it.
+        # No longer the miner's words, so pruning leaves it.
         values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual", "updated_at": call.now}
+        values["author"] = call.author
         values |= {"sensitive": None, "core": False, "names": (), "quote": "", "hints": ()}
     is_gone = patch.status == "deleted" or values.get("text", memory.text) != memory.text
     said = await _mentions(call, memory, values.get("text", "")) if is_gone else []
@@ -122,3 +124,12 @@ async def _publish(call: Call, memory: Memory) -> None:
 
 async def _shown(call: Call, rows: Sequence[Memory]) -> list[Json]:
     return await with_links(call.database, call.owner, [replace(row, status=row.status_at(call.now)) for row in rows])
+
+
+OPERATIONS = [
+    Operation("GET", "/memories", list_memories, "List memories", f"{LISTING} order q category"),
+    Operation("POST", "/memories", add_memory, "Add a memory", body=MemoryRecord),
+    Operation("GET", "/memories/{id}", get_memory, "A memory, with its sources and history"),
+    Operation("PATCH", "/memories/{id}", patch_memory, "Edit or restore a memory", body=MemoryPatch),
+    Operation("DELETE", "/memories/{id}", delete_memory, "Delete a memory", "user! erase"),
+]

@@ -1,6 +1,7 @@
 """/mining and /edits: what the mining model costs, and what it changed."""
 
 from gateway.admin.call import Call, Json
+from gateway.admin.openapi import LISTING, Operation
 from gateway.domain.edits import Edit
 from gateway.domain.errors import RequestError
 from gateway.memory.edits import undo
@@ -46,3 +47,10 @@ async def _shown(call: Call, edit: Edit) -> Json:
     database, owner = call.database, call.owner
     item = await MEMORIES.get(database, owner, edit.item) or await INSTRUCTIONS.get(database, owner, edit.item)
     return as_record(edit) | {"text": item.text if item else None}
+
+
+OPERATIONS = [
+    Operation("GET", "/mining", mining, "The mining model, and its tokens today", "user"),
+    Operation("GET", "/edits", list_edits, "List what the mining model changed", LISTING),
+    Operation("POST", "/edits/{id}/undo", undo_edit, "Take the change back"),
+]

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from gateway.admin.call import Call, Json
 
 PREFIX = "/memory/v1"
+LISTING, EITHER = "user! status limit after", "user all_users"
 _PARAMETERS = {
     "user": ("string", "The user's id."),
     "app": ("string", "The app's name. Needed where `auth.keys` is set."),
@@ -20,6 +21,8 @@ _PARAMETERS = {
     "status": ("string", "One status, or `all`. By default, what is in force."),
     "q": ("string", "Words that the text must hold, whatever their case and accents."),
     "category": ("string", "A memory's category; for activity, its kind."),
+    "project": ("string", "A project's id."),
+    "sensitive": ("boolean", "Only what gives away a private matter."),
     "erase": ("boolean", "Remove it for good."),
     "days": ("integer", "How many days, up to and including today."),
 }

@@ -1,6 +1,7 @@
 """/people: whom and what a user has named."""
 
 from gateway.admin.call import Call, Json
+from gateway.admin.openapi import Operation
 from gateway.memory.people import people
 
 
@@ -18,3 +19,8 @@ async def list_people(call: Call) -> Json:
             for number, person in enumerate(found[start : start + call.limit + 1], start + 1)
         ]
     )
+
+
+OPERATIONS = [
+    Operation("GET", "/people", list_people, "List the people and things that a user has named", "user! limit after"),
+]

@@ -5,6 +5,7 @@ import json
 from starlette.responses import Response
 
 from gateway.admin.call import Call
+from gateway.admin.openapi import Operation
 from gateway.admin.requests import with_texts
 from gateway.dialects.chat import Chat
 from gateway.identify.envelope import BaseUrl, Envelope
@@ -30,3 +31,8 @@ async def preview(call: Call) -> Response:
         json.dumps({"messages": json.loads(prepared.body)["messages"], "trace": trace}),
         media_type="application/json",
     )
+
+
+OPERATIONS = [
+    Operation("POST", "/preview", preview, "A chat request as it would go on", "user", "application/json"),
+]

@@ -1,6 +1,7 @@
 """/removals: what was forgotten or withdrawn from chat."""
 
 from gateway.admin.call import Call, Json
+from gateway.admin.openapi import LISTING, Operation
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction, Memory
 from gateway.domain.orders import Order
@@ -44,3 +45,9 @@ async def _shown(call: Call, removal: Removal) -> Json:
     )
     texts = [clipped(row.text, _LONGEST_TEXT) for row in rows]
     return as_record(removal) | {"asked": clipped(asked.content, _LONGEST_TEXT) if asked else None, "texts": texts}
+
+
+OPERATIONS = [
+    Operation("GET", "/removals", list_removals, "List what was forgotten or withdrawn from chat", LISTING),
+    Operation("POST", "/removals/{id}/undo", undo_removal, "Bring it back"),
+]

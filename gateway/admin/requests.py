@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from gateway.admin.call import Body, Call, Json
+from gateway.admin.openapi import Operation
 from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.traces import Trace
@@ -99,3 +100,11 @@ async def _mined(call: Call, owner: Owner, trace: Trace) -> Json:
         "instructions": [as_record(row) for row in await INSTRUCTIONS.by_id(call.database, owner, ids)],
         "orders": [as_record(row) for row in orders],
     }
+
+
+# An id may hold a slash, so a longer path comes before the shorter one that would swallow it.
+OPERATIONS = [
+    Operation("GET", "/requests", list_requests, "List requests, newest first", "user limit after"),
+    Operation("POST", "/requests/{id}/feedback", give_feedback, "Rate a reply or a memory", "user", Feedback),
+    Operation("GET", "/requests/{id}", get_request, "A request's trace", "user"),
+]

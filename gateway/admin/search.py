@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from gateway.admin.call import Body, Call, Json
+from gateway.admin.openapi import Operation
 from gateway.admin.requests import with_texts
 from gateway.domain.caller import Caller
 from gateway.domain.errors import RequestError
@@ -68,3 +69,9 @@ async def _caller(call: Call) -> Caller:
     if not isinstance(caller, Caller):
         raise RequestError("X-Memory cannot be off here.")
     return await in_project(call.database, replace(caller, owner=call.owner))
+
+
+OPERATIONS = [
+    Operation("POST", "/search", search, "Ranked memories and quotes", body=Search),
+    Operation("GET", "/activity", activity, "Count a user's past", "user! days category"),
+]

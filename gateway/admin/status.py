@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from gateway.admin.call import Call, Json
+from gateway.admin.openapi import Operation
 from gateway.domain.errors import RequestError
 from gateway.runtime.faults import describe
 from gateway.storage import jobs
@@ -75,3 +76,12 @@ async def _of_the_database(database: Database) -> dict[str, str]:
     except Exception as fault:
         return {"database": describe(fault)}
     return {"failed jobs": f"{failed} gave up, {again} will be tried again: {error}"} if again or failed else {}
+
+
+OPERATIONS = [
+    Operation("GET", "/status", status, "Count pending and failed background work", ""),
+    Operation("GET", "/jobs", failed_jobs, "List failed jobs", "limit after"),
+    Operation("POST", "/jobs/{id}/retry", retry_job, "Try a failed job again", ""),
+    Operation("POST", "/reindex", reindex, "Build the index anew, in the background", ""),
+    Operation("POST", "/remine", remine, "Read stored messages again, in the background", "user"),
+]

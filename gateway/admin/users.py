@@ -1,18 +1,14 @@
-"""/apps, /users, /import and /export: all that one user has."""
-
-import asyncio
-from tempfile import SpooledTemporaryFile
+"""/apps and /users: all that one user has."""
 
 from pydantic import Field
-from starlette.responses import StreamingResponse
 
 from gateway.admin.call import Body, Call, Json
+from gateway.admin.openapi import Operation
 from gateway.domain.caller import DEFAULT_APP, MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
 from gateway.memory.merging import merge
 from gateway.storage import users
-from gateway.transfer.exporting import export_file, timestamp
-from gateway.transfer.formats.upload import Upload
+from gateway.transfer.exporting import timestamp
 
 _COUNTED = "conversations messages memories instructions orders projects removals edits working_memories jobs"
 
@@ -64,16 +60,9 @@ async def merge_users(call: Call) -> Json:
     }
 
 
-async def import_lines(call: Call) -> Json:
-    owner = call.owner_or_everyone
-    # In the data dir, since the system's temporary folder may be in memory. The file has no name.
-    with SpooledTemporaryFile(2**20, dir=str(call.settings.storage.directory)) as file:
-        async for chunk in call.request.stream():
-            file.write(chunk)
-        upload = Upload(file, owner)
-        await asyncio.to_thread(upload.check)
-        return await call.parts.importer.upload(upload, call.settings, call.now)
-
-
-async def export_lines(call: Call) -> StreamingResponse:
-    return StreamingResponse(export_file(call.database, call.owner_or_everyone), media_type="application/x-ndjson")
+OPERATIONS = [
+    Operation("GET", "/apps", list_apps, "List apps", ""),
+    Operation("GET", "/users", list_users, "List users", "app limit after"),
+    Operation("DELETE", "/users", erase_user, "Erase a user, for good"),
+    Operation("POST", "/users/merge", merge_users, "Give this user all that another has", body=Merge),
+]

@@ -10,6 +10,8 @@ Category = Literal[
     "priority", "decision", "goal", "preference", "identity", "constraint", "fact", "event", "action", "insight"
 ]
 Source = Literal["manual", "extracted_from_chat", "auto_summary", "standing_instruction"]
+# Who put it in these words: the admin API, the user on their own page, an agent through MCP, or mining.
+Author = Literal["operator", "user", "agent", "miner"]
 Status = Literal["active", "superseded", "expired", "deleted"]
 InstructionCategory = Literal["communication", "workflow", "decision", "security"]
 # How a message relates to an item: it stated it, it drew on it or mentions it, or the item keeps it out of recall.
@@ -26,6 +28,7 @@ class Memory:
     category: Category = "fact"
     confidence: float = 1.0
     source: Source = "manual"
+    author: Author = "operator"
     status: Status = "active"
     superseded_by: str | None = None
     uses: int = 0
@@ -44,6 +47,13 @@ class Memory:
     # Where the mining model worded it: the user's own words. And the kinds of request on which it would matter.
     quote: str = ""
     hints: tuple[str, ...] = ()
+    # What it said before it was corrected, oldest first.
+    wordings: tuple[str, ...] = ()
+
+    @property
+    def from_chat(self) -> bool:
+        """Chat can replace it and have it forgotten."""
+        return self.author != "operator"
 
     @property
     def as_said(self) -> str:
@@ -67,7 +77,10 @@ class Instruction:
     priority: int = 5
     context_hints: tuple[str, ...] = ()
     enabled: bool = True
+    # Mined from another product's chats, and off until someone accepts it.
+    offered: bool = False
     source: Source = "manual"
+    author: Author = "operator"
     status: Status = "active"
     created_at: datetime
     updated_at: datetime
@@ -78,4 +91,5 @@ class Instruction:
 
     @property
     def from_chat(self) -> bool:
-        return self.source == "extracted_from_chat"
+        """The model is told that the user asked for it, and chat can withdraw it."""
+        return self.author != "operator"

@@ -63,6 +63,8 @@ class Message:
     names: tuple[Name, ...] = ()
     # It says something of the user's own, and does not only set a task.
     tells: bool = False
+    # The product whose export it came from.
+    origin: str = ""
     created_at: datetime
 
     @property

@@ -15,6 +15,8 @@ class Trace:
     # The human message, if it was stored.
     message: str = ""
     status: str
+    # The HTTP status that the provider gave, or 0.
+    provider_status: int = 0
     model: str
     tokens: int
     added_ms: float

@@ -18,8 +18,8 @@ from gateway.storage.messages import MESSAGES
 from gateway.storage.migrations import tables
 from gateway.storage.projects import PROJECTS
 
-# Made anew for the kept user, and not moved.
-_DERIVED = ("changes", "memory_keys", "revisions")
+# Made anew for the kept user, and not moved. A link to the other's page ends with them.
+_DERIVED = ("changes", "memory_keys", "revisions", "passes")
 # Two rows that agree in these columns are one, whatever their ids. A table comes after those that it names.
 _ALIKE = {
     "memories": "scope project speaker text status",
@@ -191,7 +191,8 @@ def _stronger(ours: Values, its: Values) -> Values:
     most = ("updated_at", "confidence", "uses", "core", "priority")
     row = {"id": ours["id"]} | {name: max(ours[name], its[name]) for name in most if name in ours}
     row["created_at"] = min(ours["created_at"], its["created_at"])
-    row["source"] = its["source"] if ours["source"] == "extracted_from_chat" else ours["source"]
+    firmer = max(ours, its, key=lambda one: (one["author"] == "operator", one["author"] == "user"))
+    row |= {"source": firmer["source"], "author": firmer["author"]}
     if "expires_at" in ours:
         ends = ours["expires_at"], its["expires_at"]
         row["expires_at"] = None if None in ends else max(ends)

@@ -63,6 +63,7 @@ class Keeper:
             quote=finding.quote,
             hints=finding.hints,
             source="extracted_from_chat",
+            author="miner",
             status="superseded" if newer else "active",
             superseded_by=newer.id if newer else None,
             created_at=at,

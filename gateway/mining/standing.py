@@ -75,6 +75,7 @@ async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -
         category=directive.category,
         overrides=tuple(one.id for one in current if one not in rivals),
         source="extracted_from_chat",
+        author="miner",
         status="superseded" if outdated else "active",
         created_at=at,
         updated_at=at,

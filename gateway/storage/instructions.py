@@ -23,11 +23,11 @@ async def listed(session: Session, owner: Owner, status: str, after: int, limit:
 
 
 async def from_chat(session: Session, owner: Owner, reach: Reach) -> list[Instruction]:
-    rest = f"AND status = 'active' AND source = 'extracted_from_chat' AND {CHANGEABLE}"
+    rest = f"AND status = 'active' AND author <> 'operator' AND {CHANGEABLE}"
     return await INSTRUCTIONS.select(session, owner, rest, *reach)
 
 
 async def ever_given(session: Session, owner: Owner, reach: Reach, limit: int) -> list[Instruction]:
     """The newest from chat, with those that a later one replaced."""
-    rest = f"AND status IN ('active', 'superseded') AND source = 'extracted_from_chat' AND {IN_REACH}"
+    rest = f"AND status IN ('active', 'superseded') AND author <> 'operator' AND {IN_REACH}"
     return await INSTRUCTIONS.select(session, owner, f"{rest} ORDER BY seq DESC LIMIT ?", *reach, limit)

@@ -166,6 +166,25 @@ MIGRATIONS = (
     DROP INDEX messages_by_reply_id;
     CREATE INDEX messages_by_reply_id ON messages (reply_id, app) WHERE reply_id <> ''
     """,
+    """
+    ALTER TABLE memories ADD COLUMN author TEXT NOT NULL DEFAULT 'miner';
+    UPDATE memories SET author = 'operator' WHERE source <> 'extracted_from_chat';
+    ALTER TABLE memories ADD COLUMN wordings TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE instructions ADD COLUMN author TEXT NOT NULL DEFAULT 'miner';
+    UPDATE instructions SET author = 'operator' WHERE source <> 'extracted_from_chat';
+    ALTER TABLE instructions ADD COLUMN offered INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE messages ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+    ALTER TABLE traces ADD COLUMN provider_status INTEGER NOT NULL DEFAULT 0;
+
+    CREATE TABLE counts (
+        {owned}, period BIGINT NOT NULL, name TEXT NOT NULL, amount BIGINT NOT NULL,
+        PRIMARY KEY (app, user_id, period, name));
+
+    CREATE TABLE passes ({owned}, digest TEXT NOT NULL, expires_at BIGINT NOT NULL, PRIMARY KEY (digest));
+    CREATE INDEX passes_by_owner ON passes (app, user_id);
+
+    CREATE TABLE pauses ({owned}, PRIMARY KEY (app, user_id))
+    """,
 )
 
 

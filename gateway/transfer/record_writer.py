@@ -105,6 +105,7 @@ class RecordWriter:
         if isinstance(record, MemoryRecord):
             values = self._values(record, Memory, id=record.id or f"mem_{key}", text=text)
             values |= {"quote": self._text(record.quote), "hints": tuple(map(self._text, record.hints))}
+            values["wordings"] = tuple(map(self._text, record.wordings))
             item = await memories.add(tx, self._owner, Memory(**values))
         else:
             key = digest(key, *record.context_hints)

@@ -1,7 +1,7 @@
 """The records of import and export: one JSON object a line."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -19,7 +19,7 @@ from pydantic import (
 from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.edits import Action
 from gateway.domain.errors import RequestError
-from gateway.domain.memories import Category, InstructionCategory, Source, Status
+from gateway.domain.memories import Author, Category, InstructionCategory, Source, Status
 from gateway.domain.messages import MessageKind
 from gateway.domain.names import Name
 from gateway.domain.orders import OrderKind, OrderStatus
@@ -73,7 +73,7 @@ class Record(BaseModel):
         absent = {key for key, value in values.items() if value is None or (value == "" and key.endswith("_at"))}
         return {key: all_storable(value) for key, value in values.items() if key not in absent and key != "type"}
 
-    @field_validator("role", "category", "source", "status", "kind", mode="before", check_fields=False)
+    @field_validator("role", "category", "source", "author", "status", "kind", mode="before", check_fields=False)
     @classmethod
     def _keyword(cls, value: object) -> object:
         return keyword(value)
@@ -121,13 +121,24 @@ class MessageRecord(_InProject):
     sensitive: Sensitive | None = None
     names: Names = ()
     tells: bool = False
+    origin: Label = ""
 
 
-class MemoryRecord(_InProject):
+class _Authored(_InProject):
+    source: Source = "manual"
+    author: Author = "operator"
+
+    @model_validator(mode="after")
+    def _by_source(self) -> Self:
+        if "author" not in self.model_fields_set and self.source == "extracted_from_chat":
+            self.author = "miner"
+        return self
+
+
+class MemoryRecord(_Authored):
     text: Text
     category: Category = "fact"
     confidence: float = Field(default=1.0, ge=0, le=1)
-    source: Source = "manual"
     status: Status = "active"
     superseded_by: Id | None = None
     uses: Count = 0
@@ -140,11 +151,12 @@ class MemoryRecord(_InProject):
     names: Names = ()
     quote: str = Field(default="", max_length=2000)
     hints: Annotated[tuple[Label, ...], Field(max_length=16)] = ()
+    wordings: Annotated[tuple[Statement, ...], Field(max_length=20)] = ()
     messages: tuple[Id, ...] = ()
     used_in: tuple[Id, ...] = ()
 
 
-class InstructionRecord(_InProject):
+class InstructionRecord(_Authored):
     text: Text
     category: InstructionCategory = "communication"
     priority: Priority = 5
@@ -153,7 +165,7 @@ class InstructionRecord(_InProject):
     overrides: tuple[Id, ...] = ()
     context_hints: tuple[str, ...] = ()
     enabled: bool = True
-    source: Source = "manual"
+    offered: bool = False
     status: Status = "active"
     updated_at: Time | None = None
     messages: tuple[Id, ...] = ()

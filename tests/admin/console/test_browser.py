@@ -3,44 +3,11 @@
 import json
 import re
 
-import yaml
 from playwright.sync_api import expect
 
-from gateway import Settings
 from tests.admin.console.conftest import Console
-from tests.support import days_ago, instruction, memory
-
-MARKUP = '<b>Tea</b> <img src="x" onerror="window.ran = 1"><script>window.ran = 1</script>'
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
-
-
-def card(page, name):
-    return page.get_by_role("region", name=name, exact=True).first
-
-
-def listed(page):
-    return page.locator("tbody td:first-child")
-
-
-def texts(records):
-    return [record["text"] for record in records]
-
-
-def tab_to(page, target):
-    expect(target).to_be_visible()
-    focused = target.and_(page.locator(":focus"))
-    for _ in range(30):
-        if focused.count():
-            break
-        page.keyboard.press("Tab")
-    expect(target).to_be_focused()
+from tests.admin.console.finding import MARKUP, button, card, link, listed, tab_to, texts
+from tests.support import instruction, memory
 
 
 def test_a_wrong_key_is_refused_and_the_right_one_lasts_until_sign_out(console, gateway):
@@ -133,49 +100,6 @@ def test_instructions_are_added_and_paused_and_an_order_is_withdrawn(console, us
     page.get_by_role("dialog").get_by_role("button", name="Withdraw").click()
     expect(button(page, "Withdraw: ")).to_have_count(0)
     assert [one["status"] for one in user.admin("GET", "/orders", status="all").json["data"]] == ["cancelled"]
-
-
-def test_a_request_shows_its_trace_and_takes_feedback(console, user):
-    user.load([memory("I drink green tea every morning.")])
-    exchange = user.say("Which tea do I drink?")
-    user.gateway.settle()
-    path = f"/requests/{exchange.headers['X-Memory-Request-Id']}"
-    [candidate] = user.admin("GET", path).json["memories"]
-
-    page = console.open("requests", user)
-    link(page, "Which tea do I drink?").click()
-    expect(card(page, "Text added").locator("pre")).to_have_text(exchange.added)
-    score = card(page, "Memories").locator(".score")
-    expect(score).to_have_text(f"{candidate['score']:.2f}")
-    track, filled = (score.locator(part).bounding_box()["width"] for part in (".bar", ".bar > span"))
-    assert abs(filled / track - candidate["score"]) < 0.01
-
-    thumb = page.get_by_role("button", name="Thumbs down", exact=True)
-    thumb.click()
-    expect(thumb).to_have_attribute("aria-pressed", "true")
-    assert user.admin("GET", path).json["rating"] == "down"
-
-    user.admin("DELETE", f"/memories/{candidate['id']}", erase="true")
-    page.reload()
-    expect(card(page, "Memories")).to_contain_text("Erased since")
-    expect(page.locator("#view")).not_to_contain_text("green tea")
-
-
-def test_moving_a_weight_reranks_and_gives_the_yaml(console, user):
-    old, new = "I drink green tea.", "I drink black tea at work."
-    user.load([memory(old, confidence=1.0, created_at=days_ago(300)), memory(new, confidence=0.3)])
-    page = console.open("playground", user)
-    page.get_by_label("Query").fill("Which tea do I drink?")
-    ranked = card(page, "Memories").get_by_role("link")
-    page.get_by_role("slider", name="relevance").fill("0")
-    expect(ranked).to_have_text([old, new])
-    page.get_by_role("slider", name="recency").fill("1")
-    expect(ranked).to_have_text([new, old])
-
-    ranking = Settings(**yaml.safe_load(card(page, "YAML").text_content())).ranking
-    assert (ranking.relevance, ranking.weights.recency) == (0, 1)
-    button(page, "Reset").click()
-    expect(page.get_by_role("slider", name="recency")).to_have_value(str(Settings().ranking.weights.recency))
 
 
 def test_a_user_is_exported_and_erased_only_when_confirmed(console, user):

@@ -2,7 +2,8 @@
 
 import { get, key } from "./api.js";
 import { conversation, conversations } from "./conversations.js";
-import { count, fill, h, href, icon } from "./dom.js";
+import { fill, h, href, icon } from "./dom.js";
+import { drawHealth } from "./health.js";
 import { instructions } from "./instructions.js";
 import { memories, memory } from "./memories.js";
 import { overview } from "./overview.js";
@@ -76,15 +77,6 @@ function drawMenu({ page, who }) {
   );
 }
 
-async function drawJobs() {
-  const status = await get("/status").catch(() => null);
-  let [tone, text] = ["good", "Up to date"];
-  if (!status) [tone, text] = ["bad", "No answer"];
-  else if (status.failed_jobs) [tone, text] = ["bad", count(status.failed_jobs, "failed job")];
-  else if (status.pending_jobs) [tone, text] = ["warn", `${count(status.pending_jobs, "job")} waiting`];
-  fill(byId("jobs"), h(`span.badge.${tone}`, text));
-}
-
 async function load() {
   const { page, who, rest } = address();
   try {
@@ -113,7 +105,7 @@ async function show() {
   if (!apps.length) apps = (await get("/apps").catch(() => null))?.data.map((app) => app.id) ?? [];
   if (!key.get()) return;
   drawMenu(address());
-  drawJobs();
+  drawHealth();
   return drawPage();
 }
 

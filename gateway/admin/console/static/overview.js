@@ -5,7 +5,8 @@ import { chart } from "./charts.js";
 import { h, href, ms, number, percent } from "./dom.js";
 import { memoryLink } from "./memories.js";
 import { bar } from "./scores.js";
-import { card, empty, firstRequest, heading, said, table } from "./widgets.js";
+import { firstRequest } from "./setup.js";
+import { card, empty, heading, said, table } from "./widgets.js";
 
 const PERIODS = ["7", "30", "90"];
 

@@ -3,6 +3,7 @@
 import { call, get, item } from "./api.js";
 import { clip, h, href, icon, ms, number, when, words } from "./dom.js";
 import { bar, keptFirst, rankedMemories, rankedQuotes } from "./scores.js";
+import { firstRequest } from "./setup.js";
 import {
   badge,
   button,
@@ -11,7 +12,6 @@ import {
   copyButton,
   empty,
   facts,
-  firstRequest,
   heading,
   paged,
   said,

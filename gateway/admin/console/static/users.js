@@ -2,7 +2,8 @@
 
 import { call, send } from "./api.js";
 import { h, href, number, when } from "./dom.js";
-import { ask, button, card, field, firstRequest, heading, paged, said, table, toast } from "./widgets.js";
+import { firstRequest } from "./setup.js";
+import { ask, button, card, field, heading, paged, said, table, toast } from "./widgets.js";
 
 export async function users({ app }) {
   const columns = { User: "wide", Memories: "figure", Conversations: "figure", "Last seen": "figure" };
