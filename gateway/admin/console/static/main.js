@@ -96,6 +96,8 @@ const drawPage = latest(load, (content) => {
 });
 
 async function show() {
+  // Pages stop their timers on this.
+  dispatchEvent(new Event("page-left"));
   const signedIn = Boolean(key.get());
   byId("gate").hidden = signedIn;
   byId("shell").hidden = !signedIn;
