@@ -36,16 +36,25 @@ class Call:
 
     def __init__(self, request: Request) -> None:
         state = request.app.state
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secrets.compare_digest(key.encode("latin-1"), state.admin_key.encode()):
-            raise RequestError("Send the admin key as 'Authorization: Bearer <key>'.", 401, "invalid_admin_key")
         self.request, self.now = request, datetime.now(UTC)
         self.settings: Settings = state.live.current
         self.parts: Parts = state.parts
         self.database = self.parts.database
+        self._document: Document | None = None
 
-    async def check_app(self) -> None:
-        """A mistyped app must not look like one with no data, least of all to an erasure."""
+    @property
+    def bearer(self) -> str:
+        scheme, _, key = self.request.headers.get("authorization", "").partition(" ")
+        return key if scheme.lower() == "bearer" else ""
+
+    @property
+    def has_admin_key(self) -> bool:
+        return secrets.compare_digest(self.bearer.encode("latin-1"), self.request.app.state.admin_key.encode())
+
+    async def admit(self) -> None:
+        if not self.has_admin_key:
+            raise RequestError("Send the admin key as 'Authorization: Bearer <key>'.", 401, "invalid_admin_key")
+        # A mistyped app must not look like one with no data, least of all to an erasure.
         app = self.text("app")
         if app not in ("", DEFAULT_APP, *self.settings.auth.keys) and app not in await users.apps(self.database):
             raise RequestError("No app has that name: see GET /apps.", 404, "not_found")
@@ -123,11 +132,17 @@ class Call:
     async def named(self, table: Table[Row], owner: Owner) -> Row:
         if row := await table.get(self.database, owner, self.path_id):
             return row
-        raise RequestError(f"This user's {table.name} have no such id.", 404, "not_found")
+        raise self.no_such(table)
+
+    @staticmethod
+    def no_such(table: Table[Row]) -> RequestError:
+        return RequestError(f"This user's {table.name} have no such id.", 404, "not_found")
 
     async def document(self) -> Document:
-        body = await read_body(self.request.headers, self.request.stream())
-        return await read_document(body, self.request.headers.get("content-encoding", ""))
+        if self._document is None:
+            body = await read_body(self.request.headers, self.request.stream())
+            self._document = await read_document(body, self.request.headers.get("content-encoding", ""))
+        return self._document
 
     async def body(self, model: type[Model]) -> Model:
         document = await self.document()

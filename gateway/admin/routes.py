@@ -1,7 +1,7 @@
-"""The admin API's routes."""
+"""The routes of the admin API, and of a user's own page."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -11,6 +11,8 @@ from gateway.admin import (
     analytics,
     conversations,
     instructions,
+    links,
+    me,
     memories,
     mining,
     people,
@@ -30,10 +32,11 @@ from gateway.runtime.faults import describe
 
 log = logging.getLogger(__name__)
 Handler = Callable[[Call], Awaitable[Json | Response]]
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
 async def openapi(call: Call) -> Json:
-    return document(OPERATIONS)
+    return document([*OPERATIONS, *links.OPERATIONS])
 
 
 _PARTS = (
@@ -47,28 +50,33 @@ OPERATIONS = [
 
 
 def admin_routes() -> list[Route]:
-    handlers: dict[str, dict[str, Handler]] = {"/metrics": {"GET": status.metrics}}
-    for operation in OPERATIONS:
-        handlers.setdefault(PREFIX + operation.path.replace("{id}", "{id:path}"), {})[operation.method] = (
-            operation.handler
-        )
-    handlers[PREFIX + "/{unknown:path}"] = {}
-    methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
     return [
         Route("/health", status.health),
-        *(Route(path, _endpoint(by), methods=methods) for path, by in handlers.items()),
+        *_routes("", [Operation("GET", "/metrics", status.metrics, "")], Call),
+        *_routes(PREFIX, links.OPERATIONS, links.AppCall),
+        *_routes(PREFIX, OPERATIONS, Call),
+        Route(PREFIX + "/{unknown:path}", _endpoint({}, Call), methods=_METHODS),
+        *_routes(me.PREFIX, me.OPERATIONS, me.OwnCall),
+        Route(me.PREFIX + "/{unknown:path}", _endpoint({}, me.OwnCall), methods=_METHODS),
     ]
 
 
-def _endpoint(handlers: Mapping[str, Handler]) -> Callable[[Request], Awaitable[Response]]:
+def _routes(prefix: str, operations: Sequence[Operation], kind: type[Call]) -> list[Route]:
+    handlers: dict[str, dict[str, Handler]] = {}
+    for one in operations:
+        handlers.setdefault(prefix + one.path.replace("{id}", "{id:path}"), {})[one.method] = one.handler
+    return [Route(path, _endpoint(by, kind), methods=_METHODS) for path, by in handlers.items()]
+
+
+def _endpoint(handlers: Mapping[str, Handler], kind: type[Call]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
-            call = Call(request)
+            call = kind(request)
+            await call.admit()
             if not handlers:
-                raise RequestError("No such admin route.", 404, "not_found")
+                raise RequestError("No such route.", 404, "not_found")
             if request.method not in handlers:
                 raise RequestError(f"This route takes {', '.join(handlers)}.", 405, "method_not_allowed")
-            await call.check_app()
             result = await handlers[request.method](call)
         except RequestError as error:
             return JSONResponse(openai_error(error), error.status)

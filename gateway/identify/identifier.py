@@ -1,6 +1,8 @@
 """The identify stage."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -18,7 +20,7 @@ from gateway.identify.workplace import in_project
 from gateway.memory.erasure_log import ErasureLog
 from gateway.runtime.threads import is_large, off_loop
 from gateway.settings import Settings
-from gateway.storage import provider_ids
+from gateway.storage import pauses, provider_ids
 from gateway.storage.database import Database
 from gateway.storage.provider_ids import Given
 from gateway.transcript.fingerprints import call_shape
@@ -41,6 +43,10 @@ class Identifier:
         caller = await off_loop(is_large(prompt.messages), lambda: identify(envelope, prompt, settings))
         if isinstance(caller, Caller):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
+            # With the database down the turn waits to be recorded, and this is asked again then.
+            with suppress(Exception):
+                async with asyncio.timeout(settings.recall.timeout / 4):
+                    return MemoryStatus.OFF if await pauses.is_paused(self._database, caller.owner) else caller
         return caller
 
     async def given(self, app: str, named: Sequence[StoredId]) -> dict[StoredId, list[Given]]:

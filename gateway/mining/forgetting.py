@@ -214,7 +214,7 @@ def _prior(memory: Memory) -> float:
 
 
 def _may_remove(memory: Memory, asking: Message) -> bool:
-    is_theirs = memory.source == "extracted_from_chat" and (memory.speaker in ("", asking.name) or not asking.name)
+    is_theirs = memory.from_chat and (memory.speaker in ("", asking.name) or not asking.name)
     return (
         is_theirs
         and memory.status != "deleted"

@@ -82,7 +82,7 @@ class Reconciler:
                 changes = finding.changes if at > memory.updated_at else 0.3
                 if lead >= least_lead:
                     odds[memory] = of_replacing(compared, lead, changes, memory.category, finding.category)
-        replaced, newer = [lead for lead in leads if lead[0].source == "extracted_from_chat"], None
+        replaced, newer = [lead for lead in leads if lead[0].from_chat], None
         for memory, its in odds.items():
             if its < (_THE_BEST if its == max(odds.values()) else _ANOTHER):
                 continue
@@ -90,7 +90,7 @@ class Reconciler:
             may = message.role == "user" or finding.category == memory.category == "decision"
             if at < memory.updated_at:
                 newer = memory
-            elif may and memory.source == "extracted_from_chat":
+            elif may and memory.from_chat:
                 replaced.append((memory, await self.remainder(memory, text, lambda one: one.replaces)))
         return Verdict(finding, twins, replaced, newer)
 
@@ -134,7 +134,7 @@ class Reconciler:
 
 def rewritten(memory: Memory, id: str, text: str) -> Memory:
     """Left for the marker, since the part that is gone may have been the private one."""
-    return replace(memory, id=id, text=text, sensitive=None, core=False, names=(), quote="", hints=())
+    return replace(memory, id=id, text=text, sensitive=None, core=False, names=(), quote="", hints=(), wordings=())
 
 
 def _is_its_lead(finding: Finding, memory: Memory) -> bool:

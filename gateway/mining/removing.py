@@ -18,7 +18,7 @@ async def remove(keeper: Keeper, targets: Targets) -> None:
     tx, owner, asking, at = keeper.tx, keeper.owner, keeper.message, keeper.message.created_at
     spared, remainders = {memory.id: rest for memory, rest in targets.memories}, []
     # Read again: the operator may have made one their own meanwhile.
-    doomed = [m for m in await MEMORIES.by_id(tx, owner, spared) if m.source == "extracted_from_chat"]
+    doomed = [m for m in await MEMORIES.by_id(tx, owner, spared) if m.from_chat]
     for memory in doomed:
         remainders += [(await keeper.keep_remainder(memory, text)).id for text in spared[memory.id]]
         await memories.change(tx, owner, memory, updated_at=max(memory.updated_at, at))

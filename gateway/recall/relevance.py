@@ -129,7 +129,7 @@ class Gate:
         )
         if one.item.sensitive and not self._bears(one, one.item.text):
             # A priority or a constraint that the operator set is still shown whatever the topic.
-            return relevance, PRIVATE if one.item.source == "extracted_from_chat" else OFF_TOPIC
+            return relevance, PRIVATE if one.item.from_chat else OFF_TOPIC
         if is_needed or one.is_linked:
             return max(relevance, _LINKED * one.is_linked, 0.85 * self._needed.get(one.item.id, 0)), ON_TOPIC
         return relevance, verdict

@@ -17,7 +17,7 @@ from gateway.record.retrieved import store_retrieved
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.threads import is_large
 from gateway.settings import Settings
-from gateway.storage import additions, conversations, jobs, messages, projects, provider_ids
+from gateway.storage import additions, conversations, jobs, messages, pauses, projects, provider_ids
 from gateway.storage.changes import erased_since
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Database, Session
@@ -70,7 +70,7 @@ class Recorder:
             await asyncio.to_thread(turns.answer, turns.newest, len(turns.turns[-1].steps), reply)
         async with self._database.transaction() as tx:
             erased = await erased_since(tx, owner, outcome.erasure_noted)
-            if "erasure" in erased:
+            if "erasure" in erased or await pauses.is_paused(tx, owner):
                 return Receipt("", outcome.place)
             if erased:
                 owner, place = await merging.follow(tx, owner, outcome.place, outcome.erasure_noted)

@@ -1,0 +1,106 @@
+"""/me/v1: part of the admin API, for the one user that a link names."""
+
+import json
+from collections.abc import AsyncIterator
+
+from starlette.responses import StreamingResponse
+
+from gateway.admin import conversations, instructions, memories, users
+from gateway.admin.call import Body, Call, Json
+from gateway.admin.items import STATUSES
+from gateway.admin.openapi import Operation
+from gateway.domain.caller import Owner
+from gateway.domain.errors import RequestError
+from gateway.domain.memories import Instruction
+from gateway.storage import passes, pauses
+from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.table import Row, Table
+from gateway.transfer.exporting import export, timestamp, with_links
+
+PREFIX = "/me/v1"
+
+
+class Pause(Body):
+    paused: bool
+
+
+class OwnCall(Call):
+    """The token alone says whose call it is."""
+
+    author = "user"
+
+    async def admit(self) -> None:
+        if not (found := await passes.holder(self.database, self.bearer, self.now)):
+            raise RequestError(
+                "This link has expired, or is incomplete. Ask the app for a new one.", 401, "invalid_link"
+            )
+        self._owner, self.expires_at = found
+
+    def text(self, name: str) -> str:
+        return {"app": self._owner.app, "user": self._owner.user, "all_users": ""}.get(name, super().text(name))
+
+    @property
+    def app(self) -> str:
+        return self._owner.app
+
+    async def named(self, table: Table[Row], owner: Owner) -> Row:
+        row = await super().named(table, owner)
+        if isinstance(row, Instruction) and not row.from_chat:
+            raise self.no_such(table)
+        return row
+
+
+async def get_self(call: Call) -> Json:
+    assert isinstance(call, OwnCall)
+    paused = await pauses.is_paused(call.database, call.owner)
+    return {"user": call.owner.user, "paused": paused, "expires_at": timestamp(call.expires_at)}
+
+
+async def patch_self(call: Call) -> Json:
+    asked = await call.body(Pause)
+    async with call.database.transaction() as tx:
+        await pauses.set_paused(tx, call.owner, asked.paused)
+    return await get_self(call)
+
+
+async def list_instructions(call: Call) -> Json:
+    status, after = call.choice("status", STATUSES), await call.after(INSTRUCTIONS, call.owner)
+    rest = "AND author <> 'operator' AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
+    rows = await INSTRUCTIONS.select(call.database, call.owner, rest, status, after, call.limit + 1)
+    return call.page(await with_links(call.database, call.owner, rows))
+
+
+async def patch_instruction(call: Call) -> Json:
+    if (await call.body(instructions.InstructionPatch)).category == "security":
+        raise RequestError("Only the operator gives instructions of the category 'security'.", 403, "forbidden")
+    return await instructions.patch_instruction(call)
+
+
+async def export_own(call: Call) -> StreamingResponse:
+    async def lines() -> AsyncIterator[str]:
+        async for records in export(call.database, call.owner):
+            own = (one for one in records if (one["type"], one.get("author")) != ("instruction", "operator"))
+            yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in own)
+
+    return StreamingResponse(lines(), media_type="application/x-ndjson")
+
+
+OPERATIONS = [
+    Operation("GET", "", get_self, "Whose link it is"),
+    Operation("PATCH", "", patch_self, "Pause or resume memory"),
+    Operation("DELETE", "", users.erase_user, "Erase everything"),
+    Operation("GET", "/export", export_own, "All that is held"),
+    Operation("GET", "/memories", memories.list_memories, "List memories"),
+    Operation("GET", "/memories/{id}", memories.get_memory, "A memory, with its sources"),
+    Operation("PATCH", "/memories/{id}", memories.patch_memory, "Correct or restore it"),
+    Operation("DELETE", "/memories/{id}", memories.delete_memory, "Delete it"),
+    Operation("GET", "/instructions", list_instructions, "List the user's own instructions"),
+    Operation("GET", "/instructions/{id}", instructions.get_instruction, "An instruction"),
+    Operation("PATCH", "/instructions/{id}", patch_instruction, "Correct or restore it"),
+    Operation("DELETE", "/instructions/{id}", instructions.delete_instruction, "Delete it"),
+    Operation("GET", "/orders", instructions.list_orders, "List delayed and conditional orders"),
+    Operation("DELETE", "/orders/{id}", instructions.cancel_order, "Cancel one"),
+    Operation("GET", "/conversations", conversations.list_conversations, "List conversations"),
+    Operation("GET", "/conversations/{id}/messages", conversations.list_messages, "One's messages"),
+    Operation("DELETE", "/conversations/{id}", conversations.delete_conversation, "Delete one"),
+]
