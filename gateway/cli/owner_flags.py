@@ -10,13 +10,12 @@ from gateway.settings import Settings
 
 
 def add_transfer_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--user", metavar="NAME", required=True, help="whose memory it is")
     parser.add_argument("--app", metavar="NAME", default="", help="the user's app, where auth.keys is set")
     parser.add_argument("--port", metavar="PORT", help="the port of the gateway that holds the data dir, if one does")
     add_settings_flags(parser, "data_dir")
 
 
 def owner_from(args: Namespace, settings: Settings) -> Owner:
-    if not args.user.strip():
+    if args.user is not None and not args.user.strip():
         raise GatewayError("--user must not be empty")
-    return Owner(app_named(args.app, settings.auth.keys, "--app"), checked_id(args.user, "--user"))
+    return Owner(app_named(args.app, settings.auth.keys, "--app"), checked_id(args.user or "", "--user"))

@@ -14,6 +14,7 @@ from gateway.domain.orders import Order
 from gateway.domain.projects import Project
 from gateway.domain.removals import Removal
 from gateway.language.text import digest
+from gateway.memory import deletion
 from gateway.memory.projects import called
 from gateway.settings import Settings
 from gateway.storage import conversations, jobs, links, memories, messages, projects, working_memories
@@ -21,6 +22,7 @@ from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.edits import EDITS
 from gateway.storage.instructions import INSTRUCTIONS
+from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
 from gateway.storage.projects import PROJECTS
@@ -38,6 +40,7 @@ from gateway.transfer.records import (
     ProjectRecord,
     Record,
     RemovalRecord,
+    Retirement,
     WorkingMemoryRecord,
 )
 
@@ -90,6 +93,8 @@ class RecordWriter:
             quote, earlier = self._text(record.quote), stored_metadata({**record.earlier}, self._settings)
             edit = Edit(**self._values(record, Edit, quote=quote, earlier=earlier))
             return await EDITS.insert(tx, self._owner, edit) is not None
+        if isinstance(record, Retirement):
+            return await self._retire(tx, record)
         assert isinstance(record, MemoryRecord | InstructionRecord)
         return await self.add_item(tx, record) is not None
 
@@ -118,6 +123,15 @@ class RecordWriter:
             for message in record.used_in if isinstance(record, MemoryRecord) else ():
                 await links.add(tx, self._owner, item, message, "use")
         return item
+
+    async def _retire(self, tx: Session, record: Retirement) -> bool:
+        memory = await MEMORIES.get(tx, self._owner, record.id)
+        # What someone has corrected here since is theirs.
+        if not memory or memory.status != "active" or memory.author != "miner":
+            return False
+        await MEMORIES.update(tx, self._owner, memory.id, superseded_by=record.superseded_by)
+        await deletion.set_status(tx, self._owner, memory, record.status)
+        return True
 
     async def _order(self, tx: Session, record: OrderRecord) -> bool:
         text, cue = (self._text(text) for text in (record.text, record.cue))

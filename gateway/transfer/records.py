@@ -156,6 +156,14 @@ class MemoryRecord(_Authored):
     used_in: tuple[Id, ...] = ()
 
 
+class Retirement(Record):
+    """The memory with this id was changed or deleted in the product that it came from. No file holds one."""
+
+    id: Id
+    status: Literal["superseded", "deleted"]
+    superseded_by: Id | None = None
+
+
 class InstructionRecord(_Authored):
     text: Text
     category: InstructionCategory = "communication"
@@ -169,6 +177,11 @@ class InstructionRecord(_Authored):
     status: Status = "active"
     updated_at: Time | None = None
     messages: tuple[Id, ...] = ()
+
+    @model_validator(mode="after")
+    def _off_while_offered(self) -> Self:
+        self.enabled &= not self.offered
+        return self
 
 
 class OrderRecord(_InProject):

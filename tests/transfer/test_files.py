@@ -32,7 +32,7 @@ def test_a_file_reads_the_same_however_it_was_saved(user, name):
 
 @pytest.mark.parametrize("body", [b"", b"\n \n", b"[]", b'{"results": []}'])
 def test_an_empty_file_adds_nothing(user, body):
-    assert load(user, body) == {"imported": 0, "already_there": 0}
+    assert load(user, body) == {"imported": 0, "already_there": 0, "by_kind": {}}
 
 
 def test_escapes_survive_the_cuts_in_a_long_line_and_half_an_emoji_is_replaced(user):
@@ -62,7 +62,7 @@ def test_a_row_that_an_editor_respelled_is_the_same_row(user):
     row = mem0("Likes café", "Zoë", categories=["User_Preferences "])
     load(user, [row])
     respelled = row | {"memory": normalize("NFD", "Likes\u00a0café"), "user_id": normalize("NFD", "Zoë")}
-    assert load(user, [row, respelled]) == {"imported": 0, "already_there": 2}
+    assert load(user, [row, respelled]) == {"imported": 0, "already_there": 2, "by_kind": {}}
     assert [found["category"] for found in user.export()] == ["preference"]
 
 

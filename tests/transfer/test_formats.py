@@ -34,7 +34,7 @@ def test_chatgpt_without_a_current_node_takes_the_newest_branch(user):
 
 def test_what_chatgpt_was_not_to_remember_is_left_out(user):
     tally = load(user, [chatgpt("a", node("user", "I live in Tartu."), is_do_not_remember=True)])
-    assert (tally, user.export()) == ({"imported": 0, "already_there": 0, "left_out": 2}, [])
+    assert (tally, user.export()) == ({"imported": 0, "already_there": 0, "by_kind": {}, "left_out": 2}, [])
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["oldest first", "newest first"])
@@ -49,7 +49,7 @@ def test_the_newest_of_what_chatgpt_was_told_holds(user, order):
 def test_a_later_export_adds_only_what_is_new(user):
     said = [node("user", "Q1", MAY_8), node("assistant", "A1", MAY_8 + 1), node("user", "Q2", MAY_8 + DAY)]
     load(user, [chatgpt("a", *said[:2])])
-    assert load(user, [chatgpt("a", *said)]) == {"imported": 1, "already_there": 3}
+    assert load(user, [chatgpt("a", *said)]) == {"imported": 1, "already_there": 3, "by_kind": {"message": 1}}
     assert user.branches() == [["Q1", "A1", "Q2"]]
     assert user.export("conversation")[0]["head"] == user.export("message")[-1]["id"]
 
@@ -75,8 +75,12 @@ def test_a_zip_gives_every_part_and_twice_adds_nothing(user):
             "__MACOSX/export/._conversations-000.json": b"\0\5",
         }
     )
-    assert load(user, body) == {"imported": 6, "already_there": 0}
-    assert load(user, body) == {"imported": 0, "already_there": 6}
+    assert load(user, body) == {
+        "imported": 6,
+        "already_there": 0,
+        "by_kind": {"conversation": 2, "message": 2, "memory": 2},
+    }
+    assert load(user, body) == {"imported": 0, "already_there": 6, "by_kind": {}}
     assert user.stored() == ["One", "Two"]
     assert [found["text"] for found in user.memories()] == ["Runs a bakery.", "Opens in May."]
 
@@ -95,7 +99,7 @@ def test_mem0_keeps_its_dates_and_kinds(user):
 def test_of_several_users_only_the_named_one_is_taken(user):
     strangers = [mem0("Has a cat", f"stranger{number}") for number in range(20)]
     tally = load(user, [*strangers, mem0("Has a dog", user.id), mem0("Is nobody's", None)])
-    assert tally == {"imported": 1, "already_there": 0, "left_out": 21}
+    assert tally == {"imported": 1, "already_there": 0, "by_kind": {"memory": 1}, "left_out": 21}
     assert [found["text"] for found in user.memories()] == ["Has a dog"]
 
 

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 
@@ -34,9 +35,9 @@ def test_an_export_imports_to_the_same_state(gateway, user):
 
 
 def test_importing_twice_adds_nothing(user):
-    assert user.load(RECORDS) == {"imported": 6, "already_there": 0}
+    assert user.load(RECORDS) == {"imported": 6, "already_there": 0, "by_kind": Counter(one["type"] for one in RECORDS)}
     before = user.export()
-    assert user.load(RECORDS) == {"imported": 0, "already_there": 6}
+    assert user.load(RECORDS) == {"imported": 0, "already_there": 6, "by_kind": {}}
     assert user.export() == before
 
 

@@ -23,6 +23,7 @@ from gateway.transfer.exporting import export_file
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", nargs="?", default="-", help="default: standard output")
+    parser.add_argument("--user", metavar="NAME", required=True, help="whose memory it is")
     add_transfer_flags(parser)
 
 

@@ -1,23 +1,18 @@
-"""Import a user's memory from an export of this gateway, ChatGPT, Claude or Mem0, zipped or not."""
+"""Import a user's memory from an export of this gateway, ChatGPT, Claude, Gemini, Open WebUI, LibreChat or Mem0."""
 
 import json
 import os
-import shutil
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
-from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from gateway.cli.admin_client import call_admin, is_running
 from gateway.cli.cost import running_gateways_model, show_estimate, tokens_to_import
 from gateway.cli.owner_flags import add_transfer_flags, owner_from
 from gateway.cli.progress import bar, wait_until_indexed, wait_until_mined
 from gateway.cli.settings_flags import settings_from
-from gateway.domain.caller import Owner
+from gateway.cli.sources import opened
 from gateway.domain.errors import GatewayError
 from gateway.mining.review.estimate import model_for_imports
 from gateway.server.serving import run_loop
@@ -29,44 +24,31 @@ from gateway.wiring import open_parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the format is detected; - is standard input")
+    parser.add_argument("file", metavar="FILE", help="a file, a zip or a folder; - is standard input")
+    whose = parser.add_mutually_exclusive_group(required=True)
+    whose.add_argument("--user", metavar="NAME", help="whose memory it is")
+    whose.add_argument("--each-user", action="store_true", help="each user that the file names, under that id")
     add_transfer_flags(parser)
 
 
 def run(args: Namespace) -> int:
     settings = settings_from(args)
     owner = owner_from(args, settings)
-    with _opened(args.file) as file:
+    with opened(args.file) as file:
+        upload = Upload(file, owner, args.each_user)
         if is_running(settings):
-            run_loop(_send(file, owner, settings))
+            run_loop(_send(file, upload, settings))
         else:
-            upload = Upload(file, owner)
             # Before the stores are opened, which may download the model.
             with bar("Checking") as checked:
                 total = upload.check(checked.update)
             if model := model_for_imports(settings):
-                show_estimate(model, tokens_to_import(upload.records()))
+                show_estimate(model, _tokens(upload))
             run_loop(_store(upload, total, settings))
     return 0
 
 
-@contextmanager
-def _opened(name: str) -> Iterator[IO[bytes]]:
-    with ExitStack() as stack:
-        try:
-            file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-            # It is read twice, which a pipe cannot be.
-            if not file.seekable():
-                pipe, file = file, stack.enter_context(TemporaryFile())
-                shutil.copyfileobj(pipe, file)
-        except IsADirectoryError:
-            raise GatewayError(f"{name} is a folder: name the zip, or a file such as conversations.json") from None
-        except OSError as error:
-            raise GatewayError(f"cannot read {name}: {error.strerror}") from error
-        yield file
-
-
-async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
+async def _send(file: IO[bytes], upload: Upload, settings: Settings) -> None:
     async def chunks() -> AsyncIterator[bytes]:
         file.seek(0)
         while chunk := file.read(2**18):
@@ -74,11 +56,12 @@ async def _send(file: IO[bytes], owner: Owner, settings: Settings) -> None:
             sent.update(len(chunk))
         sent.set_description("Sent; the gateway is storing it")
 
+    owner, path = upload.owner, "/import/users" if upload.each_user else "/import"
     if model := (await running_gateways_model(settings, owner))[0]:
-        (upload := Upload(file, owner)).check()
-        show_estimate(model, tokens_to_import(upload.records()))
+        upload.check()
+        show_estimate(model, _tokens(upload))
     with bar("Sending", file.seek(0, os.SEEK_END), "B") as sent:
-        answer = b"".join([chunk async for chunk in call_admin(settings, "POST", "/import", owner, chunks())])
+        answer = b"".join([chunk async for chunk in call_admin(settings, "POST", path, owner, chunks())])
     _report(tally := json.loads(answer))
     if tally["imported"]:
         print("The running gateway mines and indexes them in the background.")
@@ -99,9 +82,18 @@ async def _store(upload: Upload, total: int, settings: Settings) -> None:
             raise GatewayError(f"all is stored, but {failed} mining jobs failed; the log above says why")
 
 
-def _report(tally: dict[str, int]) -> None:
+def _report(tally: dict[str, Any]) -> None:
     print(f"Records imported: {tally['imported']}. Already there: {tally['already_there']}.")
     if not any(tally.values()):
-        print("The file holds no records. Was its export cut short?")
+        print("Nothing in the file was there to import. Was its export cut short?")
+    for user, its in tally.get("users", {}).items():
+        print(f"  {user!r}: {its['imported']} imported, {its['already_there']} already there")
+    if retired := tally.get("retired"):
+        print(f"Memories that Mem0 has since changed or deleted: {retired}.")
     if left_out := tally.get("left_out"):
-        print(f"Left out, as other users' or marked not to be remembered: {left_out}.")
+        whose = "naming no user" if "users" in tally else "other users'"
+        print(f"Left out, as {whose} or marked not to be remembered: {left_out}.")
+
+
+def _tokens(upload: Upload) -> int:
+    return tokens_to_import(record for _, record in upload.records())

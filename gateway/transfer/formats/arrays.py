@@ -15,6 +15,8 @@ from gateway.transfer.formats.json_lines import LONGEST_LINE, NOT_UTF8, unmarked
 
 # Keys under which an object holds the array, as in Mem0's {"results": [...]}.
 WRAPPERS = frozenset({"results", "memories", "conversations"})
+# The first key of LibreChat's file, which nests each message in the one before it.
+NESTED_CHAT, _DEEPEST_CHAT = "conversationId", 20_000
 _PIECE = 2**16
 _SURROGATES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 # The least that Python can be set to read. A longer integer than it reads crashes the parser, and the process with it.
@@ -93,7 +95,7 @@ class _Items:
 
     def __init__(self) -> None:
         self.count = self._values = 0
-        self._depth, self._key, self._line = 0, "", 0
+        self._depth, self._key, self._line, self._is_chat = 0, "", 0, False
         # The depth at which items start: 0 outside any array, and None in the rest of a wrapper.
         self._floor: int | None = 0
         self._builder = ijson.ObjectBuilder()
@@ -106,10 +108,12 @@ class _Items:
         done = []
         for event, value in paced(events):
             before, self._depth = self._depth, self._depth + _STEPS.get(event, 0)
-            if self._depth > MAX_DEPTH:
+            if self._depth > (_DEEPEST_CHAT if self._is_chat and self._floor == 0 else MAX_DEPTH):
                 raise RequestError(TOO_DEEP)
+            if before == 0:
+                self._is_chat = False
             if before == 1 and event == "map_key":
-                self._key = value
+                self._key, self._is_chat = value, self._is_chat or value == NESTED_CHAT
             if event == "start_array" and (before == 0 or (before == 1 and not self._floor and self._key in WRAPPERS)):
                 self._floor = self._depth
             elif self._floor is None or self._depth < self._floor:

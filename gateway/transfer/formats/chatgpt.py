@@ -8,7 +8,16 @@ from pydantic import AliasChoices, Field
 
 from gateway.domain.errors import RequestError
 from gateway.language.text import digest
-from gateway.transfer.formats.foreign import Foreign, Keyword, Said, chat_records, note_records
+from gateway.transfer.formats.foreign import (
+    Foreign,
+    Item,
+    Keyword,
+    Said,
+    branch,
+    chat_records,
+    newest_leaf,
+    note_records,
+)
 from gateway.transfer.formats.spelling import plain
 from gateway.transfer.records import Id, InstructionRecord, Record, Time
 
@@ -54,13 +63,17 @@ class _Node(Foreign):
     parent: str | None = None
 
 
-class Conversation(Foreign):
+class Conversation(Item):
     id: Id = Field(validation_alias=AliasChoices("conversation_id", "id"))
     title: str = ""
     create_time: Time | None = None
     mapping: dict[str, _Node]
     current_node: str | None = None
     is_do_not_remember: bool = False
+
+    @property
+    def whose(self) -> str | None:
+        return None if self.is_do_not_remember else ""
 
     def records(self) -> list[Record]:
         chat: list[Said] = []
@@ -69,7 +82,7 @@ class Conversation(Foreign):
                 parent, is_user = chat[-1].id if chat else None, message.author.role == "user"
                 text = message.content.text
                 chat.append(Said(id, parent, "user" if is_user else "assistant", text, message.create_time))
-        return chat_records(self.id, self.title, self.create_time, chat)
+        return chat_records("ChatGPT", self.id, self.title, self.create_time, chat)
 
     def customization(self) -> list[Record]:
         """The user's custom instructions and profile, as they stood in this conversation."""
@@ -80,30 +93,18 @@ class Conversation(Foreign):
 
     def _branch(self) -> list[tuple[str, _Message]]:
         """The one that was last on screen, oldest first."""
-        branch: dict[str, _Message | None] = {}
-        id = self.current_node or self._newest_leaf()
-        if id and id not in self.mapping:
-            raise RequestError(f"current_node: {id[:60]!r} is not in the mapping")
-        while id in self.mapping:
-            if id in branch:
-                raise RequestError(f"mapping: {id[:60]!r} is its own ancestor")
-            branch[id], id = self.mapping[id].message, self.mapping[id].parent
-        return [(id, message) for id, message in reversed(branch.items()) if message]
-
-    def _newest_leaf(self) -> str | None:
-        parents = {node.parent for node in self.mapping.values()}
-        times = {
-            id: node.message.create_time.timestamp() if node.message and node.message.create_time else 0
-            for id, node in reversed(self.mapping.items())
-            if id not in parents
-        }
-        return max(times, key=times.__getitem__, default=None)
+        parents = {id: node.parent for id, node in self.mapping.items()}
+        messages = {id: node.message for id, node in self.mapping.items() if node.message}
+        leaf = self.current_node or newest_leaf(parents, {id: one.create_time for id, one in messages.items()})
+        if leaf and leaf not in parents:
+            raise RequestError(f"current_node: {leaf[:60]!r} is not in the mapping")
+        return [(id, messages[id]) for id in branch(parents, leaf, "mapping") if id in messages]
 
 
 def _customization(content: _Content, at: datetime | None) -> Iterator[Record]:
     if text := _own_words(content.user_instructions):
         id = f"ins_{digest('chatgpt', plain(text))}"
-        yield InstructionRecord(id=id, text=text, source="standing_instruction", created_at=at)
+        yield InstructionRecord(id=id, text=text, source="standing_instruction", author="user", created_at=at)
     yield from note_records(_own_words(content.user_profile), "manual", at)
 
 

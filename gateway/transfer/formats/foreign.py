@@ -1,19 +1,22 @@
 """What the readers of other products' exports share."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from gateway.domain.errors import RequestError
 from gateway.domain.memories import Source
 from gateway.language.text import digest
 from gateway.transfer.formats.spelling import keyword, plain
 from gateway.transfer.records import ConversationRecord, MemoryRecord, MessageRecord, Record
 
 Keyword = Annotated[str, BeforeValidator(keyword)]
+# Claude tags each line with how it knows it.
+_BULLET = re.compile(r"^(?:[-*•] +)?(?:\[(?:stated|inferred|observed)\] *)?")
 _HEADING = re.compile(r"#+ .*|\*+[^*]+\*+:?|[\W_]*")
 
 
@@ -30,6 +33,18 @@ class Foreign(BaseModel):
         return {key: value for key, value in values.items() if value is not None and value != ""}
 
 
+class Item(Foreign):
+    """One of the things that an export lists."""
+
+    @property
+    def whose(self) -> str | None:
+        """The user that it names, if any. None for what is not to be remembered."""
+        return ""
+
+    def records(self) -> list[Record]:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, slots=True)
 class Said:
     id: str
@@ -39,7 +54,23 @@ class Said:
     at: datetime | None
 
 
-def chat_records(id: str, title: str, started: datetime | None, chat: Iterable[Said]) -> list[Record]:
+def branch(parents: Mapping[str, str | None], leaf: str | None, field: str) -> list[str]:
+    """The ids from the root down to `leaf`."""
+    ids: dict[str, None] = {}
+    while leaf in parents:
+        if leaf in ids:
+            raise RequestError(f"{field}: {leaf[:60]!r} is its own ancestor")
+        ids[leaf], leaf = None, parents[leaf]
+    return [*reversed(ids)]
+
+
+def newest_leaf(parents: Mapping[str, str | None], times: Mapping[str, datetime | None]) -> str | None:
+    inner = set(parents.values())
+    leaves = {id: at.timestamp() if (at := times.get(id)) else 0 for id in reversed([*parents]) if id not in inner}
+    return max(leaves, key=leaves.__getitem__, default=None)
+
+
+def chat_records(origin: str, id: str, title: str, started: datetime | None, chat: Iterable[Said]) -> list[Record]:
     """Each message comes after its parent. One with no text is left out, and its children follow its parent."""
     stored: dict[str | None, MessageRecord | None] = {}
     messages = []
@@ -57,6 +88,7 @@ def chat_records(id: str, title: str, started: datetime | None, chat: Iterable[S
             turn=((parent.turn or 0) if parent else 0) + (said.role == "user"),
             role=said.role,
             content=said.text,
+            origin=origin,
             created_at=max(times, default=started),
         )
         messages.append(message)
@@ -69,8 +101,17 @@ def chat_records(id: str, title: str, started: datetime | None, chat: Iterable[S
     return [conversation, *messages]
 
 
-def note_records(notes: str, source: Source, at: datetime | None = None) -> Iterator[MemoryRecord]:
-    """A memory for each paragraph or bullet of a Markdown text."""
+def note_records(notes: str, source: Source, at: datetime | None = None, subject: str = "") -> Iterator[Record]:
+    """A memory for each paragraph or bullet of a Markdown text. Each stands alone, so it must name its `subject`."""
     for line in notes.splitlines():
-        if not _HEADING.fullmatch(text := re.sub(r"^[-*•] +", "", line.strip())):
-            yield MemoryRecord(id=f"mem_{digest('note', plain(text))}", text=text, source=source, created_at=at)
+        if not _HEADING.fullmatch(text := _BULLET.sub("", line.strip())):
+            is_named = f" {_words(subject)} " in f" {_words(text)} "
+            yield note(f"{subject}: {text}" if subject and not is_named else text, source, at)
+
+
+def note(text: str, source: Source, at: datetime | None) -> MemoryRecord:
+    return MemoryRecord(id=f"mem_{digest('note', plain(text))}", text=text, source=source, author="user", created_at=at)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -1,34 +1,30 @@
-"""A file to import, as the records of one user. The format is told from each item's fields."""
+"""A file to import, and whose each of its records is."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import IO
 from unicodedata import normalize
 
-from pydantic import ValidationError
-
 from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
-from gateway.transfer.formats import chatgpt, claude, mem0
+from gateway.ids import checked_id
 from gateway.transfer.formats.archives import read_upload
-from gateway.transfer.records import InstructionRecord, Record, explained, read_record
+from gateway.transfer.formats.items import LOOKED_FOR, Found, read_records
+from gateway.transfer.records import InstructionRecord, Record, Retirement
 
-_Item = chatgpt.Conversation | claude.Conversation | claude.Memories | mem0.Row
-_TELLING_FIELDS: dict[str, type[_Item]] = {
-    "mapping": chatgpt.Conversation,
-    "chat_messages": claude.Conversation,
-    "conversations_memory": claude.Memories,
-    "project_memories": claude.Memories,
-    "memory": mem0.Row,
-}
+Owned = tuple[Owner, Record]
 _NAMES_SHOWN = 5
+# Bytes. An empty list fits, with what an API wraps it in.
+_EMPTY = 64
 
 
 class Upload:
     """Read twice: `check` comes before `records`, so that a broken file changes nothing."""
 
-    def __init__(self, file: IO[bytes], owner: Owner) -> None:
-        self._file, self.owner = file, owner
+    def __init__(self, file: IO[bytes], owner: Owner, each_user: bool = False) -> None:
+        """With `each_user`, the records go to the users of `owner`'s app that the file names."""
+        self._file, self.owner, self.each_user = file, owner, each_user
         self._user = normalize("NFC", owner.user)
         self._is_shared = False
         # Records that are not this user's, or that they asked ChatGPT not to remember.
@@ -36,67 +32,49 @@ class Upload:
 
     def check(self, progress: Callable[[int], object] = lambda _: None) -> int:
         """How many records there are to import."""
-        # None stands for records that are not to be remembered, and "" for those that name no user.
-        counts: Counter[str | None] = Counter()
+        counts, total = Counter[str | None](), Counter[str | None]()
+        is_for_all = not self.each_user and self.owner == self.owner.everyone
         try:
             for user, records in self._read():
-                if self.owner == self.owner.everyone and not all(isinstance(r, InstructionRecord) for r in records):
+                if is_for_all and not all(isinstance(record, InstructionRecord) for record in records):
                     raise RequestError("Only instructions can be for all users")
-                # Past a few names, strangers are counted with what is not to be remembered.
-                is_counted = not user or user == self._user or user in counts or len(counts) < 2 * _NAMES_SHOWN
-                counts[user if is_counted else None] += len(records)
+                counts[user] += sum(not isinstance(record, Retirement) for record in records)
+                total[user] += len(records)
                 progress(len(records))
-            users = [user for user in counts if user]
-            self._is_shared = len(users) > 1
-            if self._is_shared and self._user not in users:
-                names = ", ".join(repr(user[:60]) for user in users[:_NAMES_SHOWN])
-                raise RequestError(
-                    f"The file is of several users, such as {names}, and none is {self.owner.user!r}. "
-                    "Import it once for each, under the name that it has in the file"
-                )
+            if not total.total() and self._file.seek(0, os.SEEK_END) > _EMPTY:
+                raise RequestError(f"The file holds no message, memory or instruction. Looked for {LOOKED_FOR}")
+            self._check_users([user for user in counts if user], bool(total.total()))
         except RequestError as error:
             raise RequestError(f"{error}. Nothing was imported.") from None
         self.left_out = sum(count for user, count in counts.items() if not self._takes(user))
-        return counts.total() - self.left_out
+        return sum(count for user, count in total.items() if self._takes(user))
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Owned]:
         for user, records in self._read():
             if self._takes(user):
-                yield from records
+                owner = Owner(self.owner.app, user) if self.each_user and user else self.owner
+                yield from ((owner, record) for record in records)
+
+    def _check_users(self, users: list[str], has_records: bool) -> None:
+        self._is_shared = len(users) > 1
+        if self.each_user:
+            if has_records and not users:
+                raise RequestError("The file names no user, so say whose it is")
+            for user in users:
+                checked_id(user, f"The user id {user[:60]!r}")
+        elif self._is_shared and self._user not in users:
+            names = ", ".join(repr(user[:60]) for user in users[:_NAMES_SHOWN])
+            raise RequestError(
+                f"The file is of several users, such as {names}, and none is {self.owner.user!r}. Name one of them, "
+                "or import each under their own id (--each-user, or POST /import/users)"
+            )
 
     def _takes(self, user: str | None) -> bool:
+        if self.each_user:
+            return bool(user)
         return user == self._user if self._is_shared else user is not None
 
-    def _read(self) -> Iterator[tuple[str | None, list[Record]]]:
-        """The records of each item, after the user that it names."""
-        # Each ChatGPT conversation repeats the custom instructions of its day, and only the newest still hold.
-        customization: list[Record] = []
-        customized_at = 0.0
-        for place, value in read_upload(self._file):
-            try:
-                item = _item(value)
-                if isinstance(item, Record):
-                    yield "", [item]
-                elif not isinstance(item, chatgpt.Conversation):
-                    yield normalize("NFC", item.user_id), item.records()
-                elif item.is_do_not_remember:
-                    yield None, item.records()
-                else:
-                    yield "", item.records()
-                    at = item.create_time.timestamp() if item.create_time else 0
-                    if at >= customized_at and (found := item.customization()):
-                        customization, customized_at = found, at
-            except ValidationError as error:
-                raise RequestError(f"{place}: {explained(error)}") from None
-            except RequestError as error:
-                raise RequestError(f"{place}: {error}") from None
-        yield "", customization
-
-
-def _item(value: object) -> Record | _Item:
-    if isinstance(value, dict) and "type" not in value:
-        for field, kind in _TELLING_FIELDS.items():
-            if field in value:
-                return kind.model_validate(value)
-        raise RequestError("neither a record with a 'type' nor a part of a ChatGPT, Claude or Mem0 export")
-    return read_record(value)
+    def _read(self) -> Iterator[Found]:
+        for user, records in read_records(read_upload(self._file)):
+            # An id is stored as it is spelled, since requests will spell it so.
+            yield normalize("NFC", user) if user and not self.each_user else user, records
