@@ -1,4 +1,4 @@
-"""/conversations"""
+"""/conversations and /messages"""
 
 from typing import Any, Literal
 
@@ -10,9 +10,11 @@ from gateway.domain.errors import RequestError
 from gateway.domain.messages import Conversation
 from gateway.ids import new_id
 from gateway.memory import deletion
+from gateway.memory.removals import remove_turn
 from gateway.storage import conversations, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.messages import MESSAGES
+from gateway.storage.removals import REMOVALS
 from gateway.transcript.stored_form import stored_metadata, stored_text
 from gateway.transfer.exporting import as_record
 from gateway.transfer.records import Id, Label
@@ -60,11 +62,11 @@ async def add_conversation(call: Call) -> Json:
 
 
 async def get_conversation(call: Call) -> Json:
-    return as_record(await call.named(CONVERSATIONS, call.owner))
+    return as_record(await _named(call))
 
 
 async def patch_conversation(call: Call) -> Json:
-    patch, row = await call.body(ConversationPatch), await call.named(CONVERSATIONS, call.owner)
+    patch, row = await call.body(ConversationPatch), await _named(call)
     async with call.database.transaction() as tx:
         if patch.status:
             await deletion.set_conversation_status(tx, call.owner, row, patch.status)
@@ -76,7 +78,7 @@ async def patch_conversation(call: Call) -> Json:
 
 
 async def delete_conversation(call: Call) -> Json:
-    row = await call.named(CONVERSATIONS, call.owner)
+    row = await _named(call)
     if call.flag("erase"):
         await call.parts.eraser.conversation(call.owner, row)
     else:
@@ -86,18 +88,31 @@ async def delete_conversation(call: Call) -> Json:
 
 
 async def list_messages(call: Call) -> Json:
-    row, after = await call.named(CONVERSATIONS, call.owner), await call.after(MESSAGES, call.owner)
+    row, after = await _named(call), await call.after(MESSAGES, call.owner)
     found = await messages.of_conversation(call.database, call.owner, row.id, after, call.limit + 1)
-    return call.page([as_record(message) for message in found])
+    removals = await REMOVALS.select(call.database, call.owner, "AND status = 'removed'")
+    hidden_by = {id: removal.id for removal in removals for id in removal.messages}
+    return call.page([as_record(message) | {"removal": hidden_by.get(message.id)} for message in found])
+
+
+async def delete_message(call: Call) -> Json:
+    """With the rest of its turn, since a reply repeats what it answers."""
+    message = await call.named(MESSAGES, call.owner)
+    if call.flag("erase"):
+        await call.parts.eraser.turn(call.owner, message)
+        return {"id": message.id, "deleted": True}
+    async with call.database.transaction() as tx:
+        removal = await remove_turn(tx, call.owner, message, call.now)
+    return {"id": message.id, "deleted": True, "removal": removal.id}
 
 
 async def get_working_memory(call: Call) -> Json:
-    row = await call.named(CONVERSATIONS, call.owner)
+    row = await _named(call)
     return {"fields": await working_memories.visible(call.database, call.owner, row.scope, _thread(call, row))}
 
 
 async def put_working_memory(call: Call) -> Json:
-    row, given = await call.named(CONVERSATIONS, call.owner), (await call.document()).value
+    row, given = await _named(call), (await call.document()).value
     # What GET returns can be sent back as it is.
     fields = call.checked(Fields, given["fields"] if isinstance(given.get("fields"), dict) else given).root
     async with call.database.transaction() as tx:
@@ -105,6 +120,13 @@ async def put_working_memory(call: Call) -> Json:
             tx, call.owner, row.scope, _thread(call, row), stored_metadata(fields, call.settings), call.now
         )
     return await get_working_memory(call)
+
+
+async def _named(call: Call) -> Conversation:
+    """Clients choose these ids, and a path cannot carry all of them: "..", "a/messages", one with a line break."""
+    if row := await CONVERSATIONS.get(call.database, call.owner, call.text("conversation") or call.path_id):
+        return row
+    raise RequestError("This user's conversations have no such id.", 404, "not_found")
 
 
 def _thread(call: Call, row: Conversation) -> str:
@@ -125,4 +147,5 @@ OPERATIONS = [
         "PATCH", "/conversations/{id}", patch_conversation, "Edit or restore a conversation", body=ConversationPatch
     ),
     Operation("DELETE", "/conversations/{id}", delete_conversation, "Delete it", "user! erase"),
+    Operation("DELETE", "/messages/{id}", delete_message, "Delete a message, with its turn", "user! erase"),
 ]

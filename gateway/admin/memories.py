@@ -12,9 +12,9 @@ from gateway.admin.openapi import LISTING, Operation
 from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
 from gateway.language.text import folded
-from gateway.memory import deletion
+from gateway.memory import corrections, deletion
 from gateway.memory.mentions import mentions
-from gateway.storage import additions, memories
+from gateway.storage import memories
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.transcript.stored_form import stored_text
@@ -34,13 +34,23 @@ class MemoryPatch(Body):
 
 async def list_memories(call: Call) -> Json:
     status, after = call.choice("status", STATUSES), await call.after(MEMORIES, call.owner)
-    words, category, found = folded(call.text("q")).split(), call.text("category"), list[Memory]()
+    words, category, project = folded(call.text("q")).split(), call.text("category"), call.text("project")
+    only_sensitive, found = call.flag("sensitive"), list[Memory]()
+
+    def is_wanted(memory: Memory) -> bool:
+        return (
+            category in ("", memory.category)
+            and project in ("", memory.project)
+            and (bool(memory.sensitive) or not only_sensitive)
+            and all(word in folded(memory.text) for word in words)
+        )
+
     # Filtered here, since SQL cannot ignore accents in the same way on both databases.
     while len(found) <= call.limit:
         rows = await memories.listed(
             call.database, call.owner, status, call.now, after, _SCANNED + 1, call.newest_first
         )
-        found += [m for m in rows if category in ("", m.category) and all(word in folded(m.text) for word in words)]
+        found += filter(is_wanted, rows)
         if len(rows) <= _SCANNED:
             break
         after = rows[-1].seq
@@ -77,34 +87,29 @@ async def patch_memory(call: Call) -> Json:
     is_gone = patch.status == "deleted" or values.get("text", memory.text) != memory.text
     said = await _mentions(call, memory, values.get("text", "")) if is_gone else []
     async with call.database.transaction() as tx:
+        # Read again, so that of two edits at once neither loses the other's wording.
+        memory = await MEMORIES.get(tx, call.owner, memory.id) or memory
+        if patch.text:
+            await corrections.reword(tx, call.owner, memory, values["text"], said)
         if values:
             await memories.change(tx, call.owner, memory, **values)
-        if patch.text:
-            await additions.remove_showing(tx, call.owner, memory.id)
-        if patch.text and is_gone:
-            # The old wording must not come back as a quote.
-            turns = await deletion.turns_of(tx, call.owner, memory)
-            await deletion.hide(
-                tx, call.owner, replace(memory, id=f"edited {memory.id}"), [*said, *(turn[0] for turn in turns)]
-            )
         if patch.status:
             await deletion.set_status(tx, call.owner, memory, patch.status, said)
-        if patch.status == "active":
-            await memories.change(tx, call.owner, memory, superseded_by=None)
-    await _publish(call, memory)
-    return (await _shown(call, [await call.named(MEMORIES, call.owner)]))[0]
+        newer = await corrections.reinstate(tx, call.owner, memory, call.now) if patch.status == "active" else []
+    await _publish(call, memory, *newer)
+    [record] = await _shown(call, [await call.named(MEMORIES, call.owner)])
+    return record | ({"superseded": [one.id for one in newer]} if newer else {})
 
 
 async def delete_memory(call: Call) -> Json:
     memory = await call.named(MEMORIES, call.owner)
     said = await _mentions(call, memory)
-    if call.flag("erase"):
-        async with call.database.transaction() as tx:
-            await deletion.hide(tx, call.owner, replace(memory, id=f"erased {memory.id}"), said)
+    erases = call.flag("erase")
+    async with call.database.transaction() as tx:
+        await deletion.set_status(tx, call.owner, memory, "deleted", said)
+    if erases:
         await call.parts.eraser.item(call.owner, memory)
     else:
-        async with call.database.transaction() as tx:
-            await deletion.set_status(tx, call.owner, memory, "deleted", said)
         await _publish(call, memory)
     return {"id": memory.id, "deleted": True}
 
@@ -117,9 +122,9 @@ async def _mentions(call: Call, memory: Memory, kept: str = "") -> list[Message]
     return []
 
 
-async def _publish(call: Call, memory: Memory) -> None:
+async def _publish(call: Call, *changed: Memory) -> None:
     call.parts.backlog.unmarked_added.set()
-    await call.parts.freshness.publish(call.owner, [("memory", memory.seq)])
+    await call.parts.freshness.publish(call.owner, [("memory", memory.seq) for memory in changed])
 
 
 async def _shown(call: Call, rows: Sequence[Memory]) -> list[Json]:
@@ -127,7 +132,7 @@ async def _shown(call: Call, rows: Sequence[Memory]) -> list[Json]:
 
 
 OPERATIONS = [
-    Operation("GET", "/memories", list_memories, "List memories", f"{LISTING} order q category"),
+    Operation("GET", "/memories", list_memories, "List memories", f"{LISTING} order q category project sensitive"),
     Operation("POST", "/memories", add_memory, "Add a memory", body=MemoryRecord),
     Operation("GET", "/memories/{id}", get_memory, "A memory, with its sources and history"),
     Operation("PATCH", "/memories/{id}", patch_memory, "Edit or restore a memory", body=MemoryPatch),

@@ -1,8 +1,11 @@
-"""/people: whom and what a user has named."""
+"""/people and /projects: whom and what a user has named, and where they work."""
 
 from gateway.admin.call import Call, Json
 from gateway.admin.openapi import Operation
 from gateway.memory.people import people
+from gateway.storage import projects
+from gateway.storage.projects import PROJECTS
+from gateway.transfer.exporting import as_record
 
 
 async def list_people(call: Call) -> Json:
@@ -21,6 +24,13 @@ async def list_people(call: Call) -> Json:
     )
 
 
+async def list_projects(call: Call) -> Json:
+    rows = await PROJECTS.page(call.database, call.owner, await call.after(PROJECTS, call.owner), call.limit + 1)
+    counts = await projects.memory_counts(call.database, call.owner, call.now)
+    return call.page([as_record(row) | {"name": row.name, "memories": counts.get(row.id, 0)} for row in rows])
+
+
 OPERATIONS = [
     Operation("GET", "/people", list_people, "List the people and things that a user has named", "user! limit after"),
+    Operation("GET", "/projects", list_projects, "List a user's projects", "user! limit after"),
 ]

@@ -13,6 +13,7 @@ from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 from gateway.storage.orders import ORDERS
 from gateway.storage.removals import REMOVALS
+from gateway.storage.table import following
 from gateway.transfer.exporting import as_record
 
 _LONGEST_TEXT, _MOST_TEXTS = 500, 50
@@ -20,8 +21,9 @@ _LONGEST_TEXT, _MOST_TEXTS = 500, 50
 
 async def list_removals(call: Call) -> Json:
     status, after = call.choice("status", ("removed", "undone", "all")), await call.after(REMOVALS, call.owner)
-    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
-    rows = await REMOVALS.select(call.database, call.owner, rest, status, after, call.limit + 1)
+    order, start = following(after, call.newest_first)
+    rest = f"AND ? IN ('all', status) {order} LIMIT ?"
+    rows = await REMOVALS.select(call.database, call.owner, rest, status, start, call.limit + 1)
     return call.page([await _shown(call, row) for row in rows])
 
 
@@ -48,6 +50,6 @@ async def _shown(call: Call, removal: Removal) -> Json:
 
 
 OPERATIONS = [
-    Operation("GET", "/removals", list_removals, "List what was forgotten or withdrawn from chat", LISTING),
+    Operation("GET", "/removals", list_removals, "List what was forgotten or withdrawn from chat", f"{LISTING} order"),
     Operation("POST", "/removals/{id}/undo", undo_removal, "Bring it back"),
 ]

@@ -6,10 +6,12 @@ from gateway.admin.call import Body, Call, Json
 from gateway.admin.openapi import Operation
 from gateway.domain.caller import DEFAULT_APP, MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
+from gateway.language.text import folded
 from gateway.memory.merging import merge
 from gateway.storage import users
 from gateway.transfer.exporting import timestamp
 
+_SCANNED = 5000
 _COUNTED = "conversations messages memories instructions orders projects removals edits working_memories jobs"
 
 
@@ -25,18 +27,25 @@ async def list_apps(call: Call) -> Json:
 
 
 async def list_users(call: Call) -> Json:
-    rows = await users.listed(call.database, call.app, call.text("after"), call.limit + 1)
-    return call.page(
-        [
-            {"id": id, "conversations": conversations, "memories": memories, "last_seen": at and timestamp(at)}
-            for id, conversations, memories, at in rows
-        ]
-    )
+    words, after, found = folded(call.text("q")).split(), call.text("after"), list[str]()
+    # Filtered here, since SQL cannot ignore accents in the same way on both databases.
+    while len(found) <= call.limit and (ids := await users.ids(call.database, call.app, after, _SCANNED)):
+        found += [id for id in ids if all(word in folded(id) for word in words)]
+        after = ids[-1]
+    return call.page(await _shown(call, found[: call.limit + 1]))
+
+
+async def describe_user(call: Call) -> Json:
+    [user] = await _shown(call, [call.owner.user])
+    return user | {"app": call.app, "exists": await users.exists(call.database, call.owner)}
 
 
 async def erase_user(call: Call) -> Json:
+    """Erasing twice is no error, so `existed` is what tells of a mistyped id."""
+    await call.parts.traces.flush()
+    existed = await users.exists(call.database, call.owner)
     await call.parts.eraser.user(call.owner)
-    return {"user": call.owner.user, "deleted": True}
+    return {"user": call.owner.user, "app": call.app, "deleted": True, "existed": existed}
 
 
 async def merge_users(call: Call) -> Json:
@@ -60,9 +69,17 @@ async def merge_users(call: Call) -> Json:
     }
 
 
+async def _shown(call: Call, ids: list[str]) -> list[Json]:
+    return [
+        {"id": id, "conversations": conversations, "memories": memories, "last_seen": at and timestamp(at)}
+        for id, conversations, memories, at in await users.counted(call.database, call.app, ids, call.now)
+    ]
+
+
 OPERATIONS = [
     Operation("GET", "/apps", list_apps, "List apps", ""),
-    Operation("GET", "/users", list_users, "List users", "app limit after"),
+    Operation("GET", "/users", list_users, "List users", "app q limit after"),
+    Operation("GET", "/users/about", describe_user, "Whether anything is held on a user, and how much"),
     Operation("DELETE", "/users", erase_user, "Erase a user, for good"),
     Operation("POST", "/users/merge", merge_users, "Give this user all that another has", body=Merge),
 ]

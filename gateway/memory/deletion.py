@@ -7,12 +7,16 @@ from datetime import UTC, datetime
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Instruction, LinkKind, Memory, Status
 from gateway.domain.messages import Conversation, Message
+from gateway.domain.orders import Order
 from gateway.domain.removals import Removal
+from gateway.language.keywords import stems
 from gateway.language.text import one_line
 from gateway.storage import additions, links, memories, messages, working_memories
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
+from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.messages import MESSAGES
+from gateway.storage.orders import ORDERS
 from gateway.storage.working_memories import WORKING_MEMORIES
 
 _LINKS: tuple[LinkKind, ...] = ("source", "use")
@@ -36,7 +40,28 @@ async def set_status(
             await set_hidden(tx, owner, turn, hidden)
 
 
-async def hide(tx: Session, owner: Owner, reason: Removal | Memory, said: Iterable[Message]) -> None:
+async def set_instruction_status(tx: Session, owner: Owner, instruction: Instruction, status: Status) -> None:
+    """While it is deleted, the turns that gave it stay out of recall. Not so for one that was only offered."""
+    mark = replace(instruction, id=f"ended {instruction.id}")
+    await INSTRUCTIONS.update(tx, owner, instruction.id, status=status)
+    if status == "deleted":
+        await additions.remove_showing(tx, owner, instruction.id)
+        given = [] if instruction.offered else await turns_of(tx, owner, instruction)
+        await hide(tx, owner, mark, [turn[0] for turn in given])
+    else:
+        await show_again(tx, owner, mark.id, "hides")
+
+
+async def cancel(tx: Session, owner: Owner, order: Order, now: datetime) -> None:
+    """The turn that gave it stays out of recall, where the model could still act on it."""
+    await ORDERS.update(tx, owner, order.id, status="cancelled", updated_at=now)
+    await additions.remove_showing(tx, owner, order.id)
+    await hide(tx, owner, replace(order, id=f"ended {order.id}"), await MESSAGES.by_id(tx, owner, [order.message]))
+
+
+async def hide(
+    tx: Session, owner: Owner, reason: Removal | Memory | Instruction | Order, said: Iterable[Message]
+) -> None:
     """Keep these messages' turns out of recall until `show_again`."""
     for message in said:
         await links.add(tx, owner, reason, message.id, "hides")
@@ -60,13 +85,22 @@ async def set_hidden(tx: Session, owner: Owner, turn: list[Message], hidden: boo
         if hidden:
             await additions.remove_showing(tx, owner, message.id)
     if hidden:
-        await drop_notes(tx, owner, turn)
+        await _drop_shown_notes(tx, owner, turn)
 
 
 async def drop_notes(tx: Session, owner: Owner, turn: list[Message]) -> None:
     """Take out of a conversation's summary, title and working memory what may have come from this turn."""
+    first, words = turn[0], {word for message in turn for word in stems(message.content) if len(word) > 3}
+    conversation = await CONVERSATIONS.get(tx, owner, first.conversation)
+    if conversation and (first.turn == 1 or words.intersection(stems(conversation.title))):
+        await CONVERSATIONS.update(tx, owner, conversation.id, title="")
+    await _drop_shown_notes(tx, owner, turn)
+
+
+async def _drop_shown_notes(tx: Session, owner: Owner, turn: list[Message]) -> None:
+    """A title is never shown to the model, so hiding a turn leaves it."""
     first, said = turn[0], " ".join(one_line(message.content) for message in turn)
-    await CONVERSATIONS.update(tx, owner, first.conversation, summary="", **({"title": ""} if first.turn == 1 else {}))
+    await CONVERSATIONS.update(tx, owner, first.conversation, summary="")
     for conversation in (first.conversation, ""):
         if notes := await working_memories.get(tx, owner, first.scope, conversation):
             kept = {name: value for name, value in notes.fields.items() if value not in said}

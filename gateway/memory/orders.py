@@ -58,13 +58,12 @@ async def deliver(
 
 
 async def _is_forgotten(session: Session, owner: Owner, message: Message) -> bool:
-    """An order outlives the deleting or correcting of a fact that came in the same message."""
-    told = (
-        await MEMORIES.by_id(session, owner, await links.items_from(session, owner, [message]))
-        if message.hidden
-        else []
-    )
-    return message.hidden and not any(one.status == "deleted" or one.source == "manual" for one in told)
+    """Only a removal takes an order with its message, and not one that was aimed at a fact in that message."""
+    if not message.hidden:
+        return False
+    reasons = await links.hiding(session, owner, await messages.of_its_turn(session, owner, message))
+    told = await MEMORIES.by_id(session, owner, await links.items_from(session, owner, [message]))
+    return any(id.startswith("rem_") for id in reasons) and not any(one.status == "deleted" for one in told)
 
 
 def _may_be_due(order: Order, place: Place | None, now: datetime) -> bool:

@@ -39,6 +39,17 @@ async def keep_hidden(session: Session, owner: Owner, messages: Collection[str])
     return bool(await session.run(sql, *owner, *messages))
 
 
+async def hiding(session: Session, owner: Owner, messages: Collection[Message]) -> list[str]:
+    """The removals and marks that keep any of these out of recall."""
+    sql = f"SELECT item FROM links WHERE {OWNED} AND message IN ({marks(messages)}) AND kind = 'hides'"
+    return [row[0] for row in await session.run(sql, *owner, *(message.id for message in messages))]
+
+
+async def items_starting(session: Session, owner: Owner, start: str) -> list[str]:
+    sql = f"SELECT DISTINCT item FROM links WHERE {OWNED} AND kind = 'hides' AND substr(item, 1, {len(start)}) = ?"
+    return [row[0] for row in await session.run(sql, *owner, start)]
+
+
 async def remove(tx: Session, owner: Owner, item: str) -> None:
     await tx.run(f"DELETE FROM links WHERE {OWNED} AND item = ?", *owner, item)
 

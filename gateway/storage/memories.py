@@ -12,7 +12,7 @@ from gateway.storage.table import IN_REACH, OWNED, Table, following, to_column
 
 MEMORIES = Table("memories", Memory, cached=True)
 _LONGEST_LINEAGE = 100
-_CURRENT = "AND status = 'active' AND (expires_at IS NULL OR expires_at > ?)"
+CURRENT = "AND status = 'active' AND (expires_at IS NULL OR expires_at > ?)"
 
 
 async def add(tx: Session, owner: Owner, memory: Memory) -> Memory | None:
@@ -52,12 +52,12 @@ async def leading(session: Session, owner: Owner, reach: Reach, limits: Mapping[
 
 
 async def at_the_core(session: Session, owner: Owner, reach: Reach, limit: int) -> list[Memory]:
-    rest = f"AND core = 1 {_CURRENT} AND {IN_REACH} ORDER BY updated_at DESC LIMIT ?"
+    rest = f"AND core = 1 {CURRENT} AND {IN_REACH} ORDER BY updated_at DESC LIMIT ?"
     return await MEMORIES.select(session, owner, rest, datetime.now(UTC), *reach, limit)
 
 
 async def of_project(session: Session, owner: Owner, reach: Reach, limit: int) -> list[Memory]:
-    rest = f"AND project <> '' AND project = ? {_CURRENT} AND {IN_REACH} ORDER BY updated_at DESC LIMIT ?"
+    rest = f"AND project <> '' AND project = ? {CURRENT} AND {IN_REACH} ORDER BY updated_at DESC LIMIT ?"
     return await MEMORIES.select(session, owner, rest, reach.project, datetime.now(UTC), *reach, limit)
 
 
@@ -66,7 +66,7 @@ async def listed(
 ) -> list[Memory]:
     condition, args = {
         "all": ("", ()),
-        "active": (_CURRENT, (now,)),
+        "active": (CURRENT, (now,)),
         "expired": ("AND (status = 'expired' OR (status = 'active' AND expires_at <= ?))", (now,)),
     }.get(status, ("AND status = ?", (status,)))
     order, start = following(after, newest_first)

@@ -1,11 +1,13 @@
 """Queries on all that a user owns."""
 
-from datetime import date, datetime
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
 
 from gateway.domain.caller import Owner
-from gateway.storage.database import Session
+from gateway.storage.database import Session, marks
+from gateway.storage.memories import CURRENT
 from gateway.storage.migrations import tables
-from gateway.storage.table import OWNED, to_time
+from gateway.storage.table import OWNED, to_column, to_time
 
 _OF_ANY_USER = ("conversations", "memories", "instructions")
 
@@ -28,22 +30,31 @@ async def apps(session: Session) -> set[str]:
     return {row[0] for row in await session.run(" UNION ".join(f"SELECT app FROM {table}" for table in _OF_ANY_USER))}
 
 
-async def listed(session: Session, app: str, after: str, limit: int) -> list[tuple[str, int, int, datetime | None]]:
-    """Each user's id, conversations, active memories, and when they last spoke."""
-    ids = " UNION ".join(f"SELECT user_id FROM {table} WHERE app = ? AND user_id > ?" for table in _OF_ANY_USER)
-    theirs = "WHERE t.app = ? AND t.user_id = u.user_id"
-    sql = f"""
-        SELECT user_id, (SELECT COUNT(*) FROM conversations t {theirs}),
-            (SELECT COUNT(*) FROM memories t {theirs} AND status = 'active'),
-            (SELECT MAX(updated_at) FROM conversations t {theirs})
-        FROM ({ids} ORDER BY user_id LIMIT ?) AS u ORDER BY user_id"""
-    rows = await session.run(sql, app, app, app, *(app, after) * len(_OF_ANY_USER), limit)
-    return [(id, conversations, memories, at and to_time(at)) for id, conversations, memories, at in rows]
+async def ids(session: Session, app: str, after: str, limit: int) -> list[str]:
+    sql = " UNION ".join(f"SELECT user_id FROM {table} WHERE app = ? AND user_id > ?" for table in _OF_ANY_USER)
+    return [
+        row[0] for row in await session.run(f"{sql} ORDER BY user_id LIMIT ?", *(app, after) * len(_OF_ANY_USER), limit)
+    ]
+
+
+async def counted(
+    session: Session, app: str, ids: Sequence[str], now: datetime
+) -> list[tuple[str, int, int, datetime | None]]:
+    """Each user's id, current conversations and memories, and when they last spoke."""
+    if not ids:
+        return []
+    theirs = f"WHERE app = ? AND user_id IN ({marks(ids)})"
+    sql = f"SELECT user_id, COUNT(*) FILTER (WHERE status = 'active'), MAX(updated_at) FROM conversations {theirs}"
+    spoke = {id: (count, to_time(at)) for id, count, at in await session.run(f"{sql} GROUP BY user_id", app, *ids)}
+    sql = f"SELECT user_id, COUNT(*) FROM memories {theirs} {CURRENT} GROUP BY user_id"
+    known = {row[0]: row[1] for row in await session.run(sql, app, *ids, to_column(now))}
+    return [(id, count, known.get(id, 0), at) for id in ids for count, at in [spoke.get(id, (0, None))]]
 
 
 async def memories_by_day(session: Session, whose: Owner) -> list[tuple[date, int]]:
-    """How many of today's active memories were made on each day, in UTC. With no user, all of the app's."""
-    sql = """
+    """How many of today's current memories were made on each day, in UTC. With no user, all of the app's."""
+    sql = f"""
         SELECT created_at / 86400000000 AS day, COUNT(*) FROM memories
-        WHERE app = ? AND ? IN ('', user_id) AND status = 'active' GROUP BY day"""
-    return [(to_time(day * 86400000000).date(), count) for day, count in await session.run(sql, *whose)]
+        WHERE app = ? AND ? IN ('', user_id) {CURRENT} GROUP BY day"""
+    rows = await session.run(sql, *whose, to_column(datetime.now(UTC)))
+    return [(to_time(day * 86400000000).date(), count) for day, count in rows]
