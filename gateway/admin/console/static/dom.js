@@ -64,6 +64,7 @@ const ICONS = {
   chat: "M4 4h16v12H10l-6 5z",
   sliders: "M3 7h18M3 17h18M9 4v6M16 14v6",
   download: "M12 3v12M7 10l5 5 5-5M4 20h16",
+  upload: "M12 15V3M7 8l5-5 5 5M4 20h16",
   up: "M7 10v11H3V10zM7 10l4-8c3 0 3 3 2 7h6c2 0 2 1 2 2l-2 8c0 1-1 2-2 2H7",
   down: "M17 14V3h4v11zM17 14l-4 8c-3 0-3-3-2-7H5c-2 0-2-1-2-2l2-8c0-1 1-2 2-2h10",
 };

@@ -6,6 +6,7 @@ import { fill, h, href, icon } from "./dom.js";
 import { drawHealth } from "./health.js";
 import { instructions } from "./instructions.js";
 import { memories, memory } from "./memories.js";
+import { moving } from "./moving.js";
 import { overview } from "./overview.js";
 import { playground } from "./playground.js";
 import { request, requests } from "./requests.js";
@@ -25,6 +26,7 @@ const PAGES = new Map(
     conversation,
     playground,
     data,
+    import: moving,
   }),
 );
 const SECTION_OF = { request: "requests", memory: "memories", conversation: "conversations" };
@@ -32,6 +34,7 @@ const FOR_ALL = [
   ["overview", "Overview", "chart"],
   ["users", "Users", "users"],
   ["requests", "All requests", "pulse"],
+  ["import", "Import", "upload"],
 ];
 const FOR_ONE = [
   ["memories", "Memories", "note"],
@@ -40,6 +43,7 @@ const FOR_ONE = [
   ["requests", "Requests", "pulse"],
   ["playground", "Playground", "sliders"],
   ["overview", "Usage", "chart"],
+  ["import", "Import", "upload"],
   ["data", "Export and erase", "download"],
 ];
 
