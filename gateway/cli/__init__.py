@@ -13,6 +13,7 @@ from gateway.cli.commands import (
     exporting,
     importing,
     init,
+    mcp,
     reindex,
     remine,
     restore,
@@ -26,6 +27,7 @@ from gateway.domain.errors import GatewayError
 _COMMANDS = {
     "serve": serve,
     "run": run,
+    "mcp": mcp,
     "demo": demo,
     "init": init,
     "check": check,

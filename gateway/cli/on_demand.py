@@ -1,4 +1,4 @@
-"""The gateway that `run` starts. It serves for as long as any `run` uses it, and then stops by itself."""
+"""The gateway that `run` and `mcp` start. It serves for as long as any of them uses it, and then stops by itself."""
 
 import asyncio
 import signal
@@ -43,7 +43,7 @@ class _Folder:
 
 
 @contextmanager
-def gateway_for_a_while(settings: Settings, flags: Sequence[str]) -> Iterator[bool]:
+def gateway_for_a_while(settings: Settings, flags: Sequence[str], relays: bool = True) -> Iterator[bool]:
     """Yields whether it was started just now, and so has these settings."""
     folder, started, provider = _Folder(settings), None, digest(settings.upstream.url or "")
     try:
@@ -59,7 +59,7 @@ def gateway_for_a_while(settings: Settings, flags: Sequence[str]) -> Iterator[bo
         if not answers(settings):
             started = _start(settings, flags, folder.log)
             folder.provider.write_text(provider)
-        if folder.provider.exists() and folder.provider.read_text() != provider:
+        if relays and folder.provider.exists() and folder.provider.read_text() != provider:
             raise GatewayError(
                 "the running gateway relays to another provider: give this one its own --port and --data-dir"
             )

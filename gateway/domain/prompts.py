@@ -1,16 +1,23 @@
 """A request and its reply, free of any wire format."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
+_MEMORY_TOOL = re.compile(r"(?:^|[_./-])(?:search_memory|remember|forget)(?:$|_mcp_)")
 
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
     name: str
     arguments: str
+
+    @property
+    def is_to_memory(self) -> bool:
+        """To our own MCP server. Clients join the server's name to a tool's, each in its own way."""
+        return bool(_MEMORY_TOOL.search(self.name))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ class Removal:
     seq: int = 0
     id: str
     scope: str = ""
-    # The message that asked.
+    # The message that asked. Where an agent did, in no stored turn, it is an id that names nothing.
     message: str
     status: Literal["removed", "undone"] = "removed"
     # By id, the status that each had.

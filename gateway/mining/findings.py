@@ -69,6 +69,12 @@ def findings(
     return [one for one in whole if len(one.text) <= LONGEST_MEMORY and REDACTED not in one.text]
 
 
+def of_the_whole(text: str, parts: Sequence[Part], at: datetime) -> Finding:
+    """One finding of all the text, whether or not its parts seem to tell anything."""
+    main = max(parts, key=lambda part: part.chance(*TELLING))
+    return _finding(text, main, at, [_finding(part.text, part, at, ()) for part in parts if part is not main])
+
+
 def dated_finding(
     text: str, category: Category, confidence: float, said_at: datetime, passing: bool = False
 ) -> Finding:

@@ -143,6 +143,15 @@ class Forgetter:
         said = await self._said(owner, asking, request, settings, _ANOTHER if meant else _A_MESSAGE + doubt)
         return Targets(messages=tuple(said)) + await self.with_traces(owner, meant, request.text, settings)
 
+    async def all_of(self, owner: Owner, named: Memory | Message, settings: Settings) -> Targets:
+        """For a request by id: the whole of it, and for a message all that was mined from it."""
+        if isinstance(named, Memory):
+            meant, said = [named], Targets()
+        else:
+            database, said = self.search.database, Targets(messages=(named,))
+            meant = await MEMORIES.by_id(database, owner, await links.items_from(database, owner, [named]))
+        return said + await self.with_traces(owner, meant, "", settings)
+
     async def with_traces(self, owner: Owner, meant: Sequence[Memory], asked: str, settings: Settings) -> Targets:
         """These memories, their other versions, and the messages and asides that give them away."""
         database = self.search.database
@@ -151,7 +160,7 @@ class Forgetter:
         names = {name for memory in found.values() for name in particulars(undated(memory.text))}
         left = await MEMORIES.by_id(database, owner, await links.items_from(database, owner, said)) if said else []
         found |= {m.id: m for m in left if is_an_aside(m) and names & particulars(undated(m.text))}
-        rest = {m.id: await self.reconciler.remainder(m, asked, lambda one: one.refers) for m in meant}
+        rest = {m.id: await self.reconciler.remainder(m, asked, lambda one: one.refers) for m in meant if asked}
         spared = tuple((m, rest.get(m.id, ()) if m.status == "active" else ()) for m in found.values())
         return Targets(spared, messages=tuple(said))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding
-from gateway.domain.memories import Memory
+from gateway.domain.memories import Author, Memory
 from gateway.domain.messages import Message
 from gateway.ids import new_id
 from gateway.memory import deletion
@@ -25,6 +25,7 @@ class Keeper:
     keeps_sensitive: bool
     # The numbers of the memories that changed.
     changed: set[int] = field(default_factory=set)
+    author: Author = "miner"
 
     async def keep(self, verdict: Verdict) -> Memory | None:
         """The verdict was reached before this transaction, so each memory in it is read again."""
@@ -63,7 +64,7 @@ class Keeper:
             quote=finding.quote,
             hints=finding.hints,
             source="extracted_from_chat",
-            author="miner",
+            author=self.author,
             status="superseded" if newer else "active",
             superseded_by=newer.id if newer else None,
             created_at=at,
@@ -74,13 +75,13 @@ class Keeper:
 
     async def _insert(self, memory: Memory, sources: list[str]) -> Memory:
         memory = await memories.add(self.tx, self.owner, memory) or memory
-        for message in sources:
+        for message in filter(None, sources):
             await links.add(self.tx, self.owner, memory, message, "source")
         self.changed.add(memory.seq)
         return memory
 
     async def _strengthen(self, memory: Memory, finding: Finding) -> Memory:
-        fresh = await links.add(self.tx, self.owner, memory, self.message.id, "source")
+        fresh = bool(self.message.id) and await links.add(self.tx, self.owner, memory, self.message.id, "source")
         if memory.status == "deleted":
             await deletion.set_status(self.tx, self.owner, memory, "deleted")
         # The assistant's saying it again is no evidence.

@@ -27,6 +27,11 @@ def says_again(new: str, old: str, compared: Comparison, cosine: float) -> bool:
     return signed_words(new) == words or (is_alike and {*particulars(new), *signed_words(code)} <= set(words))
 
 
+def rewords(new: str, old: str, compared: Comparison, cosine: float) -> bool:
+    """Less is asked than by `says_again`, for two tellings of one turn, which do not contradict each other."""
+    return compared.repeats + 7 * (cosine - 0.5) > 0 and particulars(new) <= set(signed_words(old))
+
+
 def is_of_another(new: str, old: str) -> bool:
     """The same sentence with another number, and well before it another plain word: "my bike lock", "my shed lock"."""
     ours, theirs = signed_words(new), signed_words(old)

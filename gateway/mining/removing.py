@@ -33,11 +33,11 @@ async def remove(keeper: Keeper, targets: Targets) -> None:
     for id in ordered:
         await ORDERS.update(tx, owner, id, status="cancelled", updated_at=at)
     # The request itself names what is to be forgotten.
-    hidden = {m.id: m for m in (*targets.messages, *([asking] if doomed or targets.messages else []))}
+    hidden = {m.id: m for m in (*targets.messages, *([asking] if asking.id and (doomed or targets.messages) else []))}
     removal = Removal(
         id=new_id("rem"),
         scope=asking.scope,
-        message=asking.id,
+        message=asking.id or new_id("mcp"),
         memories={memory.id: memory.status for memory in doomed},
         instructions=tuple(given),
         orders=tuple(ordered),
@@ -46,7 +46,7 @@ async def remove(keeper: Keeper, targets: Targets) -> None:
         created_at=at,
     )
     if begun := await REMOVALS.first(tx, owner, "AND message = ? AND status = 'removed'", asking.id):
-        # The mining model found more that the same message meant.
+        # The mining model, or an agent, found more that the same message meant.
         lists = ("instructions", "orders", "messages", "remainders")
         more = {name: tuple(dict.fromkeys(getattr(begun, name) + getattr(removal, name))) for name in lists}
         await REMOVALS.update(tx, owner, begun.id, memories=removal.memories | begun.memories, **more)

@@ -22,7 +22,8 @@ _SOURCES: dict[Source, str] = {
 
 def memory_note(memory: Memory, now: datetime) -> str:
     confidence = round(memory.confidence * 100)
-    return f"({memory.category}, {confidence}% confidence, {ago(memory.updated_at, now)}, {_SOURCES[memory.source]})"
+    source = "agent" if memory.author == "agent" else _SOURCES[memory.source]
+    return f"({memory.category}, {confidence}% confidence, {ago(memory.updated_at, now)}, {source})"
 
 
 def speaker(message: Message, wording: Wording) -> str:

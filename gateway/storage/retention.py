@@ -11,10 +11,10 @@ from gateway.storage.messages import MESSAGES
 from gateway.storage.table import OWNED, to_column
 
 _BATCH = 200
-# An import can claim any source; only what came from a message was mined.
-_MINED = """AND source = 'extracted_from_chat' AND EXISTS (
+# An import can claim any source; only what came from a message was mined. What an agent saved goes as that does.
+_MINED = """AND source = 'extracted_from_chat' AND (author = 'agent' OR EXISTS (
     SELECT 1 FROM links l WHERE l.app = memories.app AND l.user_id = memories.user_id AND l.item = memories.id
-    AND l.kind = 'source')"""
+    AND l.kind = 'source'))"""
 _VITAL = "status = 'active' AND category IN ('constraint', 'priority')"
 
 

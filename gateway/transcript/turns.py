@@ -28,8 +28,13 @@ def read_turns(messages: Sequence[Utterance], wrappers: Wrappers, clients: Seque
             called, in_tool_loop, broke_in = iter(message.tool_calls), False, False
         elif message.role == "tool":
             in_tool_loop = speaks_mid_turn or not _ends_turn(message, wrappers)
-            text = typed_in_result(next(called, ToolCall("", "")).name, message.text, clients) or None
-            step = replace(message, parts=(without_elements(message.text, tags),)) if tags else message
+            call = next(called, ToolCall("", ""))
+            text = typed_in_result(call.name, message.text, clients) or None
+            if call.is_to_memory:
+                # A copy here would outlive the memory's erasure.
+                step = replace(message, parts=("(The result is not kept.)",))
+            elif tags:
+                step = replace(message, parts=(without_elements(message.text, tags),))
         elif message.role == "user" and (speaks_mid_turn or not in_tool_loop):
             text = _typed(message, wrappers, clients)
         if step and len(turns) > broke_in:

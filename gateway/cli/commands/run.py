@@ -1,8 +1,6 @@
 """Run a program through the gateway, which is started if need be."""
 
-import getpass
 import os
-import re
 import shutil
 import signal
 import stat
@@ -12,17 +10,15 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import quote
 
 from gateway.cli.admin_client import address_of, answers
+from gateway.cli.base_urls import base_urls
 from gateway.cli.on_demand import gateway_for_a_while
 from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
-from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.domain.errors import GatewayError
 from gateway.settings import Settings
 from gateway.settings.clients import Launch, Variant
 
-_LONGEST_PATH = MAX_ID_LENGTH - 1
 # What the official SDKs read.
 _ANY_PROGRAM = Launch(env={"OPENAI_BASE_URL": "{user_url}/v1", "ANTHROPIC_BASE_URL": "{user_url}"})
 
@@ -71,11 +67,9 @@ def _own_provider(launch: Launch, address: str) -> dict[str, str]:
 
 
 def _repointed(launch: Launch, command: Sequence[str], settings: Settings) -> tuple[list[str], dict[str, str]]:
-    user_url = f"http://{address_of(settings)}/u/{quote(settings.identity.default_user or getpass.getuser(), safe='')}"
     words = [piece for word in command for piece in word.split("=", 1)]
     folder = next((given for flag, given in pairwise(words) if flag in launch.folder_flags), ".")
-    root = "".join(filter(str.isprintable, _repository(folder)))[-_LONGEST_PATH:] if settings.identity.projects else ""
-    project_url = f"{user_url}/p/{quote(root, safe='')}" if root else user_url
+    user_url, project_url = base_urls(settings, folder)
 
     def filled(text: str) -> str:
         return text.replace("{user_url}", user_url).replace("{project_url}", project_url)
@@ -94,17 +88,6 @@ def _applies(variant: Variant) -> bool:
         and all(os.environ.get(name) for name in variant.if_set)
         and not any(Path(os.path.expandvars(file)).expanduser().exists() for file in variant.unless_file)
     )
-
-
-def _repository(folder: str) -> str:
-    """The main one's root, also from a worktree."""
-    asking = ["git", "-C", folder, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]
-    found = subprocess.run(asking, capture_output=True, check=False) if shutil.which("git") else None
-    if not found or found.returncode:
-        return ""
-    common, top = os.fsdecode(found.stdout).splitlines()[-2:]
-    # A submodule's is inside its parent's. A bare clone's is "shop.git", or a hidden folder in "shop".
-    return top if "/.git/" in common else re.sub(r"/\.\w+$|\.git$", "", common)
 
 
 def _wait_for(command: Sequence[str], env: Mapping[str, str]) -> int:

@@ -1,0 +1,33 @@
+"""Serve the MCP tools over stdio, from the gateway, which is started if need be."""
+
+import asyncio
+from argparse import ArgumentParser, Namespace
+
+from gateway.cli.base_urls import base_urls
+from gateway.cli.on_demand import gateway_for_a_while
+from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
+from gateway.domain.errors import GatewayError
+from gateway.ids import app_named, checked_id
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--app", metavar="NAME", default="", help="the user's app, where auth.keys is set")
+    parser.add_argument("--project", metavar="NAME", default="", help="default: the repository that it is started in")
+    parser.add_argument("--scope", metavar="NAME", default="", help="as X-Memory-Scope")
+    add_settings_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    from gateway.mcp.stdio import relay
+
+    settings = settings_from(args)
+    if not settings.server.port:
+        raise GatewayError("mcp needs a fixed --port")
+    headers = {
+        "X-Gateway-Key": settings.auth.keys.get(app_named(args.app, settings.auth.keys, "--app"), ""),
+        "X-Memory-Project": checked_id(args.project, "--project"),
+        "X-Memory-Scope": checked_id(args.scope, "--scope"),
+    }
+    with gateway_for_a_while(settings, as_flags(args), relays=False):
+        asyncio.run(relay(f"{base_urls(settings, '.')[1]}/mcp", headers))
+    return 0

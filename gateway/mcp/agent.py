@@ -1,0 +1,103 @@
+"""One tool call: whose it is, and what it does."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from gateway.domain.caller import Caller, MemoryStatus
+from gateway.domain.errors import RequestError
+from gateway.domain.memories import Memory
+from gateway.domain.messages import Message
+from gateway.domain.prompts import Prompt
+from gateway.identify.caller import identify
+from gateway.identify.envelope import Envelope
+from gateway.identify.workplace import in_project
+from gateway.language.text import clipped
+from gateway.mcp.tools import TOOLS, Forgotten, Found, Kept, Known, Quote
+from gateway.mcp.turn import turn_that_called
+from gateway.memory.projects import named_in
+from gateway.mining.dictation import Dictation
+from gateway.mining.forgetting import Forgetter
+from gateway.mining.reconciling import Reconciler
+from gateway.recall.lookup import look_up
+from gateway.settings import Settings
+from gateway.storage import pauses, projects
+from gateway.storage.messages import MESSAGES
+from gateway.wiring import Parts
+
+_RESULTS, _LONGEST_QUOTE = 8, 700
+_NO_USER = "The memory server was not told who the user is. Its URL should end in /u/NAME/mcp, or X-User-Id be sent."
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    parts: Parts
+    settings: Settings
+    envelope: Envelope
+
+    async def run(self, tool: str, argument: str) -> BaseModel:
+        parts, now = self.parts, datetime.now(UTC)
+        caller = await self._caller(TOOLS[tool].writes)
+        await parts.freshness.wait_for(caller.owner, self.settings)
+        turn = await turn_that_called(parts.database, caller, tool, argument, now)
+        if turn and not caller.project:
+            caller = replace(caller, project=turn.project)
+        if tool == "search_memory":
+            return await self._search(caller, argument, turn, now)
+        reconciler = Reconciler(parts.search, parts.models, parts.faults)
+        forgetter = Forgetter(parts.search, parts.models, reconciler, parts.freshness)
+        dictation = Dictation(forgetter, caller, turn, self.settings, now)
+        if tool == "forget":
+            await dictation.forget(argument)
+            return Forgotten(id=argument)
+        memory, is_new, replaced = await dictation.remember(argument)
+        return Kept(
+            outcome="added" if is_new else "already known",
+            memory=_known(memory, caller),
+            replaced=[_known(one, caller) for one in replaced],
+        )
+
+    async def _caller(self, writes: bool) -> Caller:
+        # A client's housekeeping is told by its prompt, and here there is none.
+        clients = {name: one.model_copy(update={"housekeeping": ()}) for name, one in self.settings.clients.items()}
+        caller = identify(self.envelope, Prompt("", ()), self.settings.model_copy(update={"clients": clients}))
+        if not isinstance(caller, Caller):
+            raise RequestError(_NO_USER if caller is MemoryStatus.NO_USER else "Memory is off here.")
+        if not (caller.access.writes if writes else caller.access.reads):
+            raise RequestError(f"Memory is {caller.access} here.")
+        if await pauses.is_paused(self.parts.database, caller.owner):
+            raise RequestError("The user has paused their memory.")
+        return await in_project(self.parts.database, caller)
+
+    async def _search(self, caller: Caller, query: str, turn: Message | None, now: datetime) -> Found:
+        if not caller.project:
+            caller = replace(caller, project=named_in([query], await projects.known(self.parts.database, caller.owner)))
+        memories, quotes = await look_up(
+            self.parts.search, self.parts.cache, caller, query, _RESULTS, self.settings, now
+        )
+        found: list[Memory | Message] = [*(one.item for one in memories), *(one.item for one in quotes)]
+        private = max((one.sensitive or "" for one in found), default="")
+        if turn and private and caller.access.writes:
+            # The reply may repeat it, and is held to be as private as its question.
+            async with self.parts.database.transaction() as tx:
+                await MESSAGES.update(tx, caller.owner, turn.id, sensitive=private)
+        # The question that the agent is working on is the nearest, and no news.
+        said = [one.item for one in quotes if not (turn and one.item.id == turn.id)]
+        return Found(memories=[_known(one.item, caller) for one in memories], quotes=[_quote(m, caller) for m in said])
+
+
+def _known(memory: Memory, caller: Caller) -> Known:
+    return Known(
+        id=memory.id,
+        text=memory.text,
+        category=memory.category,
+        author=memory.author,
+        said=memory.updated_at.astimezone(caller.timezone).date(),
+        project=memory.project,
+    )
+
+
+def _quote(message: Message, caller: Caller) -> Quote:
+    said = message.created_at.astimezone(caller.timezone).date()
+    return Quote(id=message.id, text=clipped(message.content, _LONGEST_QUOTE), by=message.role, said=said)
