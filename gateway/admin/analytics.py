@@ -1,91 +1,128 @@
-"""/analytics: figures over the traces that are kept."""
+"""/analytics: usage, effectiveness and what mining cost, day by day."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gateway.admin.call import Call, Json
 from gateway.admin.openapi import Operation
-from gateway.domain.memories import Instruction, Memory
-from gateway.storage import spending, traces, users
+from gateway.domain.errors import RequestError
+from gateway.runtime import counting
+from gateway.runtime.counting import latency, of_kind
+from gateway.storage import counts, spending
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
-from gateway.storage.traces import Served
 
 _MOST_ITEMS = 500
 
 
 async def analytics(call: Call) -> Json:
     await call.parts.traces.flush()
-    database, whose, cache = call.database, call.whose, call.parts.cache
-    days = [call.now.date() - timedelta(back) for back in reversed(range(call.number("days", 30, 366)))]
-    since = datetime.combine(days[0], time(), UTC)
-    served, votes = await traces.served(database, whose, since), await traces.vote_counts(database, whose, since)
-    tokens, lookups = sum(one.tokens for one in served), cache.hits + cache.misses
+    database, whose, cache, zone = call.database, call.whose, call.parts.cache, _timezone(call)
+    length = call.number("days", 30, counts.MOST_DAYS)
+    midnights = [datetime.combine(day, time(), zone) for day in _days(call.now.astimezone(zone).date(), length, 1)]
+    daily = await counts.by_day(database, whose, midnights)
+    total, lookups = sum(daily, Counter[str]()), cache.hits + cache.misses
+    tokens, with_memory = total[counting.TOKENS], of_kind(total, counting.LATENCY).total()
+    made = await counts.memories_made(database, whose, call.now)
     figures = {
-        "requests": len(served),
-        "tokens_added": {"total": tokens, "mean": round(tokens / len(served), 1) if served else None},
-        "latency_ms": {"p50": _latency(served, 0.5), "p95": _latency(served, 0.95)},
+        "timezone": zone.key,
+        **_requests(total),
+        "statuses": dict(of_kind(total, counting.STATUS)),
+        "tokens_added": {"total": tokens, "mean": round(tokens / with_memory, 1) if with_memory else None},
+        "latency_ms": {"p50": latency(total, 0.5), "p95": latency(total, 0.95)},
         "cache": {"hits": cache.hits, "misses": cache.misses, "hit_rate": cache.hits / lookups if lookups else None},
-        "feedback": {rating: votes.get(("", rating), 0) for rating in ("up", "down")},
-        "daily": _daily(days, served, await users.memories_by_day(database, whose)),
-        "mining": _mining(await spending.since(database, whose, days[0])),
+        "feedback": _votes(total, counting.REPLY_VOTES),
+        "memory_feedback": _votes(total, counting.MEMORY_VOTES),
+        "daily": _daily(midnights[:-1], daily, made, zone),
+        "mining": await _mining(call, _days(call.now.date(), length)),
     }
-    if not whose.user:
-        return figures
-    shown = Counter(id for one in served for id in one.shown if not id.startswith("msg_"))
-    ids = [id for id, _ in shown.most_common(_MOST_ITEMS)]
-    given = [*await INSTRUCTIONS.by_id(database, whose, ids), *await INSTRUCTIONS.by_id(database, whose.everyone, ids)]
-    rated = await traces.ratings(database, [one.id for one in served[-30_000:]])
-    # An instruction has the votes of the replies that it was shown for.
-    given_ids = {row.id for row in given}
-    votes |= Counter((id, rated[one.id]) for one in served if one.id in rated for id in one.shown if id in given_ids)
-    return figures | {
-        "memories": _items(await MEMORIES.by_id(database, whose, ids), shown, votes),
-        "instructions": _items(given, shown, votes),
-    }
+    return figures | await _items(call, midnights[0]) if whose.user else figures
 
 
-def _mining(spent: Sequence[spending.Spent]) -> Json:
+def _timezone(call: Call) -> ZoneInfo:
+    try:
+        return ZoneInfo(name) if (name := call.text("timezone")) else call.settings.identity.timezone
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise RequestError("'timezone' must be an IANA name, such as Europe/Lisbon.") from None
+
+
+def _days(today: date, length: int, ahead: int = 0) -> list[date]:
+    return [today + timedelta(on) for on in range(1 - length, 1 + ahead)]
+
+
+def _requests(counted: Counter[str]) -> Json:
+    return {"requests": of_kind(counted, counting.STATUS).total(), "failed": counted[counting.FAILED]}
+
+
+def _votes(counted: Counter[str], kind: str) -> Json:
+    return {rating: of_kind(counted, kind)[rating] for rating in ("up", "down")}
+
+
+def _daily(
+    midnights: Sequence[datetime], daily: Sequence[Counter[str]], made: Sequence[tuple[datetime, int]], zone: ZoneInfo
+) -> list[Json]:
+    new, held, rows = Counter[date](), 0, []
+    for when, count in made:
+        new[max(when, midnights[0]).astimezone(zone).date()] += count
+    for midnight, counted in zip(midnights, daily, strict=True):
+        held += new[midnight.date()]
+        rows.append(
+            {
+                "date": str(midnight.date()),
+                **_requests(counted),
+                "tokens_added": counted[counting.TOKENS],
+                "latency_p50": latency(counted, 0.5),
+                "latency_p95": latency(counted, 0.95),
+                "memories": held,
+            }
+        )
+    return rows
+
+
+async def _mining(call: Call, days: Sequence[date]) -> Json:
+    """In days of UTC, as the caps are."""
+    spent, calls, tokens = await spending.since(call.database, call.whose, days[0]), Counter[date](), Counter[date]()
+    for one in spent:
+        calls[one.day] += one.calls
+        tokens[one.day] += one.tokens
     rows = sorted(spent, key=lambda one: (one.day, one.tokens), reverse=True)[:_MOST_ITEMS]
-    listed = [{"date": str(day), "user": user, "calls": calls, "tokens": tokens} for day, user, calls, tokens in rows]
-    return {"calls": sum(one.calls for one in spent), "tokens": sum(one.tokens for one in spent), "daily": listed}
+    return {
+        "calls": calls.total(),
+        "tokens": tokens.total(),
+        "daily": [{"date": str(one.day), "user": one.user, "calls": one.calls, "tokens": one.tokens} for one in rows],
+        "totals": [{"date": str(day), "calls": calls[day], "tokens": tokens[day]} for day in days],
+        "model": call.settings.mining.model,
+        "tokens_today": await spending.on(call.database, days[-1]),
+        **call.settings.mining.model_dump(include={"daily_tokens", "daily_tokens_per_user"}),
+    }
 
 
-def _items(rows: Sequence[Memory | Instruction], shown: Counter[str], votes: dict[tuple[str, str], int]) -> list[Json]:
-    found = []
-    for row in sorted(rows, key=lambda row: -shown[row.id]):
-        up, down = votes.get((row.id, "up"), 0), votes.get((row.id, "down"), 0)
-        # Whether a reply followed an instruction cannot be told from its words.
-        used = min(row.uses, shown[row.id]) if isinstance(row, Memory) else None
-        judged = up / (up + down) if up + down else None
-        effectiveness = judged if used is None else max(0, used - down) / shown[row.id]
-        counts = {"shown": shown[row.id], "used": used, "up": up, "down": down, "effectiveness": effectiveness}
-        found.append({"id": row.id, "text": row.text, **counts})
-    return found
+async def _items(call: Call, since: datetime) -> Json:
+    database, owner = call.database, call.owner
+    counted = await counts.of_items(database, owner, since)
+    shown = of_kind(counted, counting.SHOWN)
+    ids = [id for id, _ in shown.most_common(_MOST_ITEMS)]
 
+    def figures(id: str, text: str, kinds: dict[str, str]) -> Json:
+        return {"id": id, "text": text, "shown": shown[id]} | {by: counted[f"{kinds[by]}:{id}"] for by in kinds}
 
-def _daily(days: Sequence[date], served: Sequence[Served], made: Sequence[tuple[date, int]]) -> list[Json]:
-    by_day = defaultdict(list)
-    for one in served:
-        by_day[one.at.date()].append(one)
-    return [
-        {
-            "date": str(day),
-            "requests": len(by_day[day]),
-            "tokens_added": sum(one.tokens for one in by_day[day]),
-            "latency_p50": _latency(by_day[day], 0.5),
-            "latency_p95": _latency(by_day[day], 0.95),
-            "memories": sum(count for when, count in made if when <= day),
-        }
-        for day in days
-    ]
-
-
-def _latency(served: Sequence[Served], share: float) -> float | None:
-    return sorted(one.added_ms for one in served)[int(share * len(served))] if served else None
+    memories, instructions = [], []
+    for memory in await MEMORIES.by_id(database, owner, ids):
+        row, used = figures(memory.id, memory.text, counting.MOVED), min(memory.uses, shown[memory.id])
+        memories.append(row | {"used": used, "effectiveness": max(0, used - row["down"]) / row["shown"]})
+    for given in await INSTRUCTIONS.by_id(database, owner, ids) + await INSTRUCTIONS.by_id(
+        database, owner.everyone, ids
+    ):
+        # Whether a reply followed an instruction cannot be told from its words, so it has the replies' votes.
+        row = figures(given.id, given.text, counting.SHOWN_FOR)
+        votes = row["up"] + row["down"]
+        instructions.append(row | {"used": None, "effectiveness": row["up"] / votes if votes else None})
+    both = {"memories": memories, "instructions": instructions}
+    return {name: sorted(rows, key=lambda row: -row["shown"]) for name, rows in both.items()}
 
 
 OPERATIONS = [
-    Operation("GET", "/analytics", analytics, "Usage and effectiveness", "user days"),
+    Operation("GET", "/analytics", analytics, "Usage and effectiveness", "user days timezone"),
 ]

@@ -24,6 +24,10 @@ _PARAMETERS = {
     "project": ("string", "A project's id."),
     "sensitive": ("boolean", "Only what gives away a private matter."),
     "erase": ("boolean", "Remove it for good."),
+    "timezone": ("string", "An IANA name: whose days to count in. By default, `identity.timezone`."),
+    "mode": ("string", "As `X-Memory-Mode`."),
+    "scope": ("string", "As `X-Memory-Scope`."),
+    "agent": ("string", "As `X-Agent-Id`."),
     "days": ("integer", "How many days, up to and including today."),
 }
 _PAGE = {

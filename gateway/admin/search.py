@@ -22,22 +22,30 @@ from gateway.language.text import folded
 from gateway.memory.tallies import MOST_DAYS, as_figures, tally
 from gateway.recall.explain import explained
 from gateway.recall.lookup import look_up
+from gateway.settings import Settings
 from gateway.settings.files import merged
 from gateway.settings.schema import Ranking
 
 
-class Search(Body):
+class Tuning(Body):
+    # Changes to the `ranking` settings, for this call alone.
+    ranking: dict[str, Any] = Field(default_factory=dict)
+
+
+class Search(Tuning):
     query: str = Field(pattern=r"\S")
     limit: int = Field(default=10, ge=1, le=100)
     categories: tuple[Category, ...] = ()
-    # Changes to the `ranking` settings, for this search alone.
-    ranking: dict[str, Any] = Field(default_factory=dict)
+
+
+def tuned(call: Call, settings: Settings, asked: Tuning) -> Settings:
+    ranking = call.checked(Ranking, merged(settings.ranking.model_dump(), asked.ranking))
+    return settings.model_copy(update={"ranking": ranking})
 
 
 async def search(call: Call) -> Json:
     asked = await call.body(Search)
-    ranking = call.checked(Ranking, merged(call.settings.ranking.model_dump(), asked.ranking))
-    settings = call.settings.model_copy(update={"ranking": ranking})
+    settings = tuned(call, call.settings, asked)
     await call.parts.freshness.wait_for(call.owner, settings)
     memories, quotes = await look_up(
         call.parts.search,
@@ -51,7 +59,8 @@ async def search(call: Call) -> Json:
     )
     best = {entry.item.id for entry in memories[: settings.recall.memories]} | {entry.item.id for entry in quotes}
     found = {"memories": explained(memories, best), "quotes": explained(quotes, best)}
-    return await with_texts(call, call.owner, found) | {"ranking": ranking.model_dump(include={"relevance", "weights"})}
+    ranking = settings.ranking.model_dump(include={"relevance", "weights"})
+    return await with_texts(call, call.owner, found) | {"ranking": ranking}
 
 
 async def activity(call: Call) -> Json:

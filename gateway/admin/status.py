@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from gateway.admin.call import Call, Json
+from gateway.admin.notices import notices
 from gateway.admin.openapi import Operation
 from gateway.domain.errors import RequestError
 from gateway.runtime.faults import describe
@@ -20,13 +21,15 @@ async def status(call: Call) -> Json:
 
 
 async def failed_jobs(call: Call) -> Json:
-    rows = await jobs.failed(call.database, call.number("after", 0, 2**62), call.limit + 1)
-    return call.page(
-        [
-            {"id": str(job.seq), **job.owner._asdict(), "kind": job.kind, "message": job.subject, "error": error}
-            for job, error in rows
-        ]
-    )
+    retrying_too = call.choice("status", ("failed", "all")) == "all"
+    rows = await jobs.failed(call.database, retrying_too, call.number("after", 0, 2**62), call.limit + 1)
+    return call.page([shown_job(job, error) for job, error in rows])
+
+
+def shown_job(job: jobs.Job, error: str) -> Json:
+    state = "failed" if job.run_at is None else "retrying" if job.attempts else "waiting"
+    what = {"kind": job.kind, "message": job.subject, "status": state, "error": error}
+    return {"id": str(job.seq), **job.owner._asdict(), **what}
 
 
 async def retry_job(call: Call) -> Json:
@@ -80,7 +83,8 @@ async def _of_the_database(database: Database) -> dict[str, str]:
 
 OPERATIONS = [
     Operation("GET", "/status", status, "Count pending and failed background work", ""),
-    Operation("GET", "/jobs", failed_jobs, "List failed jobs", "limit after"),
+    Operation("GET", "/notices", notices, "What is going wrong just now", ""),
+    Operation("GET", "/jobs", failed_jobs, "List failed jobs", "status limit after"),
     Operation("POST", "/jobs/{id}/retry", retry_job, "Try a failed job again", ""),
     Operation("POST", "/reindex", reindex, "Build the index anew, in the background", ""),
     Operation("POST", "/remine", remine, "Read stored messages again, in the background", "user"),

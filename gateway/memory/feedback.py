@@ -7,7 +7,8 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.recall import ON_TOPIC
 from gateway.domain.traces import Trace
-from gateway.storage import links, memories, traces
+from gateway.runtime import counting
+from gateway.storage import counts, links, memories, traces
 from gateway.storage.database import Session
 from gateway.storage.memories import MEMORIES
 from gateway.storage.traces import Vote
@@ -19,22 +20,28 @@ _ON_A_MEMORY, _ON_A_REPLY = 0.3, 0.15
 
 async def rate(tx: Session, owner: Owner, trace: Trace, rating: Rating, memory: Memory | None) -> list[str]:
     """The ids of the memories that moved. A second vote on the same thing replaces the first."""
+    before = await traces.votes_on(tx, owner, trace.id)
+    earlier = {vote.item: vote for vote in before}
     if memory is None:
         await traces.vote(tx, owner, trace, Vote("", rating))
-    earlier = {vote.item: vote for vote in await traces.votes_on(tx, owner, trace.id)}
-    moved = [memory] if memory else await _behind(tx, owner, trace)
+    moved = [memory] if memory else await _following(tx, owner, trace, before)
+    share, own = (_ON_A_MEMORY, rating) if memory else (_ON_A_REPLY, "")
     for one in moved:
-        undone = earlier.get(one.id, Vote(one.id, rating))
+        undone = earlier.get(one.id, Vote(one.id, own))
         confidence, uses = min(1.0, max(0.0, one.confidence - undone.confidence)), max(0, one.uses - undone.uses)
-        share = _ON_A_MEMORY if memory else _ON_A_REPLY
-        cast = (
-            Vote(one.id, rating, share * (1 - confidence), 1)
-            if rating == "up"
-            else Vote(one.id, rating, -share * confidence)
-        )
-        await memories.change(tx, owner, one, confidence=round(confidence + cast.confidence, 6), uses=uses + cast.uses)
-        await traces.vote(tx, owner, trace, cast)
+        gain, use = (share * (1 - confidence), 1) if rating == "up" else (-share * confidence, 0)
+        await memories.change(tx, owner, one, confidence=round(confidence + gain, 6), uses=uses + use)
+        await traces.vote(tx, owner, trace, Vote(one.id, own, gain, use))
+    change = counting.of_votes(trace, await traces.votes_on(tx, owner, trace.id))
+    change.subtract(counting.of_votes(trace, before))
+    await counts.add(tx, {owner: counts.at(trace.created_at, change)})
     return [one.id for one in moved]
+
+
+async def _following(session: Session, owner: Owner, trace: Trace, votes: list[Vote]) -> list[Memory]:
+    """The memories that a vote on the reply moves: not one with a vote of its own, and all that it moved before."""
+    ids = {one.id for one in await _behind(session, owner, trace)} | {vote.item for vote in votes}
+    return await MEMORIES.by_id(session, owner, ids - {vote.item for vote in votes if vote.rating})
 
 
 async def _behind(session: Session, owner: Owner, trace: Trace) -> list[Memory]:

@@ -1,6 +1,7 @@
 """Making one user of two. Ids are unique only within a user, so what both have is either united or renamed."""
 
 import json
+from collections import ChainMap
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,7 +11,8 @@ from gateway.domain.errors import RequestError
 from gateway.domain.messages import Message, Place
 from gateway.memory import deletion
 from gateway.memory.renaming import ITEMS, Renames, renamed
-from gateway.storage import changes, memory_keys, merging, projects, revisions, users
+from gateway.runtime import counting
+from gateway.storage import changes, counts, memory_keys, merging, projects, revisions, users
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.merging import Values
@@ -86,11 +88,13 @@ class _Merge:
                 pairs = await self._with_one_id(table)
                 await self._rename(table, [its["id"] for ours, its in pairs if ours != self._renames.apply(table, its)])
 
+        await self._counts()
+
         last_message, last_memory = [await users.last_number(tx, table, kept) for table in ("messages", "memories")]
         merged = Merged({}, {}, self._renames.of["conversations"])
         for table in movable:
-            counts = await merging.move(tx, table, other, kept, partial(self._renames.apply, table))
-            merged.moved[table], merged.already_there[table] = counts
+            rows = await merging.move(tx, table, other, kept, partial(self._renames.apply, table))
+            merged.moved[table], merged.already_there[table] = rows
         await users.remove(tx, other)
         await memory_keys.put_after(tx, kept, last_memory)
         await changes.log_after(tx, kept, last_message, last_memory)
@@ -164,6 +168,10 @@ class _Merge:
             if ours := known.get(its["day"]):
                 both = ours | {name: ours[name] + its[name] for name in ("calls", "tokens")}
                 await merging.update(self._tx, "spending", self._kept, "day", both)
+
+    async def _counts(self) -> None:
+        new_ids = ChainMap(*(self._renames.of[table] for table in ITEMS))
+        await counts.add(self._tx, {self._kept: counting.with_ids(await counts.take(self._tx, self._other), new_ids)})
 
     async def _with_one_id(self, table: str) -> list[tuple[Values, Values]]:
         """The kept user's row, and the other's."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Literal
 
 from gateway.dialects.dialect import Dialect
 from gateway.dialects.document import Document
@@ -15,6 +16,19 @@ from gateway.rewrite.placement import Placed
 from gateway.runtime.guard import Guard
 from gateway.settings import Settings
 from gateway.upstream.routes import Provider
+
+# Whether a search ran, or else why not. A retry, a regeneration or a tool step is sent what its turn was sent before.
+Search = Literal["ran", "repeated", "write-only", "housekeeping", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Carried:
+    """What the earlier turns of an append-only conversation were given, and the model sees again."""
+
+    ids: tuple[str, ...]
+    # The size of its text.
+    tokens: int
+    length: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +80,13 @@ class Exchange:
     room: float = float("inf")
     # The scores of what recall weighed, as JSON: a stream can stay open for minutes, and must not hold the rows.
     scores: bytes = b'{"memories": [], "quotes": []}'
+    search: Search = "failed"
+    carried: Carried | None = None
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The ids of all that the model sees. What was carried over comes last."""
+        return (*self.placed.addition.shown, *(self.carried.ids if self.carried else ()))
 
     @property
     def status(self) -> MemoryStatus:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -14,8 +15,8 @@ from gateway.identify.envelope import Envelope
 from gateway.identify.identifier import Identifier
 from gateway.mining.promises import Promises
 from gateway.mining.review.lines import Lines
-from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval
-from gateway.pipeline.tracing import trace
+from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval, Search
+from gateway.pipeline.tracing import carried_over, trace
 from gateway.recall.explain import scores
 from gateway.recall.gather import Cue, Recall
 from gateway.record.outbox import Outbox
@@ -23,6 +24,7 @@ from gateway.record.recorder import Outcome, Receipt, Recorder
 from gateway.rewrite.layout import lay_out
 from gateway.rewrite.placement import Placed, place_block, replay, still_fitting
 from gateway.rewrite.splice import splice
+from gateway.runtime import counting
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
 from gateway.runtime.guard import Guard
@@ -72,7 +74,7 @@ class Pipeline:
         untouched = Exchange(request, caller, thread, guard, request.document.body)
         guard.is_degraded |= untouched.is_stored and self._outbox.is_stalled
         if not caller.access.reads:
-            return untouched
+            return replace(untouched, search="write-only")
 
         layout = await stage("rewrite", lay_out(thread.prompt, thread.turns, caller, request.provider, settings), None)
         if layout is None:
@@ -81,8 +83,10 @@ class Pipeline:
         sent = await stage("recall", recall.already_sent(cue, layout.append_only), None, by=1)
         sent = still_fitting(sent, layout, settings)
         found, placed = Recollection(cue.turn), replay(sent, layout)
+        search: Search = "housekeeping" if caller.is_housekeeping else "repeated"
         if not (caller.is_housekeeping or (sent and sent.own)):
-            found = await stage("recall", recall.gather(cue, guard, is_briefed=sent is not None), found)
+            gathered = await stage("recall", recall.gather(cue, guard, is_briefed=sent is not None), None)
+            found, search = (gathered, "ran") if gathered else (found, "failed")
             found = found.promising(await stage("recall", self._promise(cue, found), None, by=1))
             placed = await stage("rewrite", place_block(found, sent, layout, caller, settings, now), placed)
 
@@ -90,8 +94,9 @@ class Pipeline:
         body, placed = await stage("rewrite", spliced, (request.document.body, Placed()))
         if layout.append_only and not (untouched.is_stored or request.is_dry or caller.is_housekeeping):
             recall.hold(cue, sent, placed.addition)
-        weighed = scores(found, placed.addition.shown, all_of_them=request.is_dry)
-        return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed)
+        carried = carried_over(sent, placed.addition)
+        weighed = scores(found, {*placed.addition.shown, *(carried.ids if carried else ())}, all_of_them=request.is_dry)
+        return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed, search, carried)
 
     async def admit(self, envelope: Envelope, named: Sequence[StoredId], settings: Settings) -> Retrieval | None:
         """For a call that passes through, and names what a provider stores. Raises if that is another user's."""
@@ -152,17 +157,33 @@ class Pipeline:
         await self._outbox.put(owner, write, _patience(reply, settings))
         self._backlog.wake()
 
-    def finish(self, prepared: Exchange | Bypass, receipt: Receipt | None) -> None:
-        """Count it, log it and trace it, however it ended."""
+    def finish(self, prepared: Exchange | Bypass, receipt: Receipt | None, provider_status: int) -> None:
+        """Count it, log it and trace it, however it ended. `provider_status` is 0 if the client left first."""
         guard, added = prepared.guard, prepared.tokens_added if isinstance(prepared, Exchange) else None
         # Only now, or mining would come before the reply's end.
         if receipt:
             self._backlog.wake()
         self._metrics.observe(prepared.status, guard.timings, added)
         fields = {"id": prepared.request.id, "status": prepared.status, "tokens": added or 0}
-        log.info("request", extra={"fields": fields | {"added_ms": guard.added_ms}})
+        log.info("request", extra={"fields": fields | {"added_ms": guard.added_ms, "provider_status": provider_status}})
+        self._count(prepared, provider_status)
         if isinstance(prepared, Exchange) and prepared.request.settings.traces.count:
-            self._traces.add(prepared.caller.owner, trace(prepared, receipt), prepared.thread.erasure_noted)
+            kept = trace(prepared, receipt, provider_status)
+            self._traces.add(prepared.caller.owner, kept, prepared.thread.erasure_noted)
+
+    def _count(self, prepared: Exchange | Bypass, provider_status: int) -> None:
+        request, nobody = prepared.request, Owner(prepared.request.envelope.app, "")
+        # Many providers cannot count tokens, and clients expect that. Nor is a provider's state any one user's.
+        if provider_status and not request.is_dry:
+            self._traces.count(nobody, request.at, {f"{counting.PROVIDER}:{provider_status}": 1})
+        counted = counting.of_request(prepared.status, provider_status)
+        if isinstance(prepared, Exchange):
+            counted += counting.of_exchange(
+                prepared.tokens_added, prepared.guard.added_ms, prepared.placed.addition.shown
+            )
+            self._traces.count(prepared.caller.owner, request.at, counted, prepared.thread.erasure_noted)
+        else:
+            self._traces.count(nobody, request.at, counted)
 
 
 def _patience(reply: Utterance | None, settings: Settings) -> float:

@@ -1,17 +1,31 @@
 """What is kept of how a request was served."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from gateway.domain.additions import Addition, Sent
 from gateway.domain.traces import Trace
 from gateway.language.secrets import redact
-from gateway.language.text import storable
-from gateway.pipeline.exchange import Bypass, Exchange
+from gateway.language.text import storable, tokens
+from gateway.pipeline.exchange import Bypass, Carried, Exchange
 from gateway.record.recorder import Receipt
 
 
-def trace(exchange: Exchange, receipt: Receipt | None) -> Trace:
+def carried_over(sent: Sent | None, own: Addition) -> Carried | None:
+    earlier = [addition for _, addition in sent.run if addition is not sent.own] if sent else []
+    if not (sent and (text := sent_text(earlier))):
+        return None
+    ids = dict.fromkeys(id for addition in earlier for id in addition.shown if id in sent.shown)
+    return Carried(tuple(id for id in ids if id not in own.shown + own.retracted), round(tokens(text)), len(text))
+
+
+def sent_text(additions: Sequence[Addition]) -> str:
+    return "\n".join(text for one in additions for text in (one.in_system, one.in_message) if text)
+
+
+def trace(exchange: Exchange, receipt: Receipt | None, provider_status: int) -> Trace:
     place = receipt.place if receipt else exchange.thread.place
     return Trace(
         id=exchange.request.id,
@@ -19,10 +33,11 @@ def trace(exchange: Exchange, receipt: Receipt | None) -> Trace:
         conversation=place.conversation if place else "",
         message=receipt.message if receipt else "",
         status=exchange.status,
+        provider_status=provider_status,
         model=redact(storable(exchange.request.prompt.model[:200])),
         tokens=exchange.tokens_added,
         added_ms=exchange.guard.added_ms,
-        shown=exchange.placed.addition.shown,
+        shown=exchange.shown,
         created_at=exchange.request.at,
         added=exchange.placed.text,
         detail=to_json(detail(exchange)).decode(),
@@ -36,4 +51,8 @@ def detail(prepared: Exchange | Bypass) -> dict[str, Any]:
         return {"identified": {}, "timings": timings, "memories": [], "quotes": []}
     how, place = ("named_by", "agent", "scope", "project", "mode", "access", "budget"), prepared.thread.place
     identified = {name: getattr(prepared.caller, name) for name in how} | {"turn": place and place.turn}
-    return {"identified": identified, "timings": timings, **from_json(prepared.scores)}
+    old, after = prepared.carried, place and place.parent
+    # The text is read from the earlier turns when it is asked for, so that erasing it there erases it here.
+    carried = old and {"items": len(old.ids), "tokens": old.tokens, "length": old.length, "after": after}
+    served = {"api": prepared.request.dialect.api, "search": prepared.search, "carried": carried}
+    return {"identified": identified, "timings": timings, **served, **from_json(prepared.scores)}

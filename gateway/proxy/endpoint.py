@@ -76,6 +76,8 @@ class _Call:
         self._prepared: Exchange | Bypass | None = None
         self._receipt: Receipt | None = None
         self._is_recorded = False
+        # With no answer or half of one, the status that the gateway gives for that.
+        self._provider_status = 0
         self._headers = without_keys(
             request.headers.raw, request.app.state.admin_key, *self._settings.auth.keys.values()
         )
@@ -90,6 +92,7 @@ class _Call:
             answering = self._chat(app, target, target.dialect) if target.dialect else self._other(app, target)
             await _unless_hung_up(request.receive, self._received, answering)
         except RequestError as error:
+            self._provider_status = error.status
             headers = {"retry-after": error.retry_after} if error.retry_after.isdigit() else None
             body = (
                 error.body if isinstance(error, UnknownIdError) else for_errors(request.scope["path"]).error_body(error)
@@ -102,9 +105,10 @@ class _Call:
         except ReplyCutError as error:
             # Returning with the response unfinished drops the connection, so the client sees the cut too.
             log.warning("The provider's reply broke off: %s", error)
+            self._provider_status = error.for_client().status
         finally:
             if self._prepared:
-                self._pipeline.finish(self._prepared, self._receipt)
+                self._pipeline.finish(self._prepared, self._receipt, self._provider_status)
 
     async def _chat(self, app: str, target: Target, dialect: Dialect) -> None:
         request, settings = self._request, self._settings
@@ -142,6 +146,7 @@ class _Call:
         async with AsyncExitStack() as stack:
             with prepared.guard.timed("upstream"):
                 answer = await stack.enter_async_context(call)
+            self._provider_status = answer.status
             if isinstance(prepared, Exchange) and prepared.is_stored and 200 <= answer.status < 300:
                 record, early = partial(self._record, target, prepared), prompt.in_background
                 await pass_on_and_record(answer, self._send, self._our_headers, dialect, prepared.guard, record, early)

@@ -1,10 +1,10 @@
 """The one place where a failure of memory is caught, so that it never fails a chat request."""
 
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from traceback import extract_tb
 
@@ -30,12 +30,17 @@ class Attempt:
 
 class Faults:
     def __init__(self) -> None:
-        self._last: dict[str, tuple[str, float]] = {}
+        self._last: dict[str, tuple[str, datetime]] = {}
 
     @property
     def current(self) -> dict[str, str]:
         """The parts whose last attempt failed, and why."""
-        return {part: cause for part, (cause, at) in self._last.items() if time.monotonic() - at < LAPSES_AFTER}
+        return {part: cause for part, (cause, _) in self.within(LAPSES_AFTER).items()}
+
+    def within(self, seconds: float) -> dict[str, tuple[str, datetime]]:
+        """Likewise over another length of time, and with when."""
+        now = datetime.now(UTC)
+        return {part: last for part, last in self._last.items() if (now - last[1]).total_seconds() < seconds}
 
     @contextmanager
     def guard(self, part: str, refusal: type[Exception] | None = None) -> Iterator[Attempt]:
@@ -54,7 +59,7 @@ class Faults:
         # An outage is logged once, not once a request.
         if self._last.get(part, ("", 0))[0] != cause:
             log.warning("%s failed: %s", part, cause, exc_info=error if log.isEnabledFor(logging.DEBUG) else None)
-        self._last[part] = cause, time.monotonic()
+        self._last[part] = cause, datetime.now(UTC)
 
     def clear(self, part: str) -> None:
         if self._last.pop(part, None):

@@ -38,7 +38,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 def _read_file(file: Path) -> dict[str, Any]:
     try:
         # Given bytes, the parser reads byte-order marks and UTF-16 by itself.
-        values = yaml.load(file.read_bytes(), _LOADER)
+        values = _parsed(file.read_bytes())
     except OSError as error:
         raise GatewayError(f"cannot read {file}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
@@ -49,3 +49,25 @@ def _read_file(file: Path) -> dict[str, Any]:
     if not isinstance(values, dict | None):
         raise GatewayError(f"{file} must hold sections, such as 'recall:'")
     return values or {}
+
+
+def _parsed(text: bytes) -> Any:
+    loader = _LOADER(text)
+    root = loader.get_single_node()
+    _refuse_repeats(root, set())
+    return loader.construct_document(root) if root else None
+
+
+def _refuse_repeats(node: yaml.Node | None, visited: set[yaml.Node]) -> None:
+    """The parser would keep the last of two equal keys, and drop the first without a word."""
+    if not isinstance(node, yaml.CollectionNode) or node in visited:
+        return
+    visited.add(node)
+    lines: dict[tuple[str, str], int] = {}
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ((None, one) for one in node.value):
+        if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+            if first := lines.get((key.tag, key.value)):
+                problem = f"'{key.value}' is on line {first} already: put what both hold in one place"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            lines[key.tag, key.value] = key.start_mark.line + 1
+        _refuse_repeats(value, visited)

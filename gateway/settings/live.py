@@ -22,6 +22,8 @@ class LiveSettings:
         self.current = settings
         # Why the files as they are now were refused.
         self.refusal = ""
+        # The sections whose changes take a restart.
+        self.waiting: list[str] = []
         # Raises for an edit that is valid by itself, but not in this process.
         self.check: Callable[[Settings], None] = lambda _: None
         self._origin = origin_of(settings)
@@ -53,8 +55,9 @@ class LiveSettings:
             return
         kept = {name: getattr(old, name) for name in _AT_START}
         kept["embedding"] = old.embedding.model_copy(update={"floor": new.embedding.floor})
-        if waiting := [name for name, value in kept.items() if getattr(new, name) != value]:
-            log.warning("Changes to %s take effect at the next start.", ", ".join(waiting))
+        self.waiting = [name for name, value in kept.items() if getattr(new, name) != value]
+        if self.waiting:
+            log.warning("Changes to %s take effect at the next start.", ", ".join(self.waiting))
         self.current, self.refusal = new.model_copy(update=kept), ""
         log.info("The settings were read again.")
 

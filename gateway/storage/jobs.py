@@ -136,16 +136,23 @@ async def troubled(session: Session) -> tuple[int, int, str]:
     return again, total - again, error or ""
 
 
-async def failed(session: Session, after: int, limit: int) -> list[tuple[Job, str]]:
+async def failed(session: Session, retrying_too: bool, after: int, limit: int) -> list[tuple[Job, str]]:
     """Each with its last error."""
-    sql = f"SELECT {_COLUMNS}, error FROM jobs WHERE run_at IS NULL AND seq > ? ORDER BY seq LIMIT ?"
+    which = "attempts > 0" if retrying_too else "run_at IS NULL"
+    sql = f"SELECT {_COLUMNS}, error FROM jobs WHERE {which} AND seq > ? ORDER BY seq LIMIT ?"
     return [(_job(row), row[-1]) for row in await session.run(sql, after, limit)]
 
 
+async def about(session: Session, owner: Owner, subjects: Collection[str]) -> list[tuple[Job, str]]:
+    """Each with its last error, if it has had one."""
+    sql = f"SELECT {_COLUMNS}, error FROM jobs WHERE {OWNED} AND subject IN ({marks(subjects)}) ORDER BY seq"
+    return [(_job(row), row[-1]) for row in await session.run(sql, *owner, *subjects)]
+
+
 async def retry(tx: Session, seq: int) -> bool:
-    return bool(
-        await tx.run("UPDATE jobs SET attempts = 0, run_at = 0 WHERE seq = ? AND run_at IS NULL RETURNING seq", seq)
-    )
+    """At once, whether it has given up or waits for its next attempt."""
+    sql = "UPDATE jobs SET attempts = 0, run_at = 0, error = '' WHERE seq = ? AND attempts > 0 RETURNING seq"
+    return bool(await tx.run(sql, seq))
 
 
 def _job(row: Sequence[Any]) -> Job:

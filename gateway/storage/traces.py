@@ -1,57 +1,70 @@
 """Queries on traces, and on the feedback that they got."""
 
 import json
+from collections.abc import AsyncIterator, Collection
 from datetime import datetime
 from typing import NamedTuple
 
 from gateway.domain.caller import Owner
 from gateway.domain.traces import Trace
 from gateway.storage.database import Session, marks
-from gateway.storage.table import OWNED, Table, following, of_user_or_app, to_column, to_time
+from gateway.storage.table import OWNED, Table, of_user_or_app, to_column
 
 TRACES = Table("traces", Trace)
-
-
-class Served(NamedTuple):
-    id: str
-    at: datetime
-    tokens: int
-    added_ms: float
-    shown: list[str]
+# In the place of a memory status: the provider refused the request, or did not answer.
+FAILED = "failed"
+_BATCH = 500
 
 
 class Vote(NamedTuple):
     """On a request (with no item), or on one memory in it; with what it changed, so that it can be taken back."""
 
     item: str
+    # Empty for a memory that only follows the vote on the reply.
     rating: str
     confidence: float = 0
     uses: int = 0
 
 
-async def newest(session: Session, whose: Owner, before: int, limit: int) -> list[tuple[str, Trace]]:
-    """Each with its user."""
-    order, start = following(before, newest_first=True)
-    sql = f"SELECT {TRACES.columns}, user_id FROM traces WHERE {of_user_or_app(whose)} {order} LIMIT ?"
-    return [(row[-1], TRACES.read(row)) for row in await session.run(sql, *whose, start, limit)]
+async def asked(
+    session: Session, whose: Owner, status: str, before: int, limit: int, characters: int
+) -> list[tuple[int, str | None]]:
+    """Newest first: each trace's number, and the start of its message if that is stored."""
+    text = f"""
+        SELECT substr(content, 1, {characters}) FROM messages m
+        WHERE m.app = t.app AND m.user_id = t.user_id AND m.id = t.message"""
+    which = "provider_status >= 400 AND ? <> ''" if status == FAILED else "? IN ('', status)"
+    sql = f"""
+        SELECT seq, ({text}) FROM traces t WHERE seq IN (
+            SELECT seq FROM traces WHERE {of_user_or_app(whose)} AND {which} AND seq < ? ORDER BY seq DESC LIMIT ?)
+        ORDER BY seq DESC"""
+    return [(seq, said) for seq, said in await session.run(sql, *whose, status, before or 2**62, limit)]
 
 
-async def find(session: Session, whose: Owner, id: str) -> tuple[Owner, Trace] | None:
-    rows = await session.run(
-        f"SELECT {TRACES.columns}, user_id FROM traces WHERE id = ? AND {of_user_or_app(whose)}", id, *whose
-    )
-    return (Owner(whose.app, rows[0][-1]), TRACES.read(rows[0])) if rows else None
+async def numbered(session: Session, seqs: Collection[int]) -> list[tuple[Owner, Trace]]:
+    return await _select(session, f"seq IN ({marks(seqs)}) ORDER BY seq DESC", *seqs)
 
 
-async def served(session: Session, whose: Owner, since: datetime) -> list[Served]:
-    sql = (
-        f"SELECT id, created_at, tokens, added_ms, shown FROM traces WHERE {of_user_or_app(whose)} AND created_at >= ?"
-    )
-    rows = await session.run(sql, *whose, to_column(since))
-    return [
-        Served(id, to_time(at), tokens, ms, json.loads(shown) if whose.user else [])
-        for id, at, tokens, ms, shown in rows
-    ]
+async def find(session: Session, id: str) -> list[tuple[Owner, Trace]]:
+    """Whoever's it is."""
+    return await _select(session, "id = ?", id)
+
+
+async def are_any(session: Session) -> bool:
+    return bool(await session.run("SELECT 1 FROM traces LIMIT 1"))
+
+
+async def every(session: Session) -> AsyncIterator[tuple[Owner, Trace]]:
+    after = 0
+    while found := await _select(session, "seq > ? ORDER BY seq LIMIT ?", after, _BATCH):
+        for one in found:
+            yield one
+        after = found[-1][1].seq
+
+
+async def _select(session: Session, where: str, *args: object) -> list[tuple[Owner, Trace]]:
+    rows = await session.run(f"SELECT {TRACES.columns}, app, user_id FROM traces WHERE {where}", *args)
+    return [(Owner(row[-2], row[-1]), TRACES.read(row)) for row in rows]
 
 
 async def blank_showing(tx: Session, whose: Owner, id: str) -> None:
@@ -91,9 +104,13 @@ async def ratings(session: Session, requests: list[str]) -> dict[str, str]:
     return {row[0]: row[1] for row in rows}
 
 
-async def vote_counts(session: Session, whose: Owner, since: datetime) -> dict[tuple[str, str], int]:
-    """By item and rating."""
-    sql = f"""
-        SELECT item, rating, COUNT(*) FROM feedback WHERE {of_user_or_app(whose)}
-        AND request IN (SELECT id FROM traces WHERE created_at >= ?) GROUP BY item, rating"""
-    return {(item, rating): count for item, rating, count in await session.run(sql, *whose, to_column(since))}
+async def with_votes(session: Session) -> set[str]:
+    return {row[0] for row in await session.run("SELECT request FROM feedback")}
+
+
+async def mark_votes_that_follow(tx: Session) -> None:
+    """Earlier releases gave the reply's rating to each memory that it moved."""
+    sql = """
+        UPDATE feedback SET rating = '' WHERE item <> ''
+        AND (request, rating) IN (SELECT request, rating FROM feedback WHERE item = '')"""
+    await tx.run(sql)

@@ -15,7 +15,7 @@ from gateway.runtime.faults import Faults
 from gateway.runtime.trace_writer import TraceWriter
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
-from gateway.storage import traces
+from gateway.storage import counts, traces
 from gateway.storage.database import Database
 from gateway.worker.jobs import JobRunner
 from gateway.worker.pruning import prune
@@ -110,6 +110,8 @@ class Worker:
             with self._faults.guard("pruning") as attempt:
                 await prune(self._database, self._eraser, self._settings.retention, datetime.now(UTC))
                 self._backlog.wake()
+                async with self._database.transaction() as tx:
+                    await counts.prune(tx, datetime.now(UTC))
             await asyncio.sleep(10 * _POLL if attempt.failed else _PRUNE_EVERY)
 
     async def _follow(self, lull: bool) -> int:

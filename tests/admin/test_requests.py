@@ -1,10 +1,13 @@
+import json
 import re
 
 import pytest
 
+from gateway.admin import requests
 from gateway.mining.miner import LocalMiner
 from gateway.worker import jobs
-from tests.support import eventually, instruction, memory
+from tests.support import days_ago, eventually, failure, human, instruction, memory, raw
+from tests.support.apis import APIS, Talk, events
 
 
 def trace_of(user, exchange):
@@ -153,3 +156,99 @@ def test_every_operation_in_the_openapi_document_is_served(gateway):
             response = gateway.admin(method.upper(), path.replace("{id}", "unknown"), user="nobody")
             assert response.status in (200, 400, 404), (method, path, response.body)
             assert b"No such admin route" not in response.body
+
+
+@pytest.mark.each_database
+def test_requests_are_filtered_by_status_and_words_across_pages(user, monkeypatch):
+    monkeypatch.setattr(requests, "_SCANNED", 2)
+    for text in ("Is the CAFÉ open?", "One?", "Two?", "Three?", "Which cafe is open late?"):
+        user.say(text)
+    user.say("Four?", headers={"X-Memory": "write-only"})
+    failed = trace_of(user, user.say("Five?", reply=failure(429)))
+
+    def listed(field="query", **query):
+        return [row[field] for row in user.admin("GET", "/requests", **query).json["data"]]
+
+    assert listed(q="open café") == ["Which cafe is open late?", "Is the CAFÉ open?"]
+    assert listed(q="cafe", after=listed("id", q="cafe", limit=1)[0]) == ["Is the CAFÉ open?"]
+    assert (listed(status="skipped"), listed("id", status="failed")) == (["Four?"], [failed["id"]])
+    assert "must be one of" in user.admin("GET", "/requests", status="odd").error
+
+
+@pytest.mark.each_database
+@pytest.mark.parametrize("memory_first", [True, False])
+def test_a_vote_on_a_memory_and_one_on_the_reply_both_stand(user, memory_first):
+    user.load([memory(f"I drink {kind} tea.", id=kind, confidence=0.8) for kind in ("oolong", "mint")])
+    exchange = user.say("Which tea do I drink?")
+    path = f"/requests/{trace_of(user, exchange)['id']}/feedback"
+    votes = [{"rating": "down", "memory": "mint"}, {"rating": "down"}, {"rating": "up"}]
+
+    for vote in votes if memory_first else [*votes[1:], votes[0]]:
+        user.admin("POST", path, vote)
+
+    trace, figures = trace_of(user, exchange), user.admin("GET", "/analytics").json
+    assert (trace["rating"], trace["memory_ratings"]) == ("up", {"mint": "down"})
+    assert {row["id"]: row["confidence"] for row in user.memories()} == {"mint": 0.56, "oolong": 0.83}
+    assert (figures["feedback"], figures["memory_feedback"]) == ({"up": 1, "down": 0}, {"up": 0, "down": 1})
+    assert {row["id"]: (row["up"], row["down"]) for row in figures["memories"]} == {"mint": (0, 1), "oolong": (1, 0)}
+
+
+@pytest.mark.each_database
+def test_a_trace_says_what_was_carried_over_and_whether_a_search_ran(user):
+    user.load([memory("My boat is called Wren.", id="boat")])
+    long = "Be helpful. " * 500
+    first = trace_of(user, user.say("What is my boat called?", prompt=long))
+    second = user.say("And what is the name of my boat, again?", prompt=long)
+    later = trace_of(user, second)
+    again = trace_of(user, user.say("And what is the name of my boat, again?", prompt=long, again=True))
+    unread = trace_of(user, user.say("Hello.", "b", headers={"X-Memory": "write-only"}))
+
+    assert [one["search"] for one in (first, later, again, unread)] == ["ran", "ran", "repeated", "write-only"]
+    assert [(one["id"], one["shown"], one["carried"]) for one in later["memories"]] == [("boat", True, True)]
+    assert [(one["id"], one["carried"]) for one in again["also_shown"]] == [("boat", True)]
+    assert first["carried"] is None
+    assert f"{later['carried']['text']}\n{later['added']}" == second.added
+    assert again["carried"] == later["carried"]
+    assert user.admin("POST", f"/requests/{later['id']}/feedback", {"rating": "up"}).json["memories"] == ["boat"]
+    user.admin("DELETE", "/memories/boat", erase="true")
+    assert "Wren" not in str(trace_of(user, second))
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_each_api_is_traced(user, api):
+    user.load([memory("My boat is called Wren.")])
+    talk, traces = Talk(user, api), []
+    for script in (raw(*events(api, "She is called Wren.")), failure(529)):
+        ticket = user.gateway.provider.expect(script)
+        traces.append(trace_of(user, talk.post(talk.body("What is my boat called?", stream=True), ticket.headers)))
+        assert json.dumps(traces[-1]["added"])[1:-1] in json.dumps(ticket.received.json)
+    assert [(one["api"], one["provider_status"], one["query"]) for one in traces] == [
+        (api, 200, "What is my boat called?"),
+        (api, 529, None),
+    ]
+    assert [one["text"] for one in traces[0]["memories"] if one["shown"]] == ["My boat is called Wren."]
+
+
+def test_a_preview_with_other_weights_is_what_a_request_gets_once_they_are_set(start_gateway):
+    gateway = start_gateway()
+    user, ranking = gateway.user(), {"relevance": 0.2, "weights": {"recency": 1, "confidence": 0.05}}
+    teas = enumerate(("green", "black", "mint", "oolong", "jasmine", "rooibos", "white"))
+    user.load(
+        [memory(f"I drink {tea} tea.", confidence=0.4 + at / 10, created_at=days_ago(40 * at)) for at, tea in teas]
+        + [memory("I drink iced tea at work.", scope="büro"), memory("Ship in May.", category="priority")]
+    )
+    asked = [(text, how) for text in ("Which tea do I drink?", "Plan my week.") for how in ("semantic", "agent", "")]
+
+    def previews(**changes):
+        for text, mode in asked:
+            body = {"model": "scripted", "messages": [human(text)], **changes}
+            trace = user.admin("POST", "/preview", body, mode=mode, scope="büro").json["trace"]
+            yield [one["text"] for one in trace["memories"] if one["shown"]]
+
+    before, tuned = list(previews()), list(previews(ranking=ranking))
+    gateway.restart(ranking=ranking)
+
+    real = [user.ask(text, {"X-Memory-Mode": mode, "X-Memory-Scope": "büro".encode()}) for text, mode in asked]
+    assert [re.findall(r"^- (.*) \(", one.section("USER CONTEXT"), re.MULTILINE) for one in real] == tuned != before
+    assert "I drink iced tea at work." in tuned[0]
+    assert "ranking" in user.admin("POST", "/preview", {"messages": [], "ranking": 3}).error

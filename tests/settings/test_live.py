@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+from gateway import load_settings
+from gateway.domain.errors import GatewayError
 from tests.support import eventually, memory
 
 
@@ -20,9 +24,30 @@ def test_an_edit_applies_without_a_restart_and_a_broken_one_is_refused(start_pro
 
     assert "Wren" not in user.ask("What is my boat called?").added
     assert "did you mean memories?" in gateway.log
+    assert "did you mean memories?" in gateway.admin("GET", "/notices").json["data"][0]["cause"]
     edit(gateway, server={"allowed_hosts": ["later.example"]})
     eventually(lambda: gateway.health()["status"] == "ok")
     assert "server take effect at the next start" in gateway.log
+    assert [one["kind"] for one in gateway.admin("GET", "/notices").json["data"]] == ["restart"]
+
+
+@pytest.mark.parametrize(
+    ("text", "refusal"),
+    [
+        ("ranking:\n  relevance: 0.1\nrecall: {}\nranking:\n  half_life_days: 3", "line 4: 'ranking' is on line 1"),
+        ("ranking:\n  weights:\n    usage: 1\n    'usage': 0", "line 4: 'usage' is on line 3"),
+        ("rules:\n- set: {budget: 1}\n  set: {budget: 2}", "line 3: 'set' is on line 2"),
+    ],
+)
+def test_a_key_that_is_there_twice_is_refused_with_its_lines(tmp_path, text, refusal):
+    (tmp_path / "gateway.yaml").write_text(text)
+    with pytest.raises(GatewayError, match=f"gateway.yaml, {refusal}"):
+        load_settings(tmp_path)
+
+
+def test_a_key_may_replace_one_that_an_anchor_brings(tmp_path):
+    (tmp_path / "gateway.yaml").write_text("personas:\n  a: &base {budget: 100}\n  b: {<<: *base, budget: 200}")
+    assert load_settings(tmp_path).personas["b"].budget == 200
 
 
 def test_the_log_is_json_with_a_line_for_each_request_and_no_text_user_or_key(start_process):
