@@ -12,7 +12,9 @@ from gateway.settings import Settings
 
 
 def add_set_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, help="LoCoMo's JSON, or JSON Lines of records and questions")
+    parser.add_argument(
+        "file", metavar="FILE", type=Path, help="LoCoMo's JSON, or records and questions as JSON or CSV"
+    )
     parser.add_argument("--budget", metavar="N", type=int, help="tokens in all (default: the configured budgets)")
     add_config_flag(parser)
 

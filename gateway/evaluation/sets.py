@@ -1,7 +1,7 @@
-"""Reading a question set: LoCoMo's JSON, or JSON Lines of import records and questions."""
+"""Reading a question set: LoCoMo's JSON, or import records and questions, as JSON or in a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,27 +9,45 @@ from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from gateway.domain.errors import GatewayError
+from gateway.evaluation.tables import is_table, read_table
 from gateway.language.text import storable
 from gateway.rewrite.visible_text import plain
+from gateway.transfer.formats.spelling import keyword, with_known_keys
 from gateway.transfer.formats.values import Placed, read_values
-from gateway.transfer.records import Label, Record, explained, read_record
+from gateway.transfer.records import TYPES, Label, Record, explained, read_record, type_of
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # LoCoMo's questions of this category have no answer, so nothing is evidence for them.
 _UNANSWERABLE = 5
+_TYPED = str.maketrans("‘’“”–—", "''\"\"--")
+# What people keep beside a question, and no score needs.
+_UNUSED = ("type", "id", "answer", "category")
 
 
 class Probe(BaseModel):
     """A question, and the texts that the model must be shown to answer it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     text: _Text
     evidence: tuple[_Text, ...] = Field(min_length=1)
     scope: Label = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, values: dict[str, Any]) -> dict[str, Any]:
+        values = with_known_keys(values, {"question", *_UNUSED, *cls.model_fields})
+        values = {key: value for key, value in values.items() if value is not None and key not in _UNUSED}
+        if "question" in values and "text" not in values:
+            values["text"] = values.pop("question")
+        if values.get("evidence", "") in ("", []):
+            raise ValueError("evidence: is missing; give the words of a record that answer the question")
+        if isinstance(values.get("evidence"), str | int | float):
+            values["evidence"] = [values["evidence"]]
+        return values
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +80,11 @@ def read_set(path: Path) -> list[Sample]:
     """An error names the file, and the place in it."""
     with _at(str(path)):
         try:
-            values = list(read_values(BytesIO(path.read_bytes())))
+            content = path.read_bytes()
         except OSError as error:
             raise GatewayError(f"cannot be read: {error.strerror}") from None
-        is_own = any(isinstance(value, dict) and "type" in value for _, value in values)
+        values = list(read_table(content) if is_table(content) else _unwrapped(read_values(BytesIO(content))))
+        is_own = any(type_of(value) or _is_question(value) for _, value in values)
         samples = [_own(values)] if is_own else list(_locomo(values))
         if not any(sample.probes for sample in samples):
             raise GatewayError("it holds no question with evidence")
@@ -82,21 +101,55 @@ def _at(place: str) -> Iterator[None]:
         raise GatewayError(f"{place}: {error}") from None
 
 
+def _unwrapped(values: Iterable[Placed]) -> Iterator[Placed]:
+    """A set may be one object of lists, such as {"records": [...], "questions": [...]}."""
+    for place, value in values:
+        if (
+            isinstance(value, dict)
+            and value
+            and not _is_question(value)
+            and all(type(v) is list for v in value.values())
+        ):
+            yield from ((f"{key}, item {at}", one) for key in value for at, one in enumerate(value[key], 1))
+        else:
+            yield place, value
+
+
+def _is_question(value: object) -> bool:
+    if kind := type_of(value):
+        return kind == "question"
+    return isinstance(value, dict) and bool({"question", "evidence"} & {keyword(key) for key in value})
+
+
 def _own(values: list[Placed]) -> Sample:
     records, probes = [], {}
     for place, value in values:
         with _at(place):
-            if isinstance(value, dict) and value.get("type") == "question":
-                probes[place] = Probe.model_validate({key: value[key] for key in value if key != "type"})
+            if _is_question(value):
+                probes[place] = Probe.model_validate(value)
+            elif isinstance(value, dict) and str(type_of(value)) not in TYPES:
+                raise GatewayError(f"its 'type' must be one of question, {', '.join(TYPES)}")
             else:
                 records.append(read_record(value))
+    if not records:
+        raise GatewayError(
+            "it holds only questions; add the messages or memories in which their evidence is to be found"
+        )
     # A slip in the evidence would otherwise pass for a fault of recall.
     stored = "\n".join(plain(getattr(record, "content", "") or getattr(record, "text", "")) for record in records)
     for place, probe in probes.items():
-        for evidence in probe.evidence:
-            if plain(evidence) not in stored:
-                raise GatewayError(f"{place}: no record holds the evidence {evidence[:60]!r}")
+        with _at(place):
+            probes[place] = probe.model_copy(update={"evidence": tuple(_found(one, stored) for one in probe.evidence)})
     return Sample(records, list(probes.values()))
+
+
+def _found(evidence: str, stored: str) -> str:
+    """With the record's own quotes and dashes, which an editor may have changed in one of the two."""
+    if (text := plain(evidence)) in stored:
+        return evidence
+    if (at := stored.translate(_TYPED).find(text.translate(_TYPED))) < 0:
+        raise GatewayError(f"no record holds the evidence {evidence[:60]!r}")
+    return stored[at : at + len(text)]
 
 
 def _locomo(values: list[Placed]) -> Iterator[Sample]:

@@ -12,7 +12,7 @@ from gateway.language.dating import undated
 from gateway.language.keywords import signed_words
 from gateway.memory import deletion
 from gateway.memory.freshness import Freshness
-from gateway.mining import branches, standing
+from gateway.mining import branches, imported, standing
 from gateway.mining.commands import disproved
 from gateway.mining.forgetting import Forgetter, Targets
 from gateway.mining.keeping import Keeper
@@ -68,6 +68,7 @@ class LocalMiner:
                 await branches.follow(tx, owner, message, before)
         parts = await read_parts(self.models, message, before, "mining")
         read = reading(message, parts, before, settings)
+        read = imported.without_orders(read) if message.origin else read
         found = [*read.findings, *await accepted_proposal(self.models, message, parts, before)]
         read = (
             replace(read, findings=found) if is_new else await self._news(owner, message, replace(read, findings=found))
@@ -76,6 +77,8 @@ class LocalMiner:
         targets, directives = Targets(), list(read.directives)
         for request in read.retractions:
             its = await self.forgetter.targets(owner, message, request, settings)
+            is_sweeping = request.reach in ("all facts", "all rules")
+            its = await imported.of_its_product(self.database, owner, message, its, is_sweeping)
             targets, directives = (
                 targets + its,
                 directives + ([request.otherwise] if request.otherwise and not its else []),

@@ -1,7 +1,10 @@
-"""Writing a user's instructions and orders. Nothing here can touch what the operator set."""
+"""Writing a user's instructions and orders. Nothing here can touch what the operator set.
+
+What was said to another product is only offered, and an offer changes nothing that is in force.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Directive, GivenOrder
@@ -11,6 +14,7 @@ from gateway.domain.orders import Order
 from gateway.domain.projects import Reach
 from gateway.ids import new_id
 from gateway.language.keywords import frame, signed_words
+from gateway.language.text import folded
 from gateway.mining.odds import of_replacing_a_rule, says_again
 from gateway.models.local import Models
 from gateway.storage import instructions, links, messages, orders
@@ -20,6 +24,7 @@ from gateway.storage.orders import ORDERS
 
 # How many of the newest a new one is set against.
 _COMPARED = 30
+_ON_ACCEPTING = ("text", "project", "overrides", "enabled", "offered", "status", "updated_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +39,16 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
     known = [
         one for one in await instructions.from_chat(session, owner, Reach.of(message)) if one.conversation in ("", here)
     ]
-    known, twin, rivals = known[-_COMPARED:], None, []
+    # Apart, so that many offers do not crowd out what is in force. Those come last, to be the twin if both are.
+    offers = sorted((one for one in known if one.offered), key=lambda one: folded(one.text) == folded(directive.text))
+    known, twin, rivals = [*offers[-_COMPARED:], *[one for one in known if not one.offered][-_COMPARED:]], None, []
     for one, chances in zip(
         known, await models.compare([(directive.text, one.text) for one in known], "mining"), strict=True
     ):
         cosine = await models.cosine(directive.text, one.text)
         if says_again(directive.text, one.text, chances, cosine):
             twin = one if one.conversation == here and one.project in ("", directive.project_in(message)) else twin
-        elif (
+        elif (one.offered or not message.origin) and (
             of_replacing_a_rule(chances, (cosine + await models.cosine(frame(directive.text), frame(one.text))) / 2)
             >= 0
         ):
@@ -50,19 +57,23 @@ async def ruling(session: Session, models: Models, owner: Owner, message: Messag
 
 
 async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -> Instruction | None:
-    """The new one; None if it was only said again."""
-    directive, at = ruled.directive, message.created_at
-    if ruled.twin and (twin := await INSTRUCTIONS.get(tx, owner, ruled.twin.id)) and twin.status == "active":
+    """The new one, or the offer that it switched on; None if it was only said again."""
+    directive, at, is_offer = ruled.directive, message.created_at, bool(message.origin)
+    if is_offer and directive.this_chat:
+        return None
+    twin = await INSTRUCTIONS.get(tx, owner, ruled.twin.id) if ruled.twin else None
+    twin = twin if twin and twin.status == "active" else None
+    if twin and (is_offer or not twin.offered):
         await INSTRUCTIONS.update(tx, owner, twin.id, updated_at=max(at, twin.updated_at))
         await links.add(tx, owner, twin, message.id, "source")
         return None
     here = message.conversation if directive.this_chat else ""
     current = await INSTRUCTIONS.by_id(tx, owner, [one.id for one in ruled.rivals])
-    current = [one for one in current if one.status == "active" and one.from_chat]
+    current = [one for one in current if one.status == "active" and one.from_chat and (one.offered or not is_offer)]
     # A project's rule stands in for a general one there, as a conversation's does.
     project = directive.project_in(message)
     rivals = [one for one in current if one.conversation == here and (one.project or not project)]
-    outdated = any(one.updated_at > at for one in rivals)
+    outdated = any(one.updated_at > at and one.offered == is_offer for one in rivals)
     for rival in () if outdated else rivals:
         await INSTRUCTIONS.update(tx, owner, rival.id, status="superseded")
         await messages.mark_replaced(tx, owner, (await links.messages_of(tx, owner, [rival.id], "source"))[rival.id])
@@ -73,14 +84,22 @@ async def instruct(tx: Session, owner: Owner, message: Message, ruled: Ruling) -
         conversation=here,
         text=directive.text,
         category=directive.category,
-        overrides=tuple(one.id for one in current if one not in rivals),
+        overrides=tuple(one.id for one in current if one not in rivals and not one.offered),
+        enabled=not is_offer,
+        offered=is_offer,
         source="extracted_from_chat",
         author="miner",
         status="superseded" if outdated else "active",
         created_at=at,
         updated_at=at,
     )
-    await INSTRUCTIONS.insert(tx, owner, new)
+    if twin:
+        # In the words that were just said, since nobody has reviewed the offer's.
+        taken = {name: getattr(new, name) for name in _ON_ACCEPTING}
+        await INSTRUCTIONS.update(tx, owner, twin.id, **taken)
+        new = replace(twin, **taken)
+    else:
+        await INSTRUCTIONS.insert(tx, owner, new)
     await links.add(tx, owner, new, message.id, "source")
     return new
 

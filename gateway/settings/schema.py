@@ -5,7 +5,6 @@ from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -26,6 +25,7 @@ from gateway.settings.values import (
     Share,
     Tokens,
     Weight,
+    Zone,
     url_of,
 )
 
@@ -122,7 +122,7 @@ class Identity(Section):
     default_user: Id | None
     aliases: dict[Id, Annotated[tuple[Id, ...], BeforeValidator(_listed)]]
     projects: bool
-    timezone: ZoneInfo
+    timezone: Zone
 
     @field_validator("aliases")
     @classmethod
@@ -208,6 +208,11 @@ class Mining(Section):
     timeout: Positive
     daily_tokens: Count
     daily_tokens_per_user: Count
+
+    @field_validator("model")
+    @classmethod
+    def _upstream_in_any_case(cls, model: str | None) -> str | None:
+        return model and re.sub(r"(?i)^upstream(?=/|$)", "upstream", model)
 
     @model_validator(mode="after")
     def _one_address(self) -> Self:

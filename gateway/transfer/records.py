@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -24,19 +23,17 @@ from gateway.domain.messages import MessageKind
 from gateway.domain.names import Name
 from gateway.domain.orders import OrderKind, OrderStatus
 from gateway.domain.prompts import ToolCall
+from gateway.domain.zones import zone_named
 from gateway.language.text import all_storable
 from gateway.transfer.formats.dates import read_time
-from gateway.transfer.formats.spelling import keyword
+from gateway.transfer.formats.spelling import keyword, with_known_keys
 
 FORMAT = 2
 _EDITED = {"text", "category", "sensitive", "core", "names", "quote", "hints", "status", "superseded_by"}
 
 
 def _known_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key if name else name
-    except (KeyError, ValueError, OSError):
-        raise ValueError("must be an IANA name, such as Europe/Lisbon") from None
+    return zone_named(name).key if name else name
 
 
 def _not_blank(text: str) -> str:
@@ -70,10 +67,22 @@ class Record(BaseModel):
     def _prepared(cls, values: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values.get("format"), int) and values["format"] > FORMAT:
             raise ValueError(f"format {values['format']} is from a newer memory-gateway")
+        values = with_known_keys(values, {"type", "text", "content", *cls.model_fields})
         absent = {key for key, value in values.items() if value is None or (value == "" and key.endswith("_at"))}
         return {key: all_storable(value) for key, value in values.items() if key not in absent and key != "type"}
 
-    @field_validator("role", "category", "source", "author", "status", "kind", mode="before", check_fields=False)
+    @field_validator(
+        "role",
+        "category",
+        "source",
+        "author",
+        "status",
+        "kind",
+        "sensitive",
+        "action",
+        mode="before",
+        check_fields=False,
+    )
     @classmethod
     def _keyword(cls, value: object) -> object:
         return keyword(value)
@@ -251,8 +260,12 @@ TYPES: dict[str, type[Record]] = {
 }
 
 
+def type_of(value: object) -> object:
+    return keyword(with_known_keys(value, {"type"}).get("type")) if isinstance(value, dict) else None
+
+
 def read_record(value: Any) -> Record:
-    kind = keyword(value.get("type")) if isinstance(value, dict) else None
+    kind = type_of(value)
     if not isinstance(kind, str) or kind not in TYPES:
         raise RequestError(f"each record must be an object whose 'type' is one of {', '.join(TYPES)}")
     try:

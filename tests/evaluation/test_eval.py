@@ -57,7 +57,7 @@ def test_it_prints_a_row_for_each_mode_and_leaves_the_configured_stores_alone(fi
     }
     (tmp_path / "config.yaml").write_text(json.dumps(config))
 
-    done = run_cli("eval", file, "--mode", "prompt_injection", "semantic", "--config", tmp_path / "config.yaml")
+    done = run_cli("eval", file, "--mode", "prompt_injection", "Semantic", "--config", tmp_path / "config.yaml")
 
     assert done.returncode == 0, done.stderr
     heading, *rows = (line.split() for line in done.stdout.splitlines())
@@ -91,6 +91,32 @@ def test_locomo_is_read_with_captions_and_without_unanswerable_questions(file, e
     ]
 
 
+SAID, ASKED = "Ana's boiler, serviced in May.", "When was it serviced?"
+ITEMS = [memory(SAID), question(ASKED, "Ana's boiler")]
+TABLE = f'Question,Evidence,Text,My notes\n,,"{SAID}",\n\n{ASKED},Ana\'s boiler,,easy\n'
+SAVED = {
+    "CR": lines(*ITEMS).replace("\n", "\r").encode(),
+    "array": json.dumps(ITEMS, indent=2).replace("\n", "\r").encode("utf-16"),
+    "lists": json.dumps(
+        {"records": ITEMS[:1], "questions": [{"question": ASKED, "evidence": ["Ana's boiler"]}]}
+    ).encode(),
+    "capitals": lines({"Type": "Memory", "Text": SAID}, ITEMS[1] | {"type": "Question"}).encode(),
+    "headers": lines(ITEMS[0], {"Question": ASKED, "Evidence": "Ana's boiler", "Answer": "May"}).encode(),
+    "curly quotes": lines(ITEMS[0], question(ASKED, "Ana’s boiler")).encode(),
+    "commas": TABLE.replace("\n", "\r").encode("utf-8-sig"),
+    "semicolons and a title": f"My set;;\nquestion;evidence;text\n;;{SAID}\n{ASKED};Ana's boiler\n".encode(),
+    "tabs": f"Type\tText\tEvidence\r\nMemory\t{SAID}\t\r\nQuestion\t{ASKED}\tAna's boiler".encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_set_reads_the_same_however_it_was_saved(file, name):
+    file.write_bytes(SAVED[name])
+    [sample] = read_set(file)
+    assert [record.text for record in sample.records] == [SAID]
+    assert [(probe.text, *map(str.lower, probe.evidence)) for probe in sample.probes] == [(ASKED, "ana's boiler")]
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
@@ -99,12 +125,18 @@ def test_locomo_is_read_with_captions_and_without_unanswerable_questions(file, e
         ("[]", "no question"),
         (b"caf\xe9 au lait", "not UTF-8"),
         (OWN + "{oops\n", "Line 5: not valid JSON"),
+        ("```json\n" + OWN, "Line 1, item 1: not JSON"),
         (OWN + "7\n", "Line 5: each record must be an object"),
         (OWN + lines({"type": "message", "content": "Hi"}), "Line 5: conversation"),
         (OWN + lines(question("Why?")), "Line 5: evidence"),
         (OWN + lines(question(" ", "boiler")), "Line 5: text"),
         (OWN + lines(question("Why?", "boiler", evidense=[])), "Line 5: evidense: unknown field"),
         (OWN + lines(question("Why?", "the furnace")), "Line 5: no record holds the evidence 'the furnace'"),
+        (OWN + lines({"type": "query"}), "Line 5: its 'type' must be one of question,"),
+        (lines({"Question": "Why?", "Evidence": "boiler"}), "it holds only questions"),
+        ("Question\nWhy?\n", "neither JSON nor a table with an Evidence column"),
+        ("Question,Evidence\nWhy, then?,boiler\n", "Line 2: has more cells than the header"),
+        ("Question,Evidence,Text\n,,A boiler.\nWhy?,,\n", "Line 3: evidence"),
         ("[\n{,}]", "Line 2, item 1: not JSON"),
         ("[" * 5000, "nested"),
         ("[3]", "sample 1: must be an object"),

@@ -123,6 +123,19 @@ def _claude(chats):
     return [exports.claude(id, *texts) for id, texts in chats.items()], _said(chats)
 
 
+def _open_webui(chats):
+    return [exports.open_webui(id, *texts) for id, texts in chats.items()], _said(chats)
+
+
+def _librechat(chats):
+    return [exports.librechat(id, *texts) for id, texts in chats.items()], _said(chats)
+
+
+def _gemini(texts):
+    rows = [exports.gemini(f"Prompted {text}", f"10:0{at}", "<p>Yes.</p>") for at, text in enumerate(texts)]
+    return rows[::-1], [{"type": "message", "content": text, "turn": at + 1} for at, text in enumerate(texts)]
+
+
 def _mem0(rows):
     items = [exports.mem0(text, id=str(at), created_at=stamp) for at, (text, stamp) in enumerate(rows)]
     return items, [{"type": "memory", "text": text, "created_at": stamp} for text, stamp in rows]
@@ -133,6 +146,9 @@ FILES = {
     "ours": st.lists(RECORDS, min_size=2, max_size=8, unique_by=_identity).map(_ours),
     "chatgpt": CHATS.map(_chatgpt),
     "claude": CHATS.map(_claude),
+    "open webui": CHATS.map(_open_webui),
+    "librechat": CHATS.map(_librechat),
+    "gemini": st.lists(TEXTS, min_size=1, max_size=3).map(_gemini),
     "mem0": st.lists(st.tuples(TEXTS, STAMPS), min_size=1, max_size=3).map(_mem0),
 }
 

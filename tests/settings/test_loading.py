@@ -58,6 +58,38 @@ def test_a_bad_variable_is_named(monkeypatch, name, value, cause):
         load_settings()
 
 
+def test_a_choice_of_words_may_be_in_any_case(file, monkeypatch):
+    text = """
+        log: {format: JSON, level: Debug}
+        identity: {timezone: europe/lisbon}
+        recall: {mode: Semantic}
+        prompt: {placement: USER}
+        privacy: {sensitive: Never}
+        mining: {model: Upstream}
+        ranking: {categories: {Goal: 0.1}, sources: {MANUAL: 0.2}}
+        modes: {Agent: {always: {Goal: 7}, leaves_out: [Event], instructions: [Security]}}
+        rules: [{match: {model: m}, set: {memory: Read-Only, mode: SESSION_RECOVERY, placement: System}}]
+    """
+    file.write_text(text.lower().replace("europe/lisbon", "Europe/Lisbon") + "    working_memory: {per: user}")
+    usual = load_settings(file)
+    file.write_text(text)
+    monkeypatch.setenv("MEMORY_GATEWAY_WORKING_MEMORY__PER", "User")
+    assert load_settings(file) == usual
+    assert (usual.recall.mode, usual.ranking.categories["goal"]) == ("semantic", 0.1)
+
+
+@pytest.mark.parametrize("name", ["america/new_york", "AMERICA/NEW_YORK", " America/New York"])
+def test_a_time_zone_may_be_in_any_case(monkeypatch, name):
+    monkeypatch.setenv("MEMORY_GATEWAY_IDENTITY__TIMEZONE", name)
+    assert load_settings().identity.timezone.key == "America/New_York"
+
+
+def test_names_keep_their_case():
+    settings = Settings(identity={"default_user": "Ana"}, personas={"Agent": {}}, mining={"model": "UPSTREAM/Qwen"})
+    assert (settings.identity.default_user, settings.mining.model) == ("Ana", "upstream/Qwen")
+    assert "Agent" in settings.personas
+
+
 def test_a_folder_is_read_in_name_order(tmp_path):
     (tmp_path / "a.yaml").write_text("recall: {memories: 1, budget: 1}")
     (tmp_path / "b.yml").write_text("recall: {budget: 2}", encoding="utf-16")
@@ -81,6 +113,8 @@ def test_the_examples_load(example):
     [
         ("recall: {memorys: 3}", "recall.memorys: unknown key; did you mean memories?"),
         ("recall: {memories: -1}", "recall.memories: Input should be greater"),
+        ("recall: {mode: Psychic}", "recall.mode: Input should be 'prompt_injection', 'semantic'"),
+        ("identity: {timezone: Lisbon}", "identity.timezone: 'Lisbon' is not a time zone"),
         ("recall: 3", "recall: must be a map"),
         ("3: 4", "3: unknown key"),
         ("ranking: {relevance: 1.5}", "ranking.relevance:"),

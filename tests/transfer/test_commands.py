@@ -6,7 +6,7 @@ import pytest
 
 from gateway.cli import main
 from tests.support import memory, tool_call
-from tests.transfer.exports import claude, load, mem0, saved, zipped
+from tests.transfer.exports import claude, claude_export, load, mem0, saved, zipped
 
 
 @pytest.fixture
@@ -73,6 +73,35 @@ def test_an_import_goes_through_the_gateway_that_holds_the_data(command, user, o
     code, said, bars = command("import", file, *online)
     assert (code, "imported: 3" in said, "100%" in bars) == (0, True, True)
     assert "Biscuit" in user.ask("What is my dog's name?").added
+
+
+@pytest.mark.parametrize("named", ["manifest-1.json", ""], ids=["manifest", "folder"])
+def test_claudes_downloads_are_imported_together(command, user, online, tmp_path, named):
+    for name, content in claude_export().items():
+        (tmp_path / name.replace("memories-000", "memories-000 (1)")).write_bytes(content)
+    if named:
+        (tmp_path / "conversations.json").write_bytes(saved([claude("someone else's", "Not mine.")]))
+    assert command("import", tmp_path / named, *online)[0] == 0
+    assert (user.stored(), len(user.memories())) == (["One", "Two"], 3)
+    (tmp_path / "conversations-001.zip").unlink()
+    assert "conversations-001.zip is missing" in command("import", tmp_path / named, *online)[2]
+
+
+def test_each_user_of_a_file_gets_their_own(command, gateway, online, offline, file):
+    ana, bo = gateway.user(), gateway.user()
+    file.write_bytes(saved([mem0("Has a cat", ana.id), mem0("Has a dog", bo.id), mem0("Is nobody's", None)]))
+    for flags in (online, offline):
+        code, said, _ = command("import", file, "--each-user", *flags[2:])
+        assert (code, f"{bo.id!r}: 1 imported" in said, "naming no user" in said) == (0, True, True)
+    assert [found["text"] for found in bo.memories()] == ["Has a dog"]
+    assert json.loads(command("export", "--user", ana.id, *offline[2:])[1])["text"] == "Has a cat"
+
+
+def test_a_file_in_which_nothing_is_found_fails(command, online, offline, file):
+    file.write_bytes(saved([claude("empty")]))
+    for flags in (online, offline):
+        code, _, error = command("import", file, *flags)
+        assert (code, "Looked for" in error) == (1, True)
 
 
 def test_an_import_from_a_pipe(command, user, online, monkeypatch):

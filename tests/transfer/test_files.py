@@ -1,4 +1,6 @@
+import gzip
 import json
+from functools import reduce
 from unicodedata import normalize
 from zipfile import ZIP_BZIP2
 
@@ -71,6 +73,33 @@ def test_keywords_may_be_typed_in_any_case(user):
     assert (user.export("message")[0]["role"], user.export("memory")[0]["category"]) == ("user", "priority")
 
 
+def test_a_records_keys_zone_and_private_matter_may_be_in_any_case(user):
+    said = {"Type": "Message", "Conversation": "c", "ROLE": "user", "Content": "Hi", "Created At": "2024-05-08"}
+    user.load([said | {"timezone": "europe/lisbon"}, memory("Has asthma.", sensitive="Health")])
+    [found], [kept] = user.export("message"), user.export("memory")
+    assert (found["timezone"], found["created_at"]) == ("Europe/Lisbon", "2024-05-08T00:00:00Z")
+    assert kept["sensitive"] == "health"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        saved([claude("empty")]),
+        saved([chatgpt("a", node("system", "You are ChatGPT."))]),
+        saved({"account_uuid": "a", "conversations_memory": "", "memory_files": []}),
+        b'{"memory_files": []}',
+        saved({"results": [], "relations": [{"source": "ana", "relationship": "owns", "target": "dog"}]}),
+        saved([{"header": "Search", "title": "Searched for dogs", "time": "2024-05-08T13:56:00Z"}]),
+        zipped({"conversations.json": [], "users.json": [{"uuid": "u"}]}),
+        zipped({"projects/p.json": {"uuid": "p", "name": "Bakery", "docs": []}}),
+    ],
+    ids=range(8),
+)
+def test_content_in_which_nothing_is_found_is_refused(user, body):
+    error = refusal(user, body)
+    assert all(words in error for words in ("Looked for", "chat_messages", "Gemini", "Nothing was imported"))
+
+
 def test_every_spelling_of_a_time_is_the_same_time(user):
     spellings = [
         *(MAY_8, float(MAY_8), str(MAY_8), MAY_8 * 1000),
@@ -109,6 +138,10 @@ BROKEN = {
     "b.json: Line 1, item 1: the file ends": zipped({"a.json": ROWS, "b.json": b"[{"}),
     "a.json: has a password or an unusual compression": zipped({"a.json": ROWS}, ZIP_BZIP2),
     "The zip is damaged": zipped({"a.json": ROWS})[:-30],
+    "a.zip: a.zip: a.zip: Too many zips": reduce(lambda inner, _: zipped({"a.zip": inner}), range(4), b"[]"),
+    "This is a .gz": gzip.compress(LINES),
+    "This is a web page": b"<!DOCTYPE html><html>",
+    "Line 1: Mem0 had only queued": saved({"status": "PENDING", "event_id": "e"}),
     "The zip holds no": zipped({"chat.html": b"<p>"}),
 }
 

@@ -12,6 +12,7 @@ from gateway.evaluation.scoring import score
 from gateway.evaluation.sets import Sample
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
+from gateway.settings.values import respelled
 
 _ROW = "{:<18}{:>10}{:>9}{:>10}{:>8}{:>11}{:>8}"
 
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="M",
         nargs="+",
         action="extend",
+        type=lambda word: respelled(word, Mode),
         choices=get_args(Mode),
         help="a row for each of these: %(choices)s (default: recall.mode)",
     )

@@ -11,10 +11,11 @@ from gateway.language.dating import undated
 from gateway.language.passages import THEN
 from gateway.language.sentences import ASKING
 from gateway.language.text import one_line
-from gateway.mining import standing
+from gateway.mining import imported, standing
 from gateway.mining.findings import LONGEST_MEMORY
 from gateway.mining.forgetting import Forgetter, Targets
 from gateway.mining.odds import by_chance, of_replacing
+from gateway.mining.orders import timed_orders
 from gateway.mining.reading import directive_of
 from gateway.mining.reconciling import Reconciler, Verdict
 from gateway.mining.review.form import Answer, Note, Pointer, Rule
@@ -147,13 +148,18 @@ class Checker:
             owner, [m for m in meant if isinstance(m, Memory)], source.text, settings
         )
         rules = Targets(rules=tuple(one for one in meant if isinstance(one, Instruction)))
-        return (facts + rules).within_reach(message, settings)
+        targets = (facts + rules).within_reach(message, settings)
+        return await imported.of_its_product(self.reconciler.search.database, owner, message, targets)
 
     async def _rule(self, owner: Owner, rule: Rule, source: Source, known: Known) -> standing.Ruling | None:
         """An instruction is only ever the user's own words."""
         message, text = source.turn.message, one_line(source.text).rstrip(",;，")
         rules = [one for one in known.items if isinstance(one, Instruction)]
         if not source.may_command or source.chance("rule") < _MAY_COMMAND or len(text) > LONGEST_MEMORY:
+            return None
+        # An order for a turn or a time is no instruction to offer.
+        orders = timed_orders(text, (), message.created_at, message.turn).values() if message.origin else ()
+        if not all(map(imported.is_lasting, orders)):
             return None
         given = next((one for one in rules if one.text in text or text in one.text), None)
         directive: Directive = replace(directive_of(source.parts[0]), text=text)

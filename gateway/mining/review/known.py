@@ -43,6 +43,7 @@ async def known_to(reconciler: Reconciler, owner: Owner, turns: Sequence[Turn]) 
         one
         for one in await instructions.from_chat(database, owner, Reach.of(first))
         if one.conversation in ("", first.conversation) and one.created_at <= last.created_at
+        if one.offered == bool(first.origin)
     ][-_MOST_RULES:]
     shown: list[Memory | Instruction] = [*own, *rules]
     drafts = {one.id: made[one.id] for one in shown if one.id in made and one.created_at >= first.created_at}

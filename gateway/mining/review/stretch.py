@@ -75,14 +75,18 @@ async def read_stretch(
     for job in waiting:
         message = await MESSAGES.get(session, job.owner, job.subject)
         is_full = sum(tokens(turn.asked + turn.shown) for turn in turns) > _MOST_TOKENS
-        # One speaker's words in one scope and project: a review must not carry anything from one to another.
+        # One speaker's words in one scope, project and product: a review must not carry anything from one to another.
         first = turns[0].message if turns else message
-        if is_full or (message and first and (Reach.of(message), message.name) != (Reach.of(first), first.name)):
+        if is_full or (message and first and _setting(message) != _setting(first)):
             break
         taken.append(job)
         if message and (turn := await _turn(session, models, job, message, settings)):
             turns.append(turn)
     return taken, turns
+
+
+def _setting(message: Message) -> tuple[Reach, str, str]:
+    return Reach.of(message), message.name, message.origin
 
 
 async def _turn(session: Session, models: Models, job: jobs.Job, message: Message, settings: Settings) -> Turn | None:

@@ -99,6 +99,9 @@ class _Items:
         # The depth at which items start: 0 outside any array, and None in the rest of a wrapper.
         self._floor: int | None = 0
         self._builder = ijson.ObjectBuilder()
+        # Whose the items are, where their wrapper says it; and whom wrappers named only after them.
+        self._user: object = None
+        self._named_late = set[object]()
 
     @property
     def is_open(self) -> bool:
@@ -111,7 +114,9 @@ class _Items:
             if self._depth > (_DEEPEST_CHAT if self._is_chat and self._floor == 0 else MAX_DEPTH):
                 raise RequestError(TOO_DEEP)
             if before == 0:
-                self._is_chat = False
+                self._is_chat, self._user = False, None
+            if before == 1 and self._key == "user_id" and event in ("string", "number"):
+                self._note_user(value)
             if before == 1 and event == "map_key":
                 self._key, self._is_chat = value, self._is_chat or value == NESTED_CHAT
             if event == "start_array" and (before == 0 or (before == 1 and not self._floor and self._key in WRAPPERS)):
@@ -127,5 +132,14 @@ class _Items:
                 self._builder.event(event, float(value) if isinstance(value, Decimal) else value)
                 if self._depth == self._floor:
                     self.count += 1
+                    if self._floor == 2 and self._user and isinstance(item := self._builder.value, dict):
+                        item |= {} if "type" in item or item.get("user_id") else {"user_id": self._user}
                     done.append((f"Line {self._line}, item {self.count}", self._builder.value))
         return done
+
+    def _note_user(self, user: object) -> None:
+        self._user = user
+        if self._floor is None:
+            self._named_late.add(user)
+        if len(self._named_late) > 1:
+            raise RequestError("the file is of several users, so each 'user_id' must come before its list")

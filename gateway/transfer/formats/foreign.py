@@ -57,7 +57,7 @@ class Said:
 def branch(parents: Mapping[str, str | None], leaf: str | None, field: str) -> list[str]:
     """The ids from the root down to `leaf`."""
     ids: dict[str, None] = {}
-    while leaf in parents:
+    while leaf is not None and leaf in parents:
         if leaf in ids:
             raise RequestError(f"{field}: {leaf[:60]!r} is its own ancestor")
         ids[leaf], leaf = None, parents[leaf]

@@ -8,9 +8,8 @@ from pydantic import ValidationError
 from gateway.domain.errors import RequestError
 from gateway.transfer.formats import chatgpt, claude, gemini, librechat, mem0, open_webui
 from gateway.transfer.formats.foreign import Item
-from gateway.transfer.formats.spelling import keyword
 from gateway.transfer.formats.values import Placed
-from gateway.transfer.records import TYPES, Record, explained, read_record
+from gateway.transfer.records import TYPES, Record, explained, read_record, type_of
 
 # The user is "" where none is named, and None for what is not to be remembered.
 Found = tuple[str | None, list[Record]]
@@ -77,19 +76,19 @@ class _Reader:
                 self._customization, self._customized_at = found, at
 
     def rest(self) -> Iterator[Found]:
-        yield "", self._customization
-        yield "", list(gemini.conversations(self._activity))
+        if self._customization or self._activity:
+            yield "", [*self._customization, *gemini.conversations(self._activity)]
         for (user, _), events in self._events.items():
             yield user, list(mem0.outcome(events))
 
 
 def _items(value: object) -> list[Record | Item | gemini.Activity]:
     if isinstance(value, dict):
-        is_ours = keyword(str(value.get("type"))) in TYPES and "conversationId" not in value
+        is_ours = str(type_of(value)) in TYPES and "conversationId" not in value
         for fields, kind in () if is_ours else _TELLING_FIELDS.items():
             if all(field in value for field in fields.split()):
                 return [kind.model_validate(value)]
-        if "type" in value:
+        if "type" in value or is_ours:
             return [read_record(value)]
         if "data_files" in value:
             names = ", ".join(claude.Manifest.model_validate(value).wanted) or "the zips"

@@ -41,7 +41,7 @@ class Upload:
                 counts[user] += sum(not isinstance(record, Retirement) for record in records)
                 total[user] += len(records)
                 progress(len(records))
-            if not total.total() and self._file.seek(0, os.SEEK_END) > _EMPTY:
+            if not total.total() and (counts or self._file.seek(0, os.SEEK_END) > _EMPTY):
                 raise RequestError(f"The file holds no message, memory or instruction. Looked for {LOOKED_FOR}")
             self._check_users([user for user in counts if user], bool(total.total()))
         except RequestError as error:
