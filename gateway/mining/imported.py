@@ -50,3 +50,11 @@ async def of_its_product(
         tuple(offer for offer in offers if offer.id in own),
         tuple(filter(reaches, targets.messages)),
     )
+
+
+def takes_effect(targets: Targets, asking: Message) -> bool:
+    """Said here, "Stop using emoji" is a rule of its own if all that it takes back is an offer."""
+    rules = tuple(
+        rule for rule in targets.rules if asking.origin or not (isinstance(rule, Instruction) and rule.offered)
+    )
+    return bool(replace(targets, rules=rules))

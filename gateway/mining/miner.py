@@ -79,10 +79,9 @@ class LocalMiner:
             its = await self.forgetter.targets(owner, message, request, settings)
             is_sweeping = request.reach in ("all facts", "all rules")
             its = await imported.of_its_product(self.database, owner, message, its, is_sweeping)
-            targets, directives = (
-                targets + its,
-                directives + ([request.otherwise] if request.otherwise and not its else []),
-            )
+            targets += its
+            if request.otherwise and not imported.takes_effect(its, message):
+                directives.append(request.otherwise)
         verdicts = [await self.reconciler.verdict(owner, message, finding) for finding in read.findings]
         learns = settings.instructions.learn
         rulings = [

@@ -97,6 +97,11 @@ def test_each_user_of_a_file_gets_their_own(command, gateway, online, offline, f
     assert json.loads(command("export", "--user", ana.id, *offline[2:])[1])["text"] == "Has a cat"
 
 
+def test_it_says_how_many_instructions_await_review(command, offline, file):
+    file.write_bytes(saved([claude("a", "From now on, answer in French.")]))
+    assert "accepted in the console: 1." in command("import", file, *offline)[1]
+
+
 def test_a_file_in_which_nothing_is_found_fails(command, online, offline, file):
     file.write_bytes(saved([claude("empty")]))
     for flags in (online, offline):

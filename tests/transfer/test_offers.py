@@ -83,6 +83,13 @@ def test_saying_it_here_switches_it_on_in_place_of_its_rival(user):
     assert FRENCH in shown(user)
 
 
+def test_refusing_here_what_was_only_offered_is_a_rule_of_its_own(user):
+    told(user, "From now on, always use emoji.")
+    assert len(rules(user)) == 1
+    user.say("Stop using emoji.")
+    assert rules(user) == [("Stop using emoji.", True, False)]
+
+
 def test_a_newer_offer_does_not_outdate_what_is_said_here(user):
     told(user, FRENCH, lately=True)
     user.load([{"type": "message", "conversation": "c", "role": "user", "content": GERMAN, "created_at": MAY_8}])

@@ -160,6 +160,7 @@ def test_mem0s_events_give_what_holds_after_the_last(user):
     replies = [
         [event("ADD", "1", "Lives in Tartu"), event("ADD", "2", "Has a cat")],
         [event("UPDATE", "1", "Lives in Porto"), event("DELETE", "2", "Has a cat")],
+        [{"id": "4", "memory": "Is ill", "metadata": {"event": "DELETE"}}],
         [{"id": "3", "event": "ADD", "data": {"memory": "Keeps bees"}}],
     ]
     assert load_twice(user, b"\n".join(saved({"results": rows}) for rows in replies))["imported"] == 2
@@ -177,6 +178,11 @@ def test_mem0s_events_change_what_an_earlier_import_brought(user):
     old, cat, new = user.memories(status="all")
     assert (old["status"], old["superseded_by"], cat["status"]) == ("superseded", new["id"], "deleted")
     assert "Tartu" not in user.ask("Where do I live?").section("USER CONTEXT")
+
+
+def test_an_apps_own_metadata_is_no_event(user):
+    load(user, [mem0("Has a cat", metadata={"event": "DELETE"}), mem0("Ran a race", metadata={"event": {"km": 5}})])
+    assert texts(user) == ["Has a cat", "Ran a race"]
 
 
 SEVERAL = {

@@ -13,12 +13,13 @@ from gateway.cli.owner_flags import add_transfer_flags, owner_from
 from gateway.cli.progress import bar, wait_until_indexed, wait_until_mined
 from gateway.cli.settings_flags import settings_from
 from gateway.cli.sources import opened
+from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.mining.review.estimate import model_for_imports
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
-from gateway.storage import jobs
+from gateway.storage import instructions, jobs
 from gateway.transfer.formats.upload import Upload
 from gateway.wiring import open_parts
 
@@ -65,6 +66,8 @@ async def _send(file: IO[bytes], upload: Upload, settings: Settings) -> None:
     _report(tally := json.loads(answer))
     if tally["imported"]:
         print("The running gateway mines and indexes them in the background.")
+        if "message" in tally["by_kind"]:
+            print("Instructions that it finds in another product's chats are off until accepted in the console.")
 
 
 async def _store(upload: Upload, total: int, settings: Settings) -> None:
@@ -78,6 +81,10 @@ async def _store(upload: Upload, total: int, settings: Settings) -> None:
             # In this order: a job's commit adds changes to index.
             await wait_until_mined(parts)
             await wait_until_indexed(parts)
+        for user in tally.get("users", [upload.owner.user]):
+            rules = await instructions.listed(parts.database, Owner(upload.owner.app, user), "active", 0, 10**6)
+            if offered := sum(rule.offered for rule in rules):
+                print(f"Instructions of {user!r} that are off until they are accepted in the console: {offered}.")
         if (failed := (await jobs.counts(parts.database))[1] - failed_before) > 0:
             raise GatewayError(f"all is stored, but {failed} mining jobs failed; the log above says why")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeGuard
 
-from pydantic import AliasChoices, AliasPath, Field
+from pydantic import AliasChoices, AliasPath, Field, model_validator
 
 from gateway.domain.memories import Category
 from gateway.language.text import digest
@@ -31,12 +31,20 @@ class Row(Item):
             "previous_memory", "previousMemory", "old_memory", AliasPath("data", "old_memory")
         ),
     )
-    event: Keyword = Field(default="", validation_alias=AliasChoices("event", AliasPath("metadata", "event")))
+    event: Keyword = ""
     user_id: str = Field(default="", validation_alias=AliasChoices("user_id", "userId"))
     categories: tuple[Keyword, ...] = ()
     created_at: Time | None = Field(default=None, validation_alias=AliasChoices("created_at", "createdAt"))
     updated_at: Time | None = Field(default=None, validation_alias=AliasChoices("updated_at", "updatedAt"))
     expires_at: Time | None = Field(default=None, validation_alias=AliasChoices("expiration_date", "expirationDate"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _event_from_metadata(cls, values: Any) -> Any:
+        """Where the JavaScript client's `add` puts it. A stored row has dates, and its metadata is the app's own."""
+        inner = values.get("metadata")
+        is_reply = values.keys() == {"id", "memory", "metadata"} and isinstance(inner, dict)
+        return inner | values if is_reply and inner.get("event") in ("ADD", "UPDATE", "DELETE") else values
 
     @property
     def whose(self) -> str:

@@ -20,7 +20,7 @@ def test_an_import_shows_what_came_and_what_awaits_review(console, user):
     chats = saved([claude("a", "I keep bees.", "Good.", "From now on, answer in French.")])
     choose(page, {"conversations.json": chats, "memories-000.zip": claude_export()["memories-000.zip"]})
 
-    expect(card(page, "Mining and indexing")).to_contain_text("Done. All of it can be recalled.")
+    expect(card(page, "Mining and indexing")).to_contain_text("Done. What was imported can be recalled.")
     expect(figure(card(page, "conversations.json"), "Messages")).to_have_text("3")
     expect(figure(card(page, "memories-000.zip"), "Memories")).to_have_text("3")
     link(page, "Review 1 instruction").click()

@@ -20,7 +20,8 @@ const USERS_SHOWN = 100;
 
 export async function moving(who) {
   const id = h("input", { required: true, maxlength: 256, autocomplete: "off" });
-  const eachUser = h("input", { type: "checkbox", onchange: () => (id.disabled = eachUser.checked) });
+  const idField = field("User id", id);
+  const eachUser = h("input", { type: "checkbox", onchange: () => (idField.hidden = id.disabled = eachUser.checked) });
   const picker = h("input", { type: "file", multiple: true, required: true, style: { width: "100%" } });
   const start = h("button.primary", "Import");
   const outcome = h("div.stack");
@@ -33,21 +34,23 @@ export async function moving(who) {
   const form = h(
     "form.pad.stack",
     { onsubmit },
-    !who.user && field("User id", id),
     !who.user && h("label", eachUser, " The file is of several users: import each under the id that it gives them"),
+    !who.user && idField,
     field("Files", picker),
     h("div.row", start, h("span.hint", "Importing a file twice adds nothing.")),
   );
   const sources = Object.entries(SOURCES).map(([name, text]) => h("div", h("dt", name), h("dd", text)));
+  const help = h("dl.pad.stack", sources);
   return [
     heading("Import", ["Bring chats and memories from another product", who.user && [" to ", said(who.user)], "."]),
-    h("div.split", h("div.stack", card("What to import", form), outcome), card("What is read", h("dl.pad.stack", sources))),
+    h("div.split", h("div.stack", card("What to import", form), outcome), card("What is read", help)),
   ];
 }
 
 async function importAll(files, who, outcome) {
   const tallies = [];
   fill(outcome);
+  const { failed_jobs: failedBefore } = await get("/status");
   for (const file of files) {
     const body = h("div.pad.stack");
     outcome.append(card(file.name, body));
@@ -63,7 +66,7 @@ async function importAll(files, who, outcome) {
   const body = h("div.pad.stack");
   outcome.append(card("Mining and indexing", body));
   try {
-    const failed = await settled(body);
+    const failed = (await settled(body)) - failedBefore;
     if (!body.isConnected) return;
     const users = who.user ? [who.user] : [...new Set(tallies.flatMap((tally) => Object.keys(tally.users)))];
     fill(body, await done(users.slice(0, USERS_SHOWN), who, failed));
@@ -94,7 +97,7 @@ function upload(file, who, show) {
   request.upload.onload = () => show("Checking and storing");
   show("Uploading", 0);
   return new Promise((resolve, reject) => {
-    request.onerror = () => reject(new Error("The file could not be sent. Is the gateway running, and the file still there?"));
+    request.onerror = () => reject(new Error("Not sent. Is the gateway running, and the file still there?"));
     request.onload = () => {
       if (request.status === 200 && request.response) return resolve(request.response);
       if (request.status === 401) dispatchEvent(new Event("key-refused"));
@@ -147,9 +150,10 @@ async function done(users, who, failed) {
     const text = [`Review ${count(offered, "instruction")}`, !who.user && [" of ", said(user)]];
     if (offered) reviews.push(h("a", { href: href("instructions", whose) }, text));
   }
+  const verdict = failed > 0 ? "Done, but not all could be mined." : "Done. What was imported can be recalled.";
   return [
-    h("strong", { role: "status" }, failed ? "Done, but not all could be mined." : "Done. All of it can be recalled."),
-    failed > 0 && h("p.error", `The gateway has ${count(failed, "failed job")}. Its log says why.`),
+    h("strong", { role: "status" }, verdict),
+    failed > 0 && h("p.error", `${count(failed, "job")} failed. The gateway's log says why.`),
     reviews.length > 0 && h("p", "Instructions that were found in the chats stay off until they are accepted."),
     reviews,
     who.user && h("a", { href: href("memories", who) }, "See the memories"),
