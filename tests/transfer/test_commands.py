@@ -97,6 +97,11 @@ def test_each_user_of_a_file_gets_their_own(command, gateway, online, offline, f
     assert json.loads(command("export", "--user", ana.id, *offline[2:])[1])["text"] == "Has a cat"
 
 
+@pytest.mark.parametrize("flags", [(), ("--user", "ana", "--each-user")], ids=["neither", "both"])
+def test_it_must_be_told_whose_the_file_is(command, offline, file, flags):
+    assert "either --user NAME or --each-user" in command("import", file, *flags, *offline[2:])[2]
+
+
 def test_it_says_how_many_instructions_await_review(command, offline, file):
     file.write_bytes(saved([claude("a", "From now on, answer in French.")]))
     assert "accepted in the console: 1." in command("import", file, *offline)[1]

@@ -26,13 +26,14 @@ from gateway.wiring import open_parts
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a file, a zip or a folder; - is standard input")
-    whose = parser.add_mutually_exclusive_group(required=True)
-    whose.add_argument("--user", metavar="NAME", help="whose memory it is")
-    whose.add_argument("--each-user", action="store_true", help="each user that the file names, under that id")
+    parser.add_argument("--user", metavar="NAME", help="whose memory it is")
+    parser.add_argument("--each-user", action="store_true", help="or: each user that the file names, under that id")
     add_transfer_flags(parser)
 
 
 def run(args: Namespace) -> int:
+    if (args.user is not None) == args.each_user:
+        raise GatewayError("give either --user NAME or --each-user")
     settings = settings_from(args)
     owner = owner_from(args, settings)
     with opened(args.file) as file:

@@ -66,7 +66,7 @@ class Upload:
             names = ", ".join(repr(user[:60]) for user in users[:_NAMES_SHOWN])
             raise RequestError(
                 f"The file is of several users, such as {names}, and none is {self.owner.user!r}. Name one of them, "
-                "or import each under their own id: --each-user, POST /import/users, or the console's Import for no user"
+                "or import each under their own id: --each-user, POST /import/users, or the console's general Import"
             )
 
     def _takes(self, user: str | None) -> bool:
