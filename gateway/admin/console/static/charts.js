@@ -5,7 +5,9 @@ import { card, table } from "./widgets.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [520, 180, 44, 20, 10, 24];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-const day = (date) => new Date(date).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
+export const TIMEZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const day = (date) =>
+  new Date(date).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 /** The smallest round step of which four reach `most`. */
 function stepFor(most) {
@@ -14,7 +16,7 @@ function stepFor(most) {
   return power * [1, 2, 3, 5, 10].find((factor) => factor * power >= least);
 }
 
-/** `series` lists { key, label, tone }; `shape` is "bars", "lines" or "area". A day with no value is a gap. */
+/** `series` lists { key, label, tone }; `shape` is "bars" (one over another), "lines" or "area". No value is a gap. */
 export function chart(title, days, series, shape) {
   const step = stepFor(Math.max(0, ...days.flatMap((one) => series.map(({ key }) => one[key] ?? 0))));
   const slot = (WIDTH - LEFT - RIGHT) / days.length;

@@ -1,18 +1,33 @@
 // Figures and charts, for the whole gateway or for one user.
 
 import { get } from "./api.js";
-import { chart } from "./charts.js";
+import { chart, TIMEZONE } from "./charts.js";
+import { miningCost } from "./costs.js";
 import { h, href, ms, number, percent } from "./dom.js";
+import { trouble } from "./health.js";
 import { memoryLink } from "./memories.js";
+import { keepingFolds, onChange, thisPage } from "./polling.js";
 import { bar } from "./scores.js";
 import { firstRequest } from "./setup.js";
 import { card, empty, heading, said, table } from "./widgets.js";
 
 const PERIODS = ["7", "30", "90"];
+const WITHOUT_MEMORY = { "no-user": "with no user", off: "with memory off", skipped: "skipped", degraded: "degraded" };
+const REFRESH_SECONDS = 30;
 
 export async function overview(who, { days = "30" }) {
-  const report = await get("/analytics", { ...who, days });
-  const { daily, tokens_added: tokens, latency_ms: latency, cache, feedback } = report;
+  const [page, box] = [thisPage(), h("div.stack")];
+  const draw = onChange((report) => keepingFolds(box, figures(who, days, report)));
+  let report;
+  async function refresh() {
+    report = await get("/analytics", { ...who, days, timezone: TIMEZONE });
+    draw(report);
+  }
+  // The notices are wanted most when the figures cannot be had.
+  await refresh().catch((error) => keepingFolds(box, h("div.card", empty("No figures", error.message))));
+  page.poll(refresh, REFRESH_SECONDS);
+  page.poll(async () => !report?.requests && refresh());
+
   const periods = h(
     "div.periods",
     PERIODS.map((period) =>
@@ -26,25 +41,36 @@ export async function overview(who, { days = "30" }) {
   const top = who.user
     ? heading("Usage", ["What memory costs and does for ", said(who.user), "."], periods)
     : heading("Overview", "What memory costs and does, across all users.", periods);
-  if (!report.requests && !daily.some((one) => one.memories)) {
-    return [top, h("div.card", firstRequest(`No requests in the last ${days} days`))];
-  }
+  return [top, !who.user && trouble, box];
+}
 
-  const tile = (name, value, note) => h("div.card.pad", h("dt", name), h("dd", h("strong", value), h("p.hint", note)));
-  return [
-    top,
-    h(
-      "dl.tiles",
-      tile("Requests", number(report.requests), `in ${days} days`),
-      tile("Time added", ms(latency.p50), `median; p95 ${ms(latency.p95)}`),
-      tile("Tokens added", number(tokens.mean), `mean; ${number(tokens.total)} in all`),
-      tile("Cache hit rate", percent(cache.hit_rate), "all users, since start-up"),
-      tile(
-        "Rated helpful",
-        percent(feedback.up + feedback.down ? feedback.up / (feedback.up + feedback.down) : null),
-        `${number(feedback.up)} up, ${number(feedback.down)} down`,
-      ),
+function tiles(days, { requests, statuses, failed, tokens_added: tokens, latency_ms: latency, cache, ...report }) {
+  const tile = (name, value, ...notes) =>
+    h("div.card.pad", h("dt", name), h("dd", h("strong", value), h("p.hint", notes.filter(Boolean).join("; "))));
+  const unusual = Object.entries(WITHOUT_MEMORY).map(([name, as]) => statuses[name] && `${number(statuses[name])} ${as}`);
+  const [up, down] = ["up", "down"].map((rating) => report.feedback[rating] + report.memory_feedback[rating]);
+  const votes = (given, what) => `${what}: ${number(given.up)} up, ${number(given.down)} down`;
+  return h(
+    "dl.tiles",
+    tile("Requests", number(requests), `in ${days} days`, failed && `${number(failed)} failed`, ...unusual),
+    tile("Time added", ms(latency.p50), "median", `p95 ${ms(latency.p95)}`),
+    tile("Tokens added", number(tokens.mean), "mean", `${number(tokens.total)} in all`),
+    tile("Cache hit rate", percent(cache.hit_rate), "all users, since this gateway started"),
+    tile(
+      "Rated helpful",
+      percent(up + down ? up / (up + down) : null),
+      votes(report.feedback, "replies"),
+      votes(report.memory_feedback, "memories"),
     ),
+  );
+}
+
+function figures(who, days, report) {
+  const { daily } = report;
+  const advice = !report.requests && h("div.card", firstRequest(`No requests in the last ${days} days`));
+  if (advice && !daily.some((one) => one.memories) && !report.mining.calls) return advice;
+  return [
+    tiles(days, report),
     h(
       "div.charts",
       chart(
@@ -58,8 +84,18 @@ export async function overview(who, { days = "30" }) {
       ),
       chart("Tokens added", daily, [{ key: "tokens_added", label: "Tokens", tone: "confidence" }], "bars"),
       chart("Memories held", daily, [{ key: "memories", label: "Memories", tone: "usage" }], "area"),
-      chart("Requests", daily, [{ key: "requests", label: "Requests", tone: "relevance" }], "bars"),
+      chart(
+        "Requests",
+        daily,
+        [
+          { key: "requests", label: "Requests", tone: "relevance" },
+          { key: "failed", label: "Failed", tone: "against" },
+        ],
+        "bars",
+      ),
     ),
+    h("p.hint", `Days are those of ${report.timezone}.`),
+    miningCost(who, report.mining),
     who.user && [
       card(
         "Memories in use",
@@ -70,6 +106,7 @@ export async function overview(who, { days = "30" }) {
         effectiveness("Instruction", report.instructions, (one) => said(one.text)),
       ),
     ],
+    advice,
   ];
 }
 

@@ -1,11 +1,12 @@
-// Trying ranking weights on a real query. The gateway does the ranking, so there is no second copy of it here.
+// Trying ranking weights on a message. It is the gateway's own preview of a request, so nothing is ranked here.
 
 import { call, get } from "./api.js";
 import { fill, h, href } from "./dom.js";
-import { keptFirst, rankedMemories, rankedQuotes } from "./scores.js";
-import { button, card, code, copyButton, empty, heading, said } from "./widgets.js";
+import { keepingFolds, thisPage } from "./polling.js";
+import { memoriesWeighed, rankedQuotes, shownFirst } from "./scores.js";
+import { button, card, code, copyButton, empty, field, heading, said, select } from "./widgets.js";
 
-const LIMIT = 20;
+const MODES = ["as_configured", "prompt_injection", "semantic", "session_recovery", "agent"];
 const MEANINGS = {
   relevance: "How far the topic outweighs importance",
   confidence: "How sure the gateway is of it",
@@ -14,65 +15,81 @@ const MEANINGS = {
   category: "Priorities and decisions first",
   source: "How it was learned",
 };
+const LEFT_OUT = {
+  off: "This user has paused memory.",
+  skipped: "A rule in the settings keeps memory out of this request.",
+  degraded: "Recall failed or took too long, so this may not be all.",
+};
 
-export async function playground(who, { q }) {
-  const search = (query, ranking) => call("POST", "/search", who, { query, ranking, limit: LIMIT });
-  const first = (
-    q ??
-    (await get("/requests", { ...who, limit: 10 })).data.find((one) => one.query)?.query ??
-    ""
-  ).trim();
-  // Only a search tells the ranking in force, so one is made even with nothing to look for.
-  const opening = await search(first || "memory");
+export async function playground(who, { q, model = "", ...given }) {
+  const page = thisPage();
+  q ??= (await get("/requests", { ...who, limit: 10 })).data.find((one) => one.query)?.query ?? "";
+  const input = h("input.query", {
+    type: "search",
+    value: q.replace(/\s+/g, " ").trim(),
+    "aria-label": "Query",
+    placeholder: "What might this user say?",
+    oninput: update,
+  });
+  const text = (name) => h("input", { value: given[name], placeholder: "None", oninput: update });
+  const controls = {
+    Mode: select({ oninput: update }, MODES, given.mode),
+    Scope: text("scope"),
+    Project: text("project"),
+    Agent: text("agent"),
+  };
+  const asking = () => ({
+    q: input.value.trim(),
+    ...Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name.toLowerCase(), value.trim()])),
+    mode: controls.Mode.selectedIndex && controls.Mode.value,
+  });
+  const preview = ({ q, ...how }, ranking) =>
+    call("POST", "/preview", { ...who, ...how }, { model, messages: q ? [{ role: "user", content: q }] : [], ranking });
+
+  const opening = await preview({});
   const inForce = { relevance: opening.ranking.relevance, ...opening.ranking.weights };
   const values = { ...inForce };
-  let baseline = { query: first, ids: opening.memories.map(({ id }) => id) };
+  for (const name in values) if (given[name] && given[name] >= 0) values[name] = Number(given[name]);
 
-  const [memories, quotes, yaml] = [h("div"), h("div"), code("", "YAML")];
+  const changed = () => Object.entries(values).filter(([name, value]) => value !== inForce[name]);
+  const remember = () => {
+    const moves = Object.fromEntries(changed().map(([name, value]) => [name, String(value)]));
+    page.remember(address(who, { ...asking(), model, ...moves }));
+  };
+
+  const [memories, more, yaml] = [h("div"), h("div.stack"), code("", "YAML")];
   const fault = h("p.error", { role: "alert" });
+  // What the settings in force give for the same request.
+  let baseline = {};
 
-  function moved({ id }, found) {
-    const before = baseline.ids.indexOf(id);
-    const places = before - found.memories.findIndex((one) => one.id === id);
-    if (before < 0) return h("span.badge.good", "new");
-    return (
-      places !== 0 &&
-      h(places > 0 ? "span.badge.good" : "span.badge.bad", `${places > 0 ? "up" : "down"} ${Math.abs(places)}`)
-    );
-  }
-
-  function draw(found) {
-    const waiting = () => empty("Ask something", "Type what this user might say, then move a weight.");
-    fill(
-      memories,
-      !found
-        ? waiting()
-        : found.memories.length
-          ? rankedMemories(who, found.memories, (one) => moved(one, found))
-          : empty(
-              "No memories found",
-              "Try other words, or ",
-              h("a", { href: href("memories", who) }, "add a memory"),
-              ".",
-            ),
-    );
-    fill(
-      quotes,
-      found?.quotes.length > 0 &&
-        card("Quotes", keptFirst(found.quotes, rankedQuotes), h("span.hint", "The weights do not move these")),
-    );
+  function draw(trace) {
+    const ids = trace ? shownIn(trace) : [];
+    const advice = !trace
+      ? empty("Ask something", "Type what this user might say, then move a weight.")
+      : empty("No memories found", "Try other words, or ", h("a", { href: href("memories", who) }, "add one"), ".");
+    const weighed = trace && memoriesWeighed(who, trace, ({ id }) => moved(baseline.ids.indexOf(id), ids.indexOf(id)));
+    keepingFolds(memories, weighed || advice);
+    keepingFolds(more, [
+      trace?.quotes.length > 0 &&
+        card("Quotes", shownFirst(trace.quotes, rankedQuotes), h("span.hint", "The weights do not move these")),
+      trace?.added && card("Text added", code(trace.added, "Text added")),
+    ]);
   }
 
   async function rank() {
-    const query = input.value.trim();
-    const { relevance, ...weights } = values;
-    if (!query) return draw(null);
+    const [asked, { relevance, ...weights }] = [asking(), values];
+    const isAsSet = !changed().length;
+    if (!asked.q) return draw(null);
     if (!Object.values(weights).some(Boolean)) throw new Error("At least one weight must be above 0.");
-    if (baseline.query !== query) baseline = { query, ids: (await search(query)).memories.map(({ id }) => id) };
-    draw(await search(query, { relevance, weights }));
+    const { trace } = await preview(asked, { relevance, weights });
+    const key = JSON.stringify(asked);
+    if (isAsSet) baseline = { key, ids: shownIn(trace) };
+    else if (baseline.key !== key) baseline = { key, ids: shownIn((await preview(asked)).trace) };
+    draw(trace);
+    return LEFT_OUT[trace.status];
   }
 
-  // One search at a time, then one more if anything moved: a drag re-ranks as fast as the gateway answers.
+  // One preview at a time, then one more if anything moved: a drag re-ranks as fast as the gateway answers.
   let [running, stale] = [false, false];
   async function update() {
     showValues();
@@ -81,77 +98,81 @@ export async function playground(who, { q }) {
     running = true;
     while (stale) {
       stale = false;
-      await rank().then(
-        () => fill(fault),
-        (error) => fill(fault, error.message),
-      );
+      fill(fault, await rank().catch((error) => error.message));
     }
     running = false;
   }
 
-  const sliders = Object.keys(values).map((name) => {
-    const oninput = () => {
-      values[name] = range.valueAsNumber;
+  const sliders = Object.keys(values).map((name) =>
+    slider(name, Math.max(1, values[name], inForce[name]), (value) => {
+      values[name] = value;
       update();
-    };
-    const max = Math.max(1, values[name]);
-    const range = h(`input.${name}`, { type: "range", min: 0, max, step: 0.01, "aria-label": name, oninput });
-    const shown = h("span.value");
-    return {
-      name,
-      range,
-      shown,
-      element: h("label.slider", h("strong", name), shown, range, h("span.hint", MEANINGS[name])),
-    };
-  });
+    }),
+  );
 
   function showValues() {
-    for (const { name, range, shown } of sliders) {
-      range.value = values[name];
-      range.style.setProperty("--filled", `${(100 * values[name]) / range.max}%`);
-      fill(shown, values[name].toFixed(2));
-    }
+    for (const { name, show } of sliders) show(values[name]);
     const { relevance, ...weights } = values;
     const lines = Object.entries(weights).map(([name, value]) => `    ${name}: ${value}`);
     fill(yaml, ["ranking:", `  relevance: ${relevance}`, "  weights:", ...lines].join("\n"));
   }
 
-  const input = h("input.query", {
-    type: "search",
-    value: first,
-    "aria-label": "Query",
-    placeholder: "What might this user say?",
-    oninput: update,
-  });
   const reset = () => {
     Object.assign(values, inForce);
+    remember();
     update();
   };
-  showValues();
-  draw(first ? opening : null);
+  await update();
+  const fields = Object.entries(controls).map(([name, control]) => field(name, control));
+  const weights = h(
+    "div.pad.sliders",
+    // At the end of a drag: browsers limit how often the address may change.
+    { onchange: remember },
+    sliders.map(({ element }) => element),
+  );
+  const where = h("p.pad.hint", "If your file has a ranking section already, change these values there.");
   return [
-    heading("Playground", ["Move a weight and watch the memories of ", said(who.user), " re-rank. Nothing is saved."]),
+    heading("Playground", ["What the model would be shown if ", said(who.user), " began a chat so. Nothing is saved."]),
     h(
       "div.split.narrow",
       h(
         "div.stack",
+        { oninput: remember },
         input,
+        h("div.asking", fields),
         fault,
         card("Memories", memories, h("span.hint", "Up and down compare with your settings")),
-        quotes,
+        more,
       ),
       h(
         "div.stack.sticky",
-        card(
-          "Weights",
-          h(
-            "div.pad.sliders",
-            sliders.map(({ element }) => element),
-          ),
-          button("Reset", reset, "quiet"),
-        ),
-        card("Paste into gateway.yaml", yaml, copyButton(yaml)),
+        card("Weights", weights, button("Reset", reset, "quiet")),
+        card("For gateway.yaml", [yaml, where], copyButton(yaml)),
       ),
     ),
   ];
+}
+
+// An empty query stays in the address, or Back would fill it with the user's last message.
+const address = (who, state) => href("playground", { ...who, ...state }) + (state.q ? "" : "&q=");
+
+const shownIn = (trace) => trace.memories.filter((one) => one.shown).map(({ id }) => id);
+
+/** From one place among the shown to another; -1 is none. */
+function moved(from, to) {
+  if (from === to) return null;
+  if (from < 0 || to < 0) return h(to < 0 ? "span.badge.bad" : "span.badge.good", to < 0 ? "out" : "new");
+  return to < from ? h("span.badge.good", `up ${from - to}`) : h("span.badge.bad", `down ${to - from}`);
+}
+
+function slider(name, max, onMove) {
+  const oninput = () => onMove(range.valueAsNumber);
+  const range = h(`input.${name}`, { type: "range", min: 0, max, step: 0.01, "aria-label": name, oninput });
+  const shown = h("span.value");
+  const show = (value) => {
+    range.value = value;
+    range.style.setProperty("--filled", `${(100 * value) / max}%`);
+    fill(shown, value.toFixed(2));
+  };
+  return { name, show, element: h("label.slider", h("strong", name), shown, range, h("span.hint", MEANINGS[name])) };
 }

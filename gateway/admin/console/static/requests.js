@@ -1,54 +1,86 @@
-// Recent requests, and the trace of one: why the model saw what it saw.
+// Recent requests.
 
-import { call, get, item } from "./api.js";
-import { clip, h, href, icon, ms, number, when, words } from "./dom.js";
-import { bar, keptFirst, rankedMemories, rankedQuotes } from "./scores.js";
+import { get } from "./api.js";
+import { TIMEZONE } from "./charts.js";
+import { clip, count, fill, h, href, ms, number, when } from "./dom.js";
+import { onChange, thisPage } from "./polling.js";
 import { firstRequest } from "./setup.js";
-import {
-  badge,
-  button,
-  card,
-  code,
-  copyButton,
-  empty,
-  facts,
-  heading,
-  paged,
-  said,
-  table,
-  toast,
-} from "./widgets.js";
+import { thumbs } from "./thumbs.js";
+import { asked, lastList, outcome } from "./trace.js";
+import { afterTyping, button, empty, heading, paged, said, select, table } from "./widgets.js";
 
-const NOT_STORED = "Message not stored";
+export { request } from "./trace.js";
 
-export async function requests(who) {
-  const columns = {
-    Message: "wide",
-    User: "tight",
-    Status: "tight",
-    "Tokens added": "figure",
-    "Time added": "figure",
-    When: "figure",
-    Feedback: "actions",
+const STATUSES = ["all", "injected", "skipped", "degraded", "failed"];
+const COLUMNS = {
+  Message: "wide",
+  User: "tight",
+  Status: "tight",
+  "Tokens added": "figure",
+  "Time added": "figure",
+  When: "figure",
+  Feedback: "actions",
+};
+// How far down the list Back looks for the request that was opened from it.
+const MOST_RESTORED = 1000;
+
+export async function requests(who, { q = "", status = "all", opened }) {
+  const page = thisPage();
+  const query = () => ({ ...who, q: search.value.trim(), status: state.value.replace("all", "") });
+  const remember = (more) => page.remember((lastList.hash = href("requests", { ...query(), ...more })));
+  const newer = h("div");
+  const reload = () => list.load().then(() => fill(newer));
+  const filter = () => {
+    remember();
+    return reload();
   };
+  const oninput = afterTyping(filter);
+  const search = h("input.grow", { type: "search", value: q, "aria-label": "Search", placeholder: "Search", oninput });
+  const state = select({ "aria-label": "Status", oninput }, STATUSES, status);
+
   const row = (one) => {
     const whose = { ...who, user: one.user };
+    const link = {
+      href: href("request", { ...whose, id: one.id }),
+      onclick: () => remember({ opened: one.id }),
+      "data-start": one.id === opened,
+    };
     return [
-      h("a.text", { href: href("request", { ...whose, id: one.id }) }, said(clip(one.query || NOT_STORED, 140))),
+      h("a.text", link, said(clip(asked(one), 140))),
       h("a", { href: href("memories", whose) }, clip(one.user, 24)),
-      badge(one.status),
+      outcome(one),
       number(one.tokens),
       ms(one.added_ms),
       when(one.created_at),
       thumbs(whose, one.id, one),
     ];
   };
-  const list = paged(
-    "/requests",
-    () => who,
-    (rows) => (rows.length ? table(columns, rows.map(row)) : firstRequest("No requests yet")),
-  );
-  await list.load();
+  const list = paged("/requests", query, (rows) => {
+    if (rows.length) return table(COLUMNS, rows.map(row));
+    return query().q || query().status
+      ? empty("No request matches", "Words are looked for in the messages that were stored.")
+      : firstRequest("No requests yet");
+  });
+
+  const untraced = h("p.hint");
+  const drawUntraced = onChange((statuses) => fill(untraced, withoutMemory(statuses)));
+  const countUntraced = async () => {
+    if (!who.user) drawUntraced((await get("/analytics", { ...who, days: 1, timezone: TIMEZONE })).statuses);
+  };
+  await Promise.all([list.load(), countUntraced()]);
+  while (opened && list.more && list.rows.length < MOST_RESTORED && !list.rows.some(({ id }) => id === opened)) {
+    await list.loadMore();
+  }
+  remember({ opened });
+
+  // Rows do not move under the pointer by themselves.
+  page.poll(async () => {
+    const [newest] = (await get("/requests", { ...query(), limit: 1 })).data;
+    if (!newest || newest.id === list.rows[0]?.id || newer.firstChild) return;
+    if (list.rows.length) fill(newer, h("div.newer", button("Show newer requests", showNewer, "quiet")));
+    else await reload();
+  });
+  const showNewer = () => Promise.all([reload(), countUntraced()]).then(() => list.box.querySelector("a")?.focus());
 
   const onsubmit = (event) => {
     event.preventDefault();
@@ -61,112 +93,12 @@ export async function requests(who) {
       "Newest first. Open one to see what was added, and why.",
       h("form.row", { onsubmit }, id, h("button", "Find")),
     ),
-    h("div.card", list.box),
+    h("div.card", h("div.toolbar", search, state), newer, list.box),
+    untraced,
   ];
 }
 
-export async function request(asked, { id }) {
-  const trace = await get(item("requests", id), asked);
-  const who = { ...asked, user: trace.user };
-  const { identified, memories, quotes } = trace;
-  const added = code(trace.added, "Text added");
-  const rate = (one) => one.shown && one.text !== null && thumbs(who, id, one, one.id);
-  const conversation =
-    trace.conversation &&
-    h("a", { href: href("conversation", { ...who, id: trace.conversation }) }, clip(trace.conversation, 24));
-  return [
-    heading(
-      "Request",
-      [h("a", { href: href("requests", asked) }, "← Requests"), " · ", h("code", id)],
-      h("span.hint", "Did memory help?"),
-      thumbs(who, id, trace),
-    ),
-    h(
-      "div.card.pad.stack",
-      h("p.lead", said(trace.query || NOT_STORED)),
-      facts({
-        User: h("a", { href: href("memories", who) }, said(trace.user)),
-        "Named by": identified.named_by,
-        Conversation: conversation,
-        Turn: identified.turn,
-        Agent: identified.agent || null,
-        Scope: identified.scope || null,
-        Mode: words(identified.mode),
-        Model: trace.model,
-        Status: badge(trace.status),
-        When: when(trace.created_at),
-      }),
-    ),
-    h(
-      "div.split",
-      h(
-        "div.stack",
-        card(
-          "Memories",
-          memories.length
-            ? keptFirst(memories, (some) => rankedMemories(who, some, rate))
-            : empty("No candidates", "The search found no memory for this request."),
-          trace.query && h("a", { href: href("playground", { ...who, q: trace.query }) }, "Try in the playground"),
-        ),
-        card(
-          "Quotes",
-          quotes.length
-            ? keptFirst(quotes, rankedQuotes)
-            : empty("No candidates", "The search found no earlier message for this request."),
-        ),
-      ),
-      h(
-        "div.stack",
-        trace.added
-          ? card("Text added", added, h("span.hint", `${number(trace.tokens)} tokens`), copyButton(added))
-          : card(
-              "Text added",
-              empty("Nothing to show", "Nothing was added, or the text went when part of it was erased."),
-            ),
-        card("Timings", timings(trace.timings), h("span.hint", `${ms(trace.added_ms)} added`)),
-        card("Mined afterwards", mined(trace.mined)),
-      ),
-    ),
-  ];
-}
-
-// The model's own time gets no bar, since it would flatten all the others.
-function timings({ upstream, ...stages }) {
-  const longest = Math.max(...Object.values(stages), 0.001);
-  const line = (stage, time, picture) => h("div", h("dt", words(stage)), h("dd", picture, h("span", ms(time))));
-  return h(
-    "dl.timings.pad",
-    Object.entries(stages).map(([stage, time]) => line(stage, time, bar(time / longest))),
-    upstream !== undefined && line("upstream", upstream, h("span")),
-  );
-}
-
-function mined(found) {
-  const kinds = { memories: "memory", instructions: "instruction", orders: "order" };
-  const lines = Object.entries(kinds).flatMap(([list, kind]) =>
-    (found?.[list] ?? []).map((one) => h("li", badge(kind), " ", said(one.text))),
-  );
-  return lines.length
-    ? h("ul.pad.stack", lines)
-    : empty("Nothing", "This message gave no memory, instruction or order.");
-}
-
-/** Rates the request, or with `memory` one memory's place in it. `rated` keeps the verdict across redraws. */
-function thumbs(who, id, rated, memory) {
-  const buttons = ["up", "down"].map((rating) => {
-    const label = memory ? `Thumbs ${rating}: ${clip(rated.text)}` : `Thumbs ${rating}`;
-    const rate = async (event) => {
-      const pressed = event.currentTarget;
-      await call("POST", `${item("requests", id)}/feedback`, who, { rating, memory });
-      rated.rating = rating;
-      for (const one of buttons) one.setAttribute("aria-pressed", one === pressed);
-      toast("Feedback recorded.");
-    };
-    return button(icon(rating), rate, `quiet.thumb.${rating}`, {
-      "aria-label": label,
-      title: `Thumbs ${rating}`,
-      "aria-pressed": String(rated.rating === rating),
-    });
-  });
-  return h("span.thumbs", buttons);
+function withoutMemory({ "no-user": unnamed, off }) {
+  const kinds = [unnamed && `${count(unnamed, "request")} with no user`, off && `${count(off, "request")} with memory off`];
+  return (unnamed || off) && `Counted today, and not listed: ${kinds.filter(Boolean).join(", ")}.`;
 }

@@ -22,22 +22,24 @@ function signedBar(value) {
 const part = (name, text, picture) =>
   h("div", h("dt", { title: words(name) }, words(name)), h("dd", h("span", text), picture));
 
-function verdict({ kept, shown, reason }) {
+function verdict({ kept, shown, carried, reason }) {
   const state = shown ? "shown" : kept ? "kept" : "dropped";
-  return [badge(state), h("span", reason, kept && shown === false && ", but not shown")];
+  if (carried) return [badge(state), h("span", "carried over from an earlier turn")];
+  return [badge(state), h("span", reason, kept && !shown && ", but not shown")];
 }
 
 function candidate(one, text, score, notes, parts) {
   const about = h("div", one.text === null ? h("em.hint", "Erased since") : text, h("p.row.hint", verdict(one), notes));
-  return h(one.kept ? "li" : "li.dropped", h("div.candidate", about, h("div.score", score)), h("dl.parts", parts));
+  const top = h("div.candidate", about, h("div.score", score));
+  return h(one.kept || one.shown ? "li" : "li.dropped", top, parts && h("dl.parts", parts));
 }
 
-/** `extra` gives more to put beside each memory's verdict. */
-export function rankedMemories(who, memories, extra = () => null) {
+function rankedMemories(who, memories, extra) {
   return h(
     "ol.ranked",
     memories.map((one) => {
       const { parts } = one;
+      if (!parts) return candidate(one, memoryLink(who, one), null, extra(one));
       const raw = MEASURES.map((name) => `${name} ${parts[name].toFixed(2)}`).join(" · ");
       return candidate(
         one,
@@ -73,11 +75,17 @@ export function rankedQuotes(quotes) {
   );
 }
 
-/** The candidates that were kept, with the rest folded away beneath them. */
-export function keptFirst(candidates, draw) {
-  const [kept, dropped] = [true, false].map((wanted) => candidates.filter((one) => one.kept === wanted));
+/** The candidates that the model saw, with the rest folded away beneath them. */
+export function shownFirst(candidates, draw) {
+  const [shown, rest] = [true, false].map((wanted) => candidates.filter((one) => one.shown === wanted));
   return [
-    kept.length > 0 && draw(kept),
-    dropped.length > 0 && h("details", h("summary", `${dropped.length} dropped`), draw(dropped)),
+    shown.length > 0 && draw(shown),
+    rest.length > 0 && h("details", h("summary", `${rest.length} not shown`), draw(rest)),
   ];
+}
+
+/** A trace's memories, if it has any. `extra` gives more to put beside each one's verdict. */
+export function memoriesWeighed(who, { memories, also_shown: unranked = [] }, extra) {
+  const all = [...memories, ...unranked.map((one) => ({ ...one, shown: true, reason: "not ranked for this request" }))];
+  return all.length > 0 && shownFirst(all, (some) => rankedMemories(who, some, extra));
 }
