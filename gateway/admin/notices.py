@@ -54,8 +54,9 @@ async def _of_jobs(call: Call) -> list[Json]:
 async def _of_requests(call: Call) -> list[Json]:
     await call.parts.traces.flush()
     since = counts.start_of(counts.period_of(call.now - _LATELY))
-    by_app = await counts.of_no_user(call.database, list(call.settings.auth.keys) or [DEFAULT_APP], since)
-    return [one | {"app": app} for app, counted in by_app.items() for one in _of_an_app(counted, since)]
+    keyed = call.settings.auth.keys
+    by_app = await counts.of_no_user(call.database, list(keyed) or [DEFAULT_APP], since)
+    return [one | {"app": app if keyed else None} for app in by_app for one in _of_an_app(by_app[app], since)]
 
 
 def _of_an_app(counted: Counter[str], since: datetime) -> Iterator[Json]:
@@ -66,7 +67,7 @@ def _of_an_app(counted: Counter[str], since: datetime) -> Iterator[Json]:
         cause += " 502 and 504 also stand for no answer, or half of one." if {"502", "504"} & set(failed) else ""
         yield _notice("provider", "error" if 2 * failed.total() >= answers.total() else "warning", title, cause) | start
     if unnamed := counting.of_kind(counted, counting.STATUS)[MemoryStatus.NO_USER]:
-        cause = "They get no memory. Send X-User-Id, put /u/NAME before /v1 in the base URL, or serve with --user."
+        cause = "Memory needs one: send X-User-Id, put /u/NAME before /v1 in the base URL, or serve with --user."
         yield _notice("no-user", "warning", f"{_some(unnamed, 'request')} named no user", cause) | start
 
 

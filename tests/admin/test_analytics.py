@@ -80,6 +80,15 @@ def test_days_are_cut_at_the_zones_midnight_all_year(user, zone):
     assert "IANA" in user.admin("GET", "/analytics", timezone="Mars/Olympus").error
 
 
+def test_a_paused_users_requests_count_as_off_and_not_as_theirs(gateway, user):
+    user.load([memory("I keep bees.")])
+    before, token = figures(gateway), user.admin("POST", "/links", {}).json["token"]
+    gateway.request("PATCH", "/me/v1", {"paused": True}, {"Authorization": f"Bearer {token}"})
+    user.say("Hello.")
+    eventually(lambda: figures(gateway)["statuses"].get("off") == before["statuses"].get("off", 0) + 1)
+    assert figures(user)["requests"] == 0
+
+
 def test_percentiles_are_right_to_within_five_percent(user):
     for milliseconds in range(1, 201):
         count(user, datetime.now(UTC), counting.of_exchange(1, milliseconds, ()))
@@ -102,7 +111,7 @@ def test_a_failed_write_loses_no_count_and_doubles_none(user, monkeypatch):
 
 @pytest.mark.parametrize(("change", "kept"), [("erase", 0), ("merge", 2)])
 def test_counts_follow_their_user_also_from_a_request_under_way(gateway, user, change, kept):
-    other, before = gateway.user(), figures(gateway)["requests"]
+    other, later = gateway.user(), gateway.user()
     other.say("Hello.")
     figures(other, 1)
 
@@ -114,9 +123,9 @@ def test_counts_follow_their_user_also_from_a_request_under_way(gateway, user, c
         answer("Noted.")(wire)
 
     other.say("Hello again.", reply=meanwhile)
-    gateway.user().say("And one more, which is counted later.")
+    later.say("And one more, which is counted later.")
 
-    figures(gateway, before + kept + 1)
+    figures(later, 1)
     assert (figures(user)["requests"], figures(other)["requests"]) == (kept, 0)
 
 

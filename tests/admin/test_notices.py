@@ -3,7 +3,9 @@
 import pytest
 
 from gateway.domain.errors import StoreError
+from gateway.mining.miner import LocalMiner
 from gateway.storage import jobs
+from gateway.upstream.mining_model import ModelError
 from tests.support import cut_stream, eventually, failure, human
 
 
@@ -43,3 +45,21 @@ def test_a_stopped_provider_and_a_lost_database_are_told_of(start_gateway, dead_
     eventually(lambda: "1 with status 502" in notices(gateway).get("provider", {}).get("cause", ""))
     monkeypatch.setattr(jobs, "counts", down)
     assert notices(gateway)["database"]["cause"] == "the disk is gone"
+
+
+@pytest.mark.each_database
+def test_a_job_that_waits_for_its_next_attempt_is_told_of_and_can_be_run_at_once(user, monkeypatch):
+    async def busy(*_):
+        raise ModelError("the model is busy", 429, retry_after=3600)
+
+    gateway = user.gateway
+    with monkeypatch.context() as patched:
+        patched.setattr(LocalMiner, "mine", busy)
+        user.say("I keep bees.")
+        assert eventually(lambda: notices(gateway).get("jobs"))["cause"] == "the model is busy"
+    [job] = gateway.admin("GET", "/jobs", status="all").json["data"]
+    assert (job["status"], gateway.admin("GET", "/jobs").json["data"]) == ("retrying", [])
+
+    assert gateway.admin("POST", f"/jobs/{job['id']}/retry").status == 200
+
+    assert ([row["text"] for row in user.memories()], "jobs" in notices(gateway)) == (["I keep bees."], False)

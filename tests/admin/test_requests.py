@@ -148,12 +148,12 @@ def test_a_failed_job_is_listed_and_can_be_tried_again(start_gateway, monkeypatc
     assert [row["text"] for row in user.memories()] == ["I keep bees."]
 
 
-def test_every_operation_in_the_openapi_document_is_served(gateway):
+def test_every_operation_in_the_openapi_document_is_served(gateway, user):
     paths = gateway.admin("GET", "/openapi.json").json["paths"]
     assert "confidence" in str(paths["/memories"]["post"]["requestBody"])
     for path, operations in paths.items():
         for method in operations:
-            response = gateway.admin(method.upper(), path.replace("{id}", "unknown"), user="nobody")
+            response = user.admin(method.upper(), path.replace("{id}", "unknown"))
             assert response.status in (200, 400, 404), (method, path, response.body)
             assert b"No such admin route" not in response.body
 
@@ -252,3 +252,19 @@ def test_a_preview_with_other_weights_is_what_a_request_gets_once_they_are_set(s
     assert [re.findall(r"^- (.*) \(", one.section("USER CONTEXT"), re.MULTILINE) for one in real] == tuned != before
     assert "I drink iced tea at work." in tuned[0]
     assert "ranking" in user.admin("POST", "/preview", {"messages": [], "ranking": 3}).error
+
+
+def test_a_preview_takes_the_project_and_agent_that_a_trace_names(user):
+    where = {"X-Memory-Project": "Shop", "X-Agent-Id": "Juno"}
+    user.say("We decided to use pnpm in this repository.", headers=where)
+    real = trace_of(user, user.ask("How do I install the packages?", where))
+    body = {"model": "scripted", "messages": [human("How do I install the packages?")]}
+
+    def preview(*names):
+        return user.admin("POST", "/preview", body, **{name: real["identified"][name] for name in names}).json["trace"]
+
+    def shown(trace):
+        return [one["text"] for one in trace["memories"] + trace["also_shown"] if one.get("shown", True)]
+
+    assert shown(preview("project", "agent")) == shown(real) == ["We decided to use pnpm in this repository."]
+    assert (preview("agent")["identified"]["agent"], shown(preview("agent"))) == ("Juno", [])

@@ -68,7 +68,7 @@ def test_requests_without_memory_are_counted_in_the_browsers_days_and_warned_of(
     page.keyboard.press("Enter")
     expect(card(page, "Requests").locator("tbody tr").filter(has_text=f"{today:%b} {today.day}20")).to_be_visible()
     link(page, "All requests").click()
-    expect(page.locator("#view")).to_contain_text("1 request with no user, 1 request with memory off")
+    expect(page.locator("#view")).to_contain_text("not listed: 1 with no user, 1 with memory off")
 
 
 def test_a_request_of_another_app_is_found_by_its_id(console, gateway):

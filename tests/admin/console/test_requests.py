@@ -132,7 +132,7 @@ def test_a_later_turn_shows_what_was_carried_over_and_says_when_no_search_ran(co
     for exchange in (later, again):
         page = console.open("request", user, id=id_of(exchange))
         expect(page.locator("header code")).to_have_text(id_of(exchange))
-        expect(card(page, "Memories")).to_contain_text("carried over from an earlier turn")
+        expect(card(page, "Memories")).to_contain_text("carried over")
         expect(button(page, "Thumbs up: My boat")).to_be_visible()
         expect(card(page, "Carried over")).to_contain_text("My boat is called Wren.")
     expect(card(page, "Quotes")).to_contain_text("No search ran")

@@ -5,7 +5,6 @@ import { card, table } from "./widgets.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [520, 180, 44, 20, 10, 24];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-export const TIMEZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const day = (date) =>
   new Date(date).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 

@@ -17,7 +17,7 @@ export function miningCost(who, mining) {
     return card("Mining cost", h("p.pad.hint", "None: mining.model is not set, so all mining is local."));
   }
   const { daily, daily_tokens: cap, daily_tokens_per_user: usersCap } = mining;
-  const columns = { User: "wide", Day: "figure", Calls: "figure", Tokens: "figure", "Of a user's cap": "figure" };
+  const columns = { User: "wide", Day: "figure", Calls: "figure", Tokens: "figure", "Of the cap": "figure" };
   const rows = daily.map((one) => [
     h("a", { href: href("overview", { ...who, user: one.user }) }, clip(one.user, 40)),
     day(one.date),

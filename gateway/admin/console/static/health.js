@@ -55,15 +55,14 @@ const drawTrouble = onChange(({ notices, jobs }) =>
 
 function notice({ kind, level, title, cause, app, since, at }) {
   const clock = (stamp) => new Date(stamp).toLocaleTimeString([], { timeStyle: "short" });
-  const named = app === "default" ? undefined : app;
-  const about = [named && `in ${named}`, since && `since ${clock(since)}`, at && `at ${clock(at)}`];
+  const about = [app && `in ${app}`, since && `since ${clock(since)}`, at && `at ${clock(at)}`];
   return h(
     `li.${TONES[level]}`,
     h("p", h("strong", title), " ", h("span.hint", about.filter(Boolean).join(", "))),
     h(
       "p",
       said(cause),
-      kind === "provider" && [" ", h("a", { href: href("requests", { app: named, status: "failed" }) }, "See them")],
+      kind === "provider" && [" ", h("a", { href: href("requests", { app, status: "failed" }) }, "See them")],
     ),
   );
 }
@@ -86,7 +85,7 @@ function failedJobs({ data, has_more: hasMore }) {
     WORK[job.kind] ?? job.kind,
     h("a", { href: href("requests", { app: job.app, user: job.user }) }, clip(job.user, 24)),
     h(job.status === "failed" ? "span.badge.bad" : "span.badge.warn", job.status),
-    button("Retry", retrying(retryJob.bind(null, job)), "quiet", { "aria-label": `Retry job ${job.id}` }),
+    button("Retry", retrying(() => retryJob(job)), "quiet", { "aria-label": `Retry job ${job.id}` }),
   ];
   return card(
     "Failed jobs",

@@ -1,7 +1,7 @@
 // Figures and charts, for the whole gateway or for one user.
 
 import { get } from "./api.js";
-import { chart, TIMEZONE } from "./charts.js";
+import { chart } from "./charts.js";
 import { miningCost } from "./costs.js";
 import { h, href, ms, number, percent } from "./dom.js";
 import { trouble } from "./health.js";
@@ -12,15 +12,21 @@ import { firstRequest } from "./setup.js";
 import { card, empty, heading, said, table } from "./widgets.js";
 
 const PERIODS = ["7", "30", "90"];
-const WITHOUT_MEMORY = { "no-user": "with no user", off: "with memory off", skipped: "skipped", degraded: "degraded" };
+const UNUSUAL = { "no-user": "with no user", off: "with memory off", skipped: "skipped", degraded: "degraded" };
 const REFRESH_SECONDS = 30;
+
+/** In the browser's days, unless the gateway does not know its time zone. */
+export function usage(who, days) {
+  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return get("/analytics", { ...who, days, timezone }).catch(() => get("/analytics", { ...who, days }));
+}
 
 export async function overview(who, { days = "30" }) {
   const [page, box] = [thisPage(), h("div.stack")];
   const draw = onChange((report) => keepingFolds(box, figures(who, days, report)));
   let report;
   async function refresh() {
-    report = await get("/analytics", { ...who, days, timezone: TIMEZONE });
+    report = await usage(who, days);
     draw(report);
   }
   // The notices are wanted most when the figures cannot be had.
@@ -47,7 +53,7 @@ export async function overview(who, { days = "30" }) {
 function tiles(days, { requests, statuses, failed, tokens_added: tokens, latency_ms: latency, cache, ...report }) {
   const tile = (name, value, ...notes) =>
     h("div.card.pad", h("dt", name), h("dd", h("strong", value), h("p.hint", notes.filter(Boolean).join("; "))));
-  const unusual = Object.entries(WITHOUT_MEMORY).map(([name, as]) => statuses[name] && `${number(statuses[name])} ${as}`);
+  const unusual = Object.entries(UNUSUAL).map(([name, as]) => statuses[name] && `${number(statuses[name])} ${as}`);
   const [up, down] = ["up", "down"].map((rating) => report.feedback[rating] + report.memory_feedback[rating]);
   const votes = (given, what) => `${what}: ${number(given.up)} up, ${number(given.down)} down`;
   return h(
@@ -94,7 +100,7 @@ function figures(who, days, report) {
         "bars",
       ),
     ),
-    h("p.hint", `Days are those of ${report.timezone}.`),
+    h("p.hint", `Time zone: ${report.timezone}`),
     miningCost(who, report.mining),
     who.user && [
       card(

@@ -132,9 +132,9 @@ export async function playground(who, { q, model = "", ...given }) {
   );
   const where = h("p.pad.hint", "If your file has a ranking section already, change these values there.");
   return [
-    heading("Playground", ["What the model would be shown if ", said(who.user), " began a chat so. Nothing is saved."]),
+    heading("Playground", ["What the model would see in a new chat with ", said(who.user), ". Nothing is saved."]),
     h(
-      "div.split.narrow",
+      "div.split.narrow.playground",
       h(
         "div.stack",
         { oninput: remember },

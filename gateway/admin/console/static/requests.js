@@ -1,9 +1,9 @@
 // Recent requests.
 
 import { get } from "./api.js";
-import { TIMEZONE } from "./charts.js";
-import { clip, count, fill, h, href, ms, number, when } from "./dom.js";
-import { onChange, thisPage } from "./polling.js";
+import { clip, fill, h, href, ms, number, when } from "./dom.js";
+import { usage } from "./overview.js";
+import { thisPage } from "./polling.js";
 import { firstRequest } from "./setup.js";
 import { thumbs } from "./thumbs.js";
 import { asked, lastList, outcome } from "./trace.js";
@@ -63,10 +63,7 @@ export async function requests(who, { q = "", status = "all", opened }) {
   });
 
   const untraced = h("p.hint");
-  const drawUntraced = onChange((statuses) => fill(untraced, withoutMemory(statuses)));
-  const countUntraced = async () => {
-    if (!who.user) drawUntraced((await get("/analytics", { ...who, days: 1, timezone: TIMEZONE })).statuses);
-  };
+  const countUntraced = () => who.user || usage(who, 1).then(({ statuses }) => fill(untraced, withoutMemory(statuses)));
   await Promise.all([list.load(), countUntraced()]);
   while (opened && list.more && list.rows.length < MOST_RESTORED && !list.rows.some(({ id }) => id === opened)) {
     await list.loadMore();
@@ -99,6 +96,6 @@ export async function requests(who, { q = "", status = "all", opened }) {
 }
 
 function withoutMemory({ "no-user": unnamed, off }) {
-  const kinds = [unnamed && `${count(unnamed, "request")} with no user`, off && `${count(off, "request")} with memory off`];
-  return (unnamed || off) && `Counted today, and not listed: ${kinds.filter(Boolean).join(", ")}.`;
+  const kinds = [unnamed && `${number(unnamed)} with no user`, off && `${number(off)} with memory off`].filter(Boolean);
+  return kinds.length > 0 && `Counted today, and not listed: ${kinds.join(", ")}.`;
 }

@@ -24,7 +24,7 @@ const part = (name, text, picture) =>
 
 function verdict({ kept, shown, carried, reason }) {
   const state = shown ? "shown" : kept ? "kept" : "dropped";
-  if (carried) return [badge(state), h("span", "carried over from an earlier turn")];
+  if (carried) return [badge(state), h("span", "carried over")];
   return [badge(state), h("span", reason, kept && !shown && ", but not shown")];
 }
 
