@@ -8,7 +8,7 @@ from gateway.domain.caller import DEFAULT_APP, MAX_ID_LENGTH, Owner
 from gateway.domain.errors import RequestError
 from gateway.language.text import folded
 from gateway.memory.merging import merge
-from gateway.storage import users
+from gateway.storage import pauses, users
 from gateway.transfer.exporting import timestamp
 
 _SCANNED = 5000
@@ -37,7 +37,8 @@ async def list_users(call: Call) -> Json:
 
 async def describe_user(call: Call) -> Json:
     [user] = await _shown(call, [call.owner.user])
-    return user | {"app": call.app, "exists": await users.exists(call.database, call.owner)}
+    exists, paused = await users.exists(call.database, call.owner), await pauses.is_paused(call.database, call.owner)
+    return user | {"app": call.app, "exists": exists, "paused": paused}
 
 
 async def erase_user(call: Call) -> Json:

@@ -1,26 +1,42 @@
-// Standing instructions, and orders that wait for a turn, a time or a condition.
+// Standing instructions, a user's or the whole app's, and orders that wait for a turn, a time or a condition.
 
 import { call, item } from "./api.js";
-import { clip, h, when, words } from "./dom.js";
-import { ask, badge, button, card, changes, empty, field, heading, paged, said, table, toast } from "./widgets.js";
+import { h, href, when, words } from "./dom.js";
+import { author, control, conversationLink, erased, limits, note, userOfApp } from "./items.js";
+import {
+  ask,
+  badge,
+  button,
+  card,
+  changes,
+  empty,
+  field,
+  heading,
+  listing,
+  paged,
+  said,
+  table,
+  toast,
+} from "./widgets.js";
 
 export async function instructions(who) {
-  const [standing, waiting] = [instructionList(who), orderList(who)];
-  await Promise.all([standing.load(), waiting.load()]);
+  const whose = who.user ? who : { app: who.app, all_users: true };
+  const [standing, waiting] = [instructionList(whose), who.user && orderList(who)];
+  await Promise.all([standing.load(), waiting?.load()]);
   const add = async () => {
-    const submit = (values) => call("POST", "/instructions", who, typed(values));
+    const submit = (values) => call("POST", "/instructions", whose, typed(values));
     if (!(await ask("Add an instruction", fields({ priority: 5 }), "Add", submit))) return;
     toast("Instruction added.");
-    await standing.load();
+    await standing.reload();
   };
+  const forAll = h("a", { href: href("instructions", { app: who.app }) }, "Those for all users");
+  const [title, lead] = who.user
+    ? ["Instructions", [userOfApp(who), ". ", forAll, " hold too."]]
+    : ["Instructions for all users", ["every user", who.app && [" of the app ", h("strong", said(who.app))], "."]];
   return [
-    heading(
-      "Instructions",
-      ["What the model is told to do for ", said(who.user), "."],
-      button("Add instruction", add, "primary"),
-    ),
-    card("Standing instructions", standing.box),
-    card("Orders", waiting.box),
+    heading(title, ["What the model is told to do for ", lead], button("Add instruction", add, "primary")),
+    standing.box,
+    waiting && card("Orders", waiting.box),
   ];
 }
 
@@ -29,36 +45,85 @@ const fields = ({ text, priority }) => [
   field("Priority, highest first", h("input", { name: "priority", type: "number", value: priority, required: true })),
 ];
 const typed = ({ text, priority }) => ({ text, priority: Number(priority) });
-const control = (verb, { text }, work) => button(verb, work, "quiet", { "aria-label": `${verb}: ${clip(text)}` });
+const awaitsReview = (one) => one.offered && one.status === "active";
+
+function described(who, one) {
+  const [place, within] = [one.given_in, limits(who, one)];
+  const source = place && conversationLink(who, place.conversation, place.message, "Where it was said");
+  return [said(one.text), note(within.length ? within : "In every conversation", source)];
+}
+
+function stateOf({ status, offered, enabled }) {
+  if (status === "deleted" && offered) return "dismissed";
+  return status === "active" && !enabled ? "paused" : status;
+}
 
 function instructionList(who) {
-  const row = (one) => {
-    const patch = async (values) => Object.assign(one, await call("PATCH", item("instructions", one.id), who, values));
-    const set = (values) => () => patch(values).then(list.draw);
-    const save = (values) => patch(changes(one, typed(values)));
+  const patch = async (one, values) =>
+    Object.assign(one, await call("PATCH", item("instructions", one.id), who, values));
+  const setter = (verb, one, values) => control(verb, one.text, () => patch(one, values).then(list.draw));
+  const controls = (one) => {
+    const save = (values) => patch(one, changes(one, typed(values)));
+    const erase = async () => {
+      const submit = () => call("DELETE", item("instructions", one.id), { ...who, erase: true });
+      if (await erased("instruction", one.text, "The turn that gave it loses its text too.", submit))
+        await list.reload();
+    };
+    if (one.status === "active") {
+      return [
+        control("Edit", one.text, () => ask("Edit instruction", fields(one), "Save", save).then(list.draw)),
+        setter(one.enabled ? "Pause" : "Resume", one, { enabled: !one.enabled }),
+        setter("Delete", one, { status: "deleted" }),
+      ];
+    }
+    // A superseded one would hold beside what replaced it.
     return [
-      said(one.text),
-      badge(one.category),
-      badge(one.status === "active" && !one.enabled ? "paused" : one.status),
-      one.priority,
-      [
-        control("Edit", one, () => ask("Edit instruction", fields(one), "Save", save).then(list.draw)),
-        control(one.enabled ? "Pause" : "Resume", one, set({ enabled: !one.enabled })),
-        one.status === "deleted"
-          ? control("Restore", one, set({ status: "active" }))
-          : control("Delete", one, set({ status: "deleted" })),
-      ],
+      control("Erase", one.text, erase),
+      one.status === "deleted" && setter("Restore", one, { status: "active" }),
     ];
   };
-  const columns = { Instruction: "wide", Category: "tight", Status: "tight", Priority: "figure", Actions: "actions" };
-  const list = paged(
-    "/instructions",
-    () => ({ ...who, status: "all" }),
-    (rows) =>
-      rows.length
-        ? table(columns, rows.map(row))
-        : empty("No instructions", "Add one, or the user can give one in chat: “From now on, answer in French.”"),
-  );
+  const review = (rows) => [
+    h(
+      "p.toolbar.hint",
+      "Found in another product's chats, where many were meant for one reply. They are off until accepted.",
+    ),
+    table(
+      { Instruction: "wide", Actions: "actions" },
+      rows.map((one) => [
+        described(who, one),
+        [setter("Accept", one, { enabled: true }), setter("Dismiss", one, { status: "deleted" })],
+      ]),
+    ),
+  ];
+  const standing = (rows) =>
+    table(
+      {
+        Instruction: "wide",
+        Category: "tight",
+        Status: "tight",
+        Author: "tight",
+        Priority: "figure",
+        Actions: "actions",
+      },
+      rows.map((one) => [
+        described(who, one),
+        badge(one.category),
+        badge(stateOf(one)),
+        author(one),
+        one.priority,
+        controls(one),
+      ]),
+    );
+  const advice = who.user ? "Add one, or the user can give one in chat: “From now on, answer in French.”" : "Add one.";
+  const draw = (rows) => {
+    const [offered, rest] = [rows.filter(awaitsReview), rows.filter((one) => !awaitsReview(one))];
+    return h(
+      "div.stack",
+      offered.length > 0 && card("To review", review(offered)),
+      card("Standing instructions", rest.length ? standing(rest) : empty("No instructions", advice)),
+    );
+  };
+  const list = paged("/instructions", () => ({ ...who, status: "all" }), draw, 1000);
   return list;
 }
 
@@ -66,24 +131,18 @@ function orderList(who) {
   const row = (one) => {
     const submit = () => call("DELETE", item("orders", one.id), who);
     const cancel = async () => {
-      if (await ask("Withdraw this order?", h("p", said(one.text)), "Withdraw", submit, "danger")) await list.load();
+      if (await ask("Withdraw this order?", h("p", said(one.text)), "Withdraw", submit, "danger")) await list.reload();
     };
     return [
-      said(one.text),
+      described(who, one),
       words(one.kind),
       badge(one.status),
       one.due_turn ? `turn ${one.due_turn}` : when(one.due_at),
-      one.status === "waiting" && control("Withdraw", one, cancel),
+      one.status === "waiting" && control("Withdraw", one.text, cancel),
     ];
   };
   const columns = { Order: "wide", Kind: "tight", Status: "tight", Due: "figure", Actions: "actions" };
-  const list = paged(
-    "/orders",
-    () => ({ ...who, status: "all" }),
-    (rows) =>
-      rows.length
-        ? table(columns, rows.map(row))
-        : empty("No orders", "The user gives them in chat: “In 5 turns, remind me to save.”"),
-  );
+  const nothing = () => empty("No orders", "The user gives them in chat: “In 5 turns, remind me to save.”");
+  const list = listing("/orders", () => ({ ...who, status: "all" }), columns, row, nothing);
   return list;
 }

@@ -5,11 +5,14 @@ import { conversation, conversations } from "./conversations.js";
 import { fill, h, href, icon } from "./dom.js";
 import { drawHealth } from "./health.js";
 import { instructions } from "./instructions.js";
+import { userId } from "./items.js";
 import { memories, memory } from "./memories.js";
 import { moving } from "./moving.js";
 import { overview } from "./overview.js";
+import { people, projects } from "./people.js";
 import { playground } from "./playground.js";
 import { request, requests } from "./requests.js";
+import { undoing } from "./undoing.js";
 import { data, users } from "./users.js";
 import { button, empty, heading, latest } from "./widgets.js";
 
@@ -24,6 +27,9 @@ const PAGES = new Map(
     instructions,
     conversations,
     conversation,
+    people,
+    projects,
+    changes: undoing,
     playground,
     data,
     import: moving,
@@ -34,12 +40,16 @@ const FOR_ALL = [
   ["overview", "Overview", "chart"],
   ["users", "Users", "users"],
   ["requests", "All requests", "pulse"],
+  ["instructions", "For all users", "list"],
   ["import", "Import", "upload"],
 ];
 const FOR_ONE = [
   ["memories", "Memories", "note"],
   ["instructions", "Instructions", "list"],
   ["conversations", "Conversations", "chat"],
+  ["people", "People and things", "person"],
+  ["projects", "Projects", "folder"],
+  ["changes", "Changes", "undo"],
   ["requests", "Requests", "pulse"],
   ["playground", "Playground", "sliders"],
   ["overview", "Usage", "chart"],
@@ -55,13 +65,18 @@ let apps = [];
 function address() {
   const [, page, query] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
   const { user, app, ...rest } = Object.fromEntries(new URLSearchParams(query));
-  return { page: PAGES.has(page) ? page : "overview", who: { user, app: app ?? (apps[0] === "default" && apps.length === 1 ? undefined : apps[0]) }, rest };
+  // Where there is only the keyless app, no page names it.
+  const first = apps.length === 1 && apps[0] === "default" ? undefined : apps[0];
+  return { page: PAGES.has(page) ? page : "overview", who: { user: user || undefined, app: app || first }, rest };
 }
 
 function appPicker(current) {
-  const options = apps.map((app) => h("option", { value: app, selected: app === current }, app));
+  // With the address's app even if the gateway has none of that name, or the picker would show another.
+  const options = [...new Set([...apps, current])].map((app) =>
+    h("option", { value: app, selected: app === current }, app),
+  );
   const onchange = (event) => (location.hash = href("overview", { app: event.target.value }));
-  return current && h("label.field.app", "App", h("select", { onchange }, options));
+  return current && h("label.field.app", "App", h("select.verbatim", { onchange }, options));
 }
 
 function drawMenu({ page, who }) {
@@ -76,10 +91,13 @@ function drawMenu({ page, who }) {
     byId("nav"),
     appPicker(who.app),
     links(FOR_ALL, { app: who.app }),
-    h("p.group", "User", chosen && h("strong", { title: chosen.user }, chosen.user)),
+    h("p.group", "User", chosen && h("strong", { title: chosen.user }, userId(chosen.user))),
     chosen ? links(FOR_ONE, chosen) : h("p.hint", "Open a user to see their memories and tune the ranking."),
   );
 }
+
+const unfoldMenu = (open) => byId("menu").setAttribute("aria-expanded", open);
+const isUnfolded = () => byId("menu").getAttribute("aria-expanded") === "true";
 
 async function load() {
   const { page, who, rest } = address();
@@ -108,7 +126,10 @@ async function show() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   if (!signedIn) return byId("key").focus();
   byId("view").setAttribute("aria-busy", "true");
-  if (!apps.length) apps = (await get("/apps").catch(() => null))?.data.map((app) => app.id) ?? [];
+  unfoldMenu(false);
+  if (!apps.includes(address().who.app ?? "default")) {
+    apps = (await get("/apps").catch(() => null))?.data.map((app) => app.id) ?? apps;
+  }
   if (!key.get()) return;
   drawMenu(address());
   drawHealth();
@@ -143,6 +164,12 @@ byId("sign-in").addEventListener("submit", async (event) => {
   }
 });
 byId("sign-out").addEventListener("click", () => signOut(""));
+byId("menu").addEventListener("click", () => unfoldMenu(!isUnfolded()));
+addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || !isUnfolded()) return;
+  unfoldMenu(false);
+  byId("menu").focus();
+});
 byId("skip").addEventListener("click", () => byId("view").querySelector("h1")?.focus());
 // A link to the page that is open changes no address, and should still refresh it.
 byId("nav").addEventListener("click", (event) => event.target.closest("a")?.hash === location.hash && show());

@@ -1,41 +1,93 @@
-// Who the gateway knows, and exporting or erasing one of them.
+// Who the gateway knows; and for one of them, their own page, their export and their erasure.
 
-import { call, send } from "./api.js";
-import { h, href, number, when } from "./dom.js";
+import { call, get, send } from "./api.js";
+import { count, fill, h, href, number, when } from "./dom.js";
+import { userId, userOfApp } from "./items.js";
 import { firstRequest } from "./setup.js";
-import { ask, button, card, field, heading, paged, said, table, toast } from "./widgets.js";
+import {
+  action,
+  afterTyping,
+  ask,
+  badge,
+  button,
+  card,
+  code,
+  copyButton,
+  empty,
+  field,
+  heading,
+  listing,
+  toast,
+} from "./widgets.js";
 
-export async function users({ app }) {
-  const columns = { User: "wide", Memories: "figure", Conversations: "figure", "Last seen": "figure" };
+const LINK_SECONDS = 900;
+
+export async function users({ app }, { q = "" }) {
+  const pageOf = (user) => href("memories", { user, app });
   const row = (user) => [
-    h("a", { href: href("memories", { user: user.id, app }) }, said(user.id)),
+    h("a", { href: pageOf(user.id) }, userId(user.id)),
     number(user.memories),
     number(user.conversations),
     when(user.last_seen),
   ];
-  const list = paged(
-    "/users",
-    () => ({ app }),
-    (rows) => (rows.length ? table(columns, rows.map(row)) : firstRequest("No users yet")),
-  );
+  const filter = () => {
+    if (search.isConnected) history.replaceState(null, "", href("users", { app, q: search.value }));
+    return list.load();
+  };
+  const label = "Search by user id";
+  const attributes = { type: "search", value: q, maxlength: 256, placeholder: label, "aria-label": label };
+  const search = h("input.grow", { ...attributes, oninput: afterTyping(filter) });
+  const nothing = () =>
+    search.value.trim()
+      ? empty(
+          "No such user",
+          h("a", { href: pageOf(search.value.trim()) }, "Open this id all the same"),
+          ", to add to it.",
+        )
+      : firstRequest("No users yet");
+  const columns = { User: "wide", Memories: "figure", Conversations: "figure", "Last seen": "figure" };
+  const list = listing("/users", () => ({ app, q: search.value }), columns, row, nothing);
   await list.load();
 
-  const onsubmit = (event) => {
-    event.preventDefault();
-    location.hash = href("memories", { user: id.value, app });
-  };
-  const id = h("input", { "aria-label": "User id", placeholder: "User id", required: true, maxlength: 256 });
+  // Enter opens the user, unless several match and none exactly.
+  const onsubmit = action(async () => {
+    const typed = search.value;
+    const ids = (await get("/users", { app, q: typed })).data.map((user) => user.id);
+    const id = [typed, typed.trim()].find((one) => ids.includes(one)) ?? (ids.length < 2 && (ids[0] ?? typed.trim()));
+    if (id) location.hash = pageOf(id);
+  });
   return [
-    heading("Users", "Everyone the gateway holds something on.", h("form.row", { onsubmit }, id, h("button", "Open"))),
-    h("div.card", list.box),
+    heading("Users", "Everyone the gateway holds something on."),
+    h("div.card", h("form.toolbar", { onsubmit, role: "search" }, search), list.box),
   ];
 }
 
-export function data(who) {
+export async function data(who) {
   if (!who.user) throw new Error("Open a user first.");
-  const offer = (text, control) => h("div.pad.offer", h("p", text), control);
+  const about = await get("/users/about", who);
+  const top = heading("Export and erase", ["All that the gateway holds on ", userOfApp(who), "."]);
+  if (!about.exists) {
+    const search = h("a", { href: href("users", { app: who.app, q: who.user.trim() }) }, "Look for a similar id");
+    return [
+      top,
+      h("div.card", empty("No such user", "Nothing is held under this id. Case and spaces count. ", search, ".")),
+    ];
+  }
+  const held = `${count(about.memories, "current memory", "current memories")} and ${count(about.conversations, "conversation")}`;
+  const link = h("div");
   return [
-    heading("Export and erase", ["All that the gateway holds on ", said(who.user), "."]),
+    top,
+    card(
+      "The user's own page",
+      [
+        offer(
+          "Whoever has the link can see, correct, pause, export and erase this user's memory, for 15 minutes.",
+          button("Make a link", () => makeLink(who, link)),
+        ),
+        link,
+      ],
+      about.paused ? badge("Memory paused by the user", "warn") : badge("Memory is on", "good"),
+    ),
     card(
       "Export",
       offer(
@@ -47,27 +99,40 @@ export function data(who) {
       "Erase",
       offer(
         "Removes all of that, and this user's traces, from the database and the index. It cannot be undone.",
-        button("Erase this user…", () => erase(who), "danger"),
+        button("Erase this user…", () => erase(who, held), "danger"),
       ),
     ),
   ];
 }
 
+const offer = (text, control) => h("div.pad.offer", h("p", text), control);
+
+async function makeLink(who, box) {
+  const { url, expires_at } = await call("POST", "/links", who, { seconds: LINK_SECONDS });
+  const shown = code(url, "Link");
+  const until = h("span.hint", `Works until ${new Date(expires_at).toLocaleTimeString([], { timeStyle: "short" })}.`);
+  const open = h("a", { href: url, target: "_blank", rel: "noreferrer" }, "Open");
+  fill(box, h("div.made", shown, h("div.row", until, copyButton(shown), open)));
+}
+
 async function download(who) {
-  const url = URL.createObjectURL(await (await send("GET", "/export", who)).blob());
-  h("a", { href: url, download: `memory-${who.user.replace(/[^\p{L}\p{N}@._-]/gu, "_")}.jsonl` }).click();
+  const file = await (await send("GET", "/export", who)).blob();
+  if (!file.size) throw new Error("Nothing to export: this user has no conversation, memory or instruction.");
+  const url = URL.createObjectURL(file);
+  const name = ["memory", who.app, who.user].filter(Boolean).join("-");
+  h("a", { href: url, download: `${name.replace(/[^\p{L}\p{N}@._-]/gu, "_")}.jsonl` }).click();
   // The browser reads the file after the click has returned.
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-async function erase(who) {
+async function erase(who, held) {
   const body = [
-    h("p", "Everything held on ", h("strong", said(who.user)), " goes for good."),
+    h("p", "Everything held on ", userOfApp(who), ` goes for good, with ${held}.`),
     field("Type the user's id to confirm", h("input", { name: "id", required: true, autocomplete: "off" })),
   ];
-  const submit = ({ id }) => {
+  const submit = async ({ id }) => {
     if (id.trim() !== who.user.trim()) throw new Error("That is not this user's id.");
-    return call("DELETE", "/users", who);
+    if (!(await call("DELETE", "/users", who)).existed) throw new Error("No such user: there was nothing to erase.");
   };
   if (!(await ask("Erase this user?", body, "Erase for good", submit, "danger"))) return;
   dispatchEvent(new Event("user-erased"));

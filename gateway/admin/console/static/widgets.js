@@ -15,7 +15,7 @@ const TONES = {
   expired: "warn",
 };
 
-export const badge = (text) => text && h(`span.badge.${TONES[text] ?? "plain"}`, words(text));
+export const badge = (text, tone = TONES[text] ?? "plain") => text && h(`span.badge.${tone}`, words(text));
 export const said = (text) => h("span.said", { dir: "auto" }, text);
 export const empty = (title, ...advice) => h("div.empty", h("strong", title), h("p", advice));
 export const field = (label, control) => h("label.field", label, control);
@@ -63,8 +63,18 @@ export function action(work) {
   };
 }
 
-export const button = (label, work, kind = "plain", attributes = {}) =>
-  h(`button.${kind}`, { type: "button", onclick: action(work), ...attributes }, label);
+// A double click or a held key is one press: by its second half, Delete may have become Restore.
+const ONE_PRESS = {
+  onclick: (event) => event.detail > 1 && event.preventDefault(),
+  onkeydown: (event) => event.repeat && event.key === "Enter" && event.preventDefault(),
+};
+
+export function button(label, work, kind = "plain", attributes = {}) {
+  const element = h(`button.${kind}`, { type: "button", ...ONE_PRESS, ...attributes }, label);
+  const press = action(work);
+  element.addEventListener("click", (event) => event.defaultPrevented || press(event));
+  return element;
+}
 
 /** Runs `load` and passes on its result, unless a later run has started: answers can overtake each other. */
 export function latest(load, show) {
@@ -85,24 +95,26 @@ export function afterTyping(work) {
   };
 }
 
-/** `columns` maps each title to the class of its cells. */
+/** `columns` maps each title to the class of its cells. On a phone each cell shows its own title. */
 export function table(columns, rows) {
-  const kinds = Object.values(columns);
-  const head = Object.keys(columns).map((title, at) => h(`th.${kinds[at]}`, { scope: "col" }, h("span", title)));
+  const [titles, kinds] = [Object.keys(columns), Object.values(columns)];
+  const head = titles.map((title, at) => h(`th.${kinds[at]}`, { scope: "col" }, h("span", title)));
   const body = rows.map((cells) =>
     h(
       "tr",
-      cells.map((cell, at) => h(`td.${kinds[at]}`, [cell])),
+      cells.map((cell, at) => h(`td.${kinds[at]}`, { "data-title": titles[at] }, [cell])),
     ),
   );
   return h("div.scroll", h("table", h("thead", h("tr", head)), h("tbody", body)));
 }
 
-/** Redraws `box`, and keeps the keyboard's place if that was inside it. */
+/** Redraws `box`, and keeps what was unfolded, and the keyboard's place if that was inside it. */
 export function redraw(box, ...children) {
   const controls = () => [...box.querySelectorAll("a, button")];
   const place = controls().indexOf(document.activeElement);
+  const unfolded = [...box.querySelectorAll("details[data-key][open]")].map((one) => one.dataset.key);
   fill(box, children);
+  for (const one of box.querySelectorAll("details[data-key]")) one.open ||= unfolded.includes(one.dataset.key);
   if (place >= 0) (controls()[place] ?? controls().at(-1) ?? document.querySelector("#view h1"))?.focus();
 }
 
@@ -118,13 +130,26 @@ export function paged(path, query, draw, limit = 50) {
   };
   list.draw = () => redraw(list.box, draw(list.rows), list.more && h("div.more", button("Show more", list.loadMore)));
   list.load = latest(page, (first) => accept(first.data, first.has_more));
+  // As far as was shown, so that the page keeps its place.
+  list.reload = async () => {
+    let [rows, more] = [[], true];
+    while (more && rows.length < Math.max(list.rows.length, 1)) {
+      const next = await page(rows.at(-1)?.id);
+      [rows, more] = [[...rows, ...next.data], next.has_more];
+    }
+    accept(rows, more);
+  };
   return list;
 }
+
+/** A paged table. `row` gives an item's cells, and `nothing` what to show in place of an empty table. */
+export const listing = (path, query, columns, row, nothing) =>
+  paged(path, query, (rows) => (rows.length ? table(columns, rows.map(row)) : nothing()));
 
 /** A modal form. It stays open, with the reason, if `submit` fails. Resolves once it has closed. */
 export function ask(title, body, verb, submit, kind = "primary") {
   const fault = h("p.error", { role: "alert" });
-  const confirm = h(`button.${kind}`, verb);
+  const confirm = h(`button.${kind}`, ONE_PRESS, verb);
   const onsubmit = action(async () => {
     try {
       await submit(Object.fromEntries(new FormData(form)));
