@@ -179,6 +179,7 @@ def test_offered_instructions_are_reviewed_apart_and_each_item_leads_to_its_sour
 
 
 def test_a_conversation_shows_its_branches_apart_and_names_its_tools(console, user):
+    user.say("Hi")
     user.say("Name a colour.", reply="Ochre.")
     user.say("Name a colour.", reply="Teal.", again=True)
     user.say("Will it rain?", reply="Yes.", tool=(tool_call("get_weather", city="Porto"), "Showers"))
@@ -228,7 +229,7 @@ def test_a_conversation_opens_whatever_its_id(console, user):
         page.go_back()
 
 
-@pytest.mark.parametrize("width", [390, 900])
+@pytest.mark.parametrize("width", [390, 1200])
 def test_no_page_scrolls_sideways(console, gateway, width):
     long = "Llanfair" * 12
     user = gateway.user(gateway.user().id + long)

@@ -95,7 +95,7 @@ export function afterTyping(work) {
   };
 }
 
-/** `columns` maps each title to the class of its cells. On a phone each cell shows its own title. */
+/** `columns` maps each title to the class of its cells. In a narrow window each cell shows its own title. */
 export function table(columns, rows) {
   const [titles, kinds] = [Object.keys(columns), Object.values(columns)];
   const head = titles.map((title, at) => h(`th.${kinds[at]}`, { scope: "col" }, h("span", title)));
