@@ -67,6 +67,9 @@ async def hide(
         await links.add(tx, owner, reason, message.id, "hides")
         if turn := await messages.of_its_turn(tx, owner, message):
             await set_hidden(tx, owner, turn, True)
+            # Apps show titles, and a user who had something forgotten must not meet it there.
+            if isinstance(reason, Removal):
+                await drop_notes(tx, owner, turn)
 
 
 async def show_again(tx: Session, owner: Owner, reason: str, kind: LinkKind) -> None:

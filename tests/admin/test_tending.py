@@ -115,6 +115,14 @@ def test_an_order_outlives_a_memory_that_its_message_states_or_mentions(user, er
     assert "Kestrel" in user.say("Go on.").section("ACTIVE STANDING ORDERS")
 
 
+def test_what_is_forgotten_from_chat_leaves_no_title(user):
+    for text in ("Hi", "My locker is number 214."):
+        user.say(text)
+    assert "214" in listed(user, "/conversations")[0]["title"]
+    user.say("Forget my locker number.", "b")
+    assert "214" not in str(listed(user, "/conversations"))
+
+
 def test_restoring_a_superseded_memory_makes_the_current_one_step_back(user):
     for chat, text in enumerate(("I live in Tartu.", "I've moved to Porto.", "I've moved to Leeds.")):
         user.say(text, str(chat))

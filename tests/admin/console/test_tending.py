@@ -69,7 +69,7 @@ def test_the_app_is_named_wherever_it_matters_and_its_instructions_have_a_page(b
         expect(page.get_by_role("dialog")).to_contain_text("ana of the app clinic goes for good, with 1 current memory")
         page.keyboard.press("Escape")
 
-        link(page, "For all users").click()
+        link(page, "App instructions").click()
         button(page, "Add instruction").click()
         page.get_by_label("Text").fill("Give no diagnosis.")
         confirm(page, "Add")
@@ -102,7 +102,7 @@ def test_an_edit_is_undone_and_any_earlier_wording_brought_back(console, user):
     user.load([memory("I keep bees.", wordings=["I keep wasps."], author="agent")])
     page = console.open("memories", user)
     expect(page.get_by_role("cell", name="An agent")).to_be_visible()
-    button(page, "Edit").click()
+    button(page, "Edit: I keep").first.click()
     page.get_by_label("Text").fill("asdf")
     confirm(page, "Save")
     expect(listed(page)).to_have_text(["asdf"])

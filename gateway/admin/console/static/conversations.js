@@ -147,15 +147,15 @@ function bubble(message, marked, controls) {
     { tabindex: marked && -1, "data-start": marked, "aria-current": marked && "true" },
     h(
       "p.row.hint",
-      h("strong", message.role === "tool" ? ["Result of ", message.name || "the tool"] : message.name || message.role),
+      h("strong", message.role === "tool" ? "tool result" : message.name || message.role),
       h("span", `turn ${message.turn}`),
       when(message.created_at),
       marked && badge("source", "accent"),
       sensitivity(message),
       message.hidden && !isErased(message) && badge("hidden from recall"),
-      controls,
     ),
     message.content ? said(message.content) : !calls.length && h("span.hint", isErased(message) ? "Erased" : "No text"),
     calls,
+    h("p.row.end", controls),
   );
 }

@@ -18,7 +18,8 @@ function build(element, classes, children) {
     // The page's policy forbids the style attribute, but not the style object.
     else if (name === "style") Object.assign(element.style, value);
     // An option with no value would stand for its label.
-    else if (present(value) || (name === "value" && value === "")) element.setAttribute(name, value === true ? "" : value);
+    else if (present(value) || (name === "value" && value === ""))
+      element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
 }

@@ -114,7 +114,7 @@ function instructionList(who) {
         controls(one),
       ]),
     );
-  const advice = who.user ? "Add one, or the user can give one in chat: “From now on, answer in French.”" : "Add one.";
+  const advice = who.user ? "Add one, or the user can give one in chat: “Always keep it short.”" : "Add one.";
   const draw = (rows) => {
     const [offered, rest] = [rows.filter(awaitsReview), rows.filter((one) => !awaitsReview(one))];
     return h(

@@ -40,7 +40,7 @@ const FOR_ALL = [
   ["overview", "Overview", "chart"],
   ["users", "Users", "users"],
   ["requests", "All requests", "pulse"],
-  ["instructions", "For all users", "list"],
+  ["instructions", "App instructions", "list"],
   ["import", "Import", "upload"],
 ];
 const FOR_ONE = [

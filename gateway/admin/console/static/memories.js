@@ -232,7 +232,7 @@ function controls(who, one, changed, kind) {
   const remove = () => set({ status: "deleted" }, "Memory deleted. You can restore it.");
   return [
     control("Edit", one.text, edit, kind),
-    one.wordings.length > 0 && control("Undo", one.text, undo, kind),
+    one.wordings.length > 0 && control("Undo edit", one.text, undo, kind),
     one.status !== "active" && control("Restore", one.text, restore, kind),
     one.status !== "deleted" && control("Delete", one.text, remove, kind),
   ];
