@@ -3,7 +3,7 @@
 import { call, get, item } from "./api.js";
 import { clip, count, h, href } from "./dom.js";
 import { onChange, thisPage } from "./polling.js";
-import { button, card, redraw, said, table, toast } from "./widgets.js";
+import { badge, button, card, redraw, said, table, toast } from "./widgets.js";
 
 const TONES = { error: "bad", warning: "warn" };
 const WORK = { mine: "Mining", review: "Mining model's review", embed: "Indexing" };
@@ -41,7 +41,7 @@ const drawBadge = onChange(({ level, text, app }) =>
     document.getElementById("jobs"),
     level
       ? h(`a.badge.${TONES[level]}`, { href: href("overview", { app }) }, text)
-      : h(text === "Up to date" ? "span.badge.good" : "span.badge.accent", text),
+      : badge(text, text === "Up to date" ? "good" : "accent"),
   ),
 );
 
@@ -67,6 +67,7 @@ function notice({ kind, level, title, cause, app, since, at }) {
   );
 }
 
+export const jobState = ({ status }) => badge(status, status === "failed" ? "bad" : "warn");
 export const retryJob = (job) => call("POST", `${item("jobs", job.id)}/retry`);
 
 function failedJobs({ data, has_more: hasMore }) {
@@ -84,7 +85,7 @@ function failedJobs({ data, has_more: hasMore }) {
     said(job.error),
     WORK[job.kind] ?? job.kind,
     h("a", { href: href("requests", { app: job.app, user: job.user }) }, clip(job.user, 24)),
-    h(job.status === "failed" ? "span.badge.bad" : "span.badge.warn", job.status),
+    jobState(job),
     button("Retry", retrying(() => retryJob(job)), "quiet", { "aria-label": `Retry job ${job.id}` }),
   ];
   return card(

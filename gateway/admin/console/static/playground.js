@@ -4,7 +4,7 @@ import { call, get } from "./api.js";
 import { fill, h, href } from "./dom.js";
 import { keepingFolds, thisPage } from "./polling.js";
 import { memoriesWeighed, rankedQuotes, shownFirst } from "./scores.js";
-import { button, card, code, copyButton, empty, field, heading, said, select } from "./widgets.js";
+import { badge, button, card, code, copyButton, empty, field, heading, said, select } from "./widgets.js";
 
 const MODES = ["as_configured", "prompt_injection", "semantic", "session_recovery", "agent"];
 const MEANINGS = {
@@ -161,8 +161,8 @@ const shownIn = (trace) => trace.memories.filter((one) => one.shown).map(({ id }
 /** From one place among the shown to another; -1 is none. */
 function moved(from, to) {
   if (from === to) return null;
-  if (from < 0 || to < 0) return h(to < 0 ? "span.badge.bad" : "span.badge.good", to < 0 ? "out" : "new");
-  return to < from ? h("span.badge.good", `up ${from - to}`) : h("span.badge.bad", `down ${to - from}`);
+  if (from < 0 || to < 0) return to < 0 ? badge("out", "bad") : badge("new", "good");
+  return to < from ? badge(`up ${from - to}`, "good") : badge(`down ${to - from}`, "bad");
 }
 
 function slider(name, max, onMove) {

@@ -7,7 +7,7 @@ import { thisPage } from "./polling.js";
 import { firstRequest } from "./setup.js";
 import { thumbs } from "./thumbs.js";
 import { asked, lastList, outcome } from "./trace.js";
-import { afterTyping, button, empty, heading, paged, said, select, table } from "./widgets.js";
+import { afterTyping, button, empty, heading, listing, said, select } from "./widgets.js";
 
 export { request } from "./trace.js";
 
@@ -55,12 +55,11 @@ export async function requests(who, { q = "", status = "all", opened }) {
       thumbs(whose, one.id, one),
     ];
   };
-  const list = paged("/requests", query, (rows) => {
-    if (rows.length) return table(COLUMNS, rows.map(row));
-    return query().q || query().status
+  const list = listing("/requests", query, COLUMNS, row, () =>
+    query().q || query().status
       ? empty("No request matches", "Words are looked for in the messages that were stored.")
-      : firstRequest("No requests yet");
-  });
+      : firstRequest("No requests yet"),
+  );
 
   const untraced = h("p.hint");
   const countUntraced = () => who.user || usage(who, 1).then(({ statuses }) => fill(untraced, withoutMemory(statuses)));

@@ -2,7 +2,7 @@
 
 import { get, item } from "./api.js";
 import { clip, count, h, href, ms, when, words } from "./dom.js";
-import { retryJob } from "./health.js";
+import { jobState, retryJob } from "./health.js";
 import { onChange, thisPage } from "./polling.js";
 import { bar, memoriesWeighed, rankedQuotes, shownFirst } from "./scores.js";
 import { thumbs } from "./thumbs.js";
@@ -23,8 +23,7 @@ export const hasFailed = (one) => one.provider_status >= 400;
 export const asked = (one) => one.query || (hasFailed(one) ? "Not stored: the provider failed" : "Message not stored");
 
 /** What memory did is no success if the provider then failed. */
-export const outcome = (one) =>
-  hasFailed(one) ? h("span.badge.bad", `provider ${one.provider_status}`) : badge(one.status);
+export const outcome = (one) => (hasFailed(one) ? badge(`provider ${one.provider_status}`, "bad") : badge(one.status));
 
 export async function request(named, { id }) {
   const page = thisPage();
@@ -83,7 +82,7 @@ function circumstances(who, { identified, conversation, ...trace }) {
     API: APIS[trace.api],
     Model: trace.model,
     Memory: badge(trace.status),
-    Provider: trace.provider_status && h(`span.badge.${hasFailed(trace) ? "bad" : "good"}`, trace.provider_status),
+    Provider: badge(trace.provider_status, hasFailed(trace) ? "bad" : "good"),
     When: when(trace.created_at),
   });
 }
@@ -140,9 +139,7 @@ function mined(found, jobs, refresh) {
   const troubled = jobs.filter((job) => job.status !== "waiting");
   if (troubled.length) {
     const retry = () => Promise.all(troubled.map(retryJob)).finally(refresh);
-    const [{ status, error }] = troubled;
-    const state = status === "failed" ? h("span.badge.bad", status) : h("span.badge.warn", status);
-    lines.push(h("li", state, " ", said(error), " ", button("Retry", retry, "quiet")));
+    lines.push(h("li", jobState(troubled[0]), " ", said(troubled[0].error), " ", button("Retry", retry, "quiet")));
   } else if (jobs.length) {
     const what = jobs.every((job) => job.kind === "review") ? "reviewed by the mining model" : "mined";
     lines.push(h("li", badge("waiting"), ` This turn is still to be ${what}.`));
