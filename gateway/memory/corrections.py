@@ -31,7 +31,7 @@ async def reword(tx: Session, owner: Owner, item: Memory | Instruction, text: st
 
 
 async def marks_of(session: Session, owner: Owner, item: Memory | Instruction) -> list[str]:
-    """Earlier releases had one for all of an item's wordings."""
+    """The first is for turns whose wording is not known."""
     return [f"edited {item.id}", *await links.items_starting(session, owner, f"edited {item.id} #")]
 
 

@@ -26,6 +26,10 @@ async def set_status(
     tx: Session, owner: Owner, memory: Memory, status: Status, mentions: Iterable[Message] = ()
 ) -> None:
     """While a memory is deleted, the turns that stated it, drew on it or mention it stay out of recall too."""
+    for turn in await turns_of(tx, owner, memory) if status == "deleted" else ():
+        # An import brings a hidden turn without its reason, such as a correction. Restoring must not show it.
+        if turn[0].hidden and not await links.keep_hidden(tx, owner, [message.id for message in turn]):
+            await links.add(tx, owner, replace(memory, id=f"edited {memory.id}"), turn[0].id, "hides")
     for message in mentions:
         await links.add(tx, owner, memory, message.id, "use")
     await memories.change(

@@ -87,6 +87,16 @@ def test_going_back_to_a_wording_shows_its_turns_and_hides_those_of_the_mistake(
     )
 
 
+def test_a_correction_outlasts_an_export_and_a_delete_that_is_undone(gateway, user):
+    user.say(PARROT)
+    path, copy = path_of(user, "parrot"), gateway.user()
+    user.admin("PATCH", path, {"text": "My parrot is called Kiwi."})
+    copy.load(user.export())
+    for status in ("deleted", "active"):
+        copy.admin("PATCH", path, {"status": status})
+    assert hidden(copy) == [PARROT]
+
+
 def test_the_last_twenty_wordings_are_kept(user):
     user.load([memory("Now.", id="m", wordings=[f"Was {number}." for number in range(20)])])
     wordings = user.admin("PATCH", "/memories/m", {"text": "Next."}).json["wordings"]
