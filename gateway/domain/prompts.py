@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
-_MEMORY_TOOL = re.compile(r"(?:^|[_./-])(?:search_memory|remember|forget)(?:$|_mcp_)")
+_TOOLS = "(search_memory|remember|forget)"
+# Clients join the server's name to a tool's, each in its own way. Codex's model calls tools from a script.
+_IN_A_NAME, _IN_A_SCRIPT = (
+    re.compile(rf"(?:^|[_./-]){_TOOLS}(?:$|_mcp_)"),
+    re.compile(rf"tools\.mcp__\w{{1,64}}__{_TOOLS}\("),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,9 +20,9 @@ class ToolCall:
     arguments: str
 
     @property
-    def is_to_memory(self) -> bool:
-        """To our own MCP server. Clients join the server's name to a tool's, each in its own way."""
-        return bool(_MEMORY_TOOL.search(self.name))
+    def memory_tools(self) -> list[str]:
+        """Those of our own MCP server that it calls."""
+        return _IN_A_NAME.findall(self.name) or _IN_A_SCRIPT.findall(self.arguments[:2000])
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,6 +82,8 @@ _LISTED = [
             idempotent_hint=True,
             open_world_hint=False,
         ),
+        # Or Claude Code hides it behind a search for tools, and the model never thinks of it.
+        _meta={"anthropic/alwaysLoad": True},
     )
     for name, tool in TOOLS.items()
 ]

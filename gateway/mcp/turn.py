@@ -13,10 +13,17 @@ _WITHIN, _LOOKED_AT, _COMPARED = timedelta(minutes=30), 20, 200
 
 
 async def turn_that_called(session: Session, caller: Caller, tool: str, argument: str, now: datetime) -> Message | None:
-    """Its human message. Clients put the server's name before a tool's, each in its own way, or after it."""
-    start = json.dumps(argument[:_COMPARED], ensure_ascii=False)[:-1]
+    """Its human message."""
+    start = _letters(json.dumps(argument[:_COMPARED], ensure_ascii=False))
     for reply in await messages.latest(session, caller.owner, "assistant", _LOOKED_AT):
         is_near = now - reply.created_at < _WITHIN and reply.scope == caller.scope
-        if is_near and any(tool in call.name and start in call.arguments for call in reply.tool_calls):
+        if is_near and any(
+            tool in call.memory_tools and start in _letters(call.arguments) for call in reply.tool_calls
+        ):
             return await messages.human_of(session, caller.owner, reply)
     return None
+
+
+def _letters(text: str) -> str:
+    """A script quotes a text otherwise than JSON does."""
+    return "".join(filter(str.isalnum, text))

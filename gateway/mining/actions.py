@@ -40,7 +40,7 @@ def tool_words(name: str) -> str:
 
 
 def tool_kind(call: ToolCall, tools: Tools) -> ToolKind | None:
-    if call.is_to_memory:
+    if call.memory_tools:
         return "ignored"
     return next((kind for kind in _KINDS if getattr(tools, kind).search(tool_words(call.name))), None)
 

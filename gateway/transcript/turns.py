@@ -30,7 +30,7 @@ def read_turns(messages: Sequence[Utterance], wrappers: Wrappers, clients: Seque
             in_tool_loop = speaks_mid_turn or not _ends_turn(message, wrappers)
             call = next(called, ToolCall("", ""))
             text = typed_in_result(call.name, message.text, clients) or None
-            if call.is_to_memory:
+            if call.memory_tools:
                 # A copy here would outlive the memory's erasure.
                 step = replace(message, parts=("(The result is not kept.)",))
             elif tags:

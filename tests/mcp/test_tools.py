@@ -180,3 +180,10 @@ def test_private_matters_are_not_kept_where_the_operator_says_so(start_gateway):
     user = start_gateway(privacy={"sensitive": "never"}).user()
     assert "private" in Agent(user).refusal("remember", text="I was diagnosed with diabetes last year.")
     assert not user.export()
+
+
+def test_a_call_from_a_script_belongs_to_its_turn_too(user):
+    script = "const kept = await tools.mcp__memory__remember({text: 'The user\\'s dog is a \"whippet\".'}); text(kept);"
+    user.send([human("Read the vet's letter.")], tool_call("exec", input=script))
+    Agent(user).call("remember", text='The user\'s dog is a "whippet".')
+    assert user.memories()[0]["messages"] == [user.export("message")[0]["id"]]
