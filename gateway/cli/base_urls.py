@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from urllib.parse import quote
 
-from gateway.cli.admin_client import address_of
+from gateway.cli.finding import address_of
 from gateway.domain.caller import MAX_ID_LENGTH
 from gateway.settings import Settings
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from starlette.applications import Starlette
 
-from gateway.cli.admin_client import address_of, answers, is_running
-from gateway.cli.commands.serve import serve
+from gateway.cli.finding import address_of, answers, is_running
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
 from gateway.ids import new_id
@@ -115,6 +114,8 @@ async def _stop_when_unused(app: Starlette, folder: _Folder) -> None:
 
 
 if __name__ == "__main__":
+    from gateway.cli.commands.serve import serve
+
     parser = ArgumentParser()
     add_settings_flags(parser)
     try:

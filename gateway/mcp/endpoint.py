@@ -60,5 +60,5 @@ async def _serve(request: Request, send: Send) -> None:
 
     agent = Agent(state.parts, state.live.current, Envelope.of(app, headers.raw, request.scope["base"], {}))
     # The SDK takes a second and 30 MB to import, which most gateways never need.
-    server = await asyncio.to_thread(import_module, "gateway.mcp.server")
-    await server.answer(agent, request.scope, receive, send)
+    http = await asyncio.to_thread(import_module, "gateway.mcp.http")
+    await http.answer(agent, request.scope, receive, send)

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import mkstemp
 from typing import IO
 
-from gateway.cli.admin_client import call_admin, is_running
+from gateway.cli.admin_client import call_admin
+from gateway.cli.finding import is_running
 from gateway.cli.owner_flags import add_transfer_flags, owner_from
 from gateway.cli.progress import bar
 from gateway.cli.settings_flags import settings_from

@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import IO, Any
 
-from gateway.cli.admin_client import call_admin, is_running
+from gateway.cli.admin_client import call_admin
 from gateway.cli.cost import running_gateways_model, show_estimate, tokens_to_import
+from gateway.cli.finding import is_running
 from gateway.cli.owner_flags import add_transfer_flags, owner_from
 from gateway.cli.progress import bar, wait_until_indexed, wait_until_mined
 from gateway.cli.settings_flags import settings_from

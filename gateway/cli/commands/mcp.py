@@ -2,12 +2,15 @@
 
 import asyncio
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 from gateway.cli.base_urls import base_urls
 from gateway.cli.on_demand import gateway_for_a_while
 from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
 from gateway.domain.errors import GatewayError
 from gateway.ids import app_named, checked_id
+from gateway.mcp.stdio import relay
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,8 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from gateway.mcp.stdio import relay
-
     settings = settings_from(args)
     if not settings.server.port:
         raise GatewayError("mcp needs a fixed --port")
@@ -28,6 +29,8 @@ def run(args: Namespace) -> int:
         "X-Memory-Project": checked_id(args.project, "--project"),
         "X-Memory-Scope": checked_id(args.scope, "--scope"),
     }
-    with gateway_for_a_while(settings, as_flags(args), relays=False):
-        asyncio.run(relay(f"{base_urls(settings, '.')[1]}/mcp", headers))
+    # A client waits only a moment for the list of tools, so the gateway starts meanwhile.
+    with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
+        started = pool.submit(stack.enter_context, gateway_for_a_while(settings, as_flags(args), relays=False))
+        asyncio.run(relay(f"{base_urls(settings, '.')[1]}/mcp", headers, started))
     return 0

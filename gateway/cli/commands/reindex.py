@@ -3,8 +3,9 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from gateway.cli.admin_client import call_admin, is_running
+from gateway.cli.admin_client import call_admin
 from gateway.cli.commands.backup import check_holds_data
+from gateway.cli.finding import is_running
 from gateway.cli.progress import wait_until_indexed
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError

@@ -3,9 +3,10 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from gateway.cli.admin_client import call_admin, is_running
+from gateway.cli.admin_client import call_admin
 from gateway.cli.commands.backup import check_holds_data
 from gateway.cli.cost import running_gateways_model, show_estimate
+from gateway.cli.finding import is_running
 from gateway.cli.progress import wait_until_indexed, wait_until_mined
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.caller import Owner

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from gateway.cli.admin_client import address_of, answers
 from gateway.cli.base_urls import base_urls
+from gateway.cli.finding import address_of, answers
 from gateway.cli.on_demand import gateway_for_a_while
 from gateway.cli.settings_flags import add_settings_flags, as_flags, settings_from
 from gateway.domain.errors import GatewayError
