@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
-from gateway.admin.console import console_routes
+from gateway.admin.console import page_routes
 from gateway.admin.routes import admin_routes
 from gateway.mcp.endpoint import McpRoute
 from gateway.proxy.endpoint import Proxy
@@ -32,7 +32,7 @@ def create_app(settings: Settings | None = None) -> Starlette:
     # Routes are tried in order, and chat requests should not wait for the others to be ruled out.
     proxy = Proxy()
     chat = [Route(f"/{first}/{{path:path}}", proxy) for first in ("v1", "u", "openai")]
-    routes = [McpRoute(), *chat, *console_routes(), *admin_routes(), Route("/{path:path}", proxy)]
+    routes = [McpRoute(), *chat, *admin_routes(), *page_routes(), Route("/{path:path}", proxy)]
     app: Starlette = Starlette(routes=routes, middleware=middleware, lifespan=lambda _: _lifespan(app))
     app.state.live, app.state.is_started = LiveSettings(settings), False
     return app

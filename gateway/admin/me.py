@@ -76,6 +76,12 @@ async def patch_instruction(call: Call) -> Json:
     return await instructions.patch_instruction(call)
 
 
+async def patch_conversation(call: Call) -> Json:
+    if (await call.body(conversations.ConversationPatch)).metadata is not None:
+        raise RequestError("A conversation's metadata is the app's.", 403, "forbidden")
+    return await conversations.patch_conversation(call)
+
+
 async def export_own(call: Call) -> StreamingResponse:
     async def lines() -> AsyncIterator[str]:
         async for records in export(call.database, call.owner):
@@ -102,5 +108,6 @@ OPERATIONS = [
     Operation("DELETE", "/orders/{id}", instructions.cancel_order, "Cancel one"),
     Operation("GET", "/conversations", conversations.list_conversations, "List conversations"),
     Operation("GET", "/conversations/{id}/messages", conversations.list_messages, "One's messages"),
+    Operation("PATCH", "/conversations/{id}", patch_conversation, "Restore one"),
     Operation("DELETE", "/conversations/{id}", conversations.delete_conversation, "Delete one"),
 ]

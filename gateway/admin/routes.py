@@ -32,6 +32,7 @@ from gateway.runtime.faults import describe
 
 log = logging.getLogger(__name__)
 Handler = Callable[[Call], Awaitable[Json | Response]]
+_NOT_KEPT = {"Cache-Control": "no-store"}
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -83,6 +84,6 @@ def _endpoint(handlers: Mapping[str, Handler], kind: type[Call]) -> Callable[[Re
         except Exception as fault:
             log.warning("An admin call failed: %s", describe(fault), exc_info=log.isEnabledFor(logging.DEBUG))
             return JSONResponse(openai_error(RequestError(describe(fault), 503, "memory_unavailable")), 503)
-        return result if isinstance(result, Response) else JSONResponse(result)
+        return result if isinstance(result, Response) else JSONResponse(result, headers=_NOT_KEPT)
 
     return endpoint

@@ -1,5 +1,6 @@
-"""The operator's console. Its files hold no data, so they need no key: the page asks for one to call the admin API."""
+"""The operator's console, and a user's own page. The files hold no data, so they need no key."""
 
+from functools import partial
 from pathlib import Path
 
 from starlette.requests import Request
@@ -30,21 +31,19 @@ _HEADERS = {
 }
 
 
-def console_routes() -> list[BaseRoute]:
+def page_routes() -> list[BaseRoute]:
     files = {file.name: (file.read_bytes(), _TYPES[file.suffix]) for file in _FOLDER.iterdir() if file.suffix in _TYPES}
-    index, index_type = files.pop("index.html")
+    pages = {"console": files.pop("index.html"), "me": files.pop("me.html")}
 
-    async def page(request: Request) -> Response:
-        return Response(index, media_type=index_type, headers=_HEADERS)
-
-    async def asset(request: Request) -> Response:
-        name = request.path_params["name"]
-        if not name:
+    async def serve(page: str, request: Request) -> Response:
+        name = request.path_params.get("name")
+        if name == "":
             # The page's links are relative, so that it works behind a path prefix.
-            return RedirectResponse("../console")
-        if name not in files:
-            return PlainTextResponse("The console has no such file.", 404)
-        body, media_type = files[name]
+            return RedirectResponse(f"../{page}")
+        if name and name not in files:
+            return PlainTextResponse("The page has no such file.", 404)
+        body, media_type = files[name] if name else pages[page]
         return Response(body, media_type=media_type, headers=_HEADERS)
 
-    return [Route("/console", page), Route("/console/{name:path}", asset)]
+    # Each has the files under its own path, so that a front server can let only /me through.
+    return [Route(f"/{page}{rest}", partial(serve, page)) for page in pages for rest in ("", "/{name:path}")]

@@ -1,7 +1,8 @@
-// The admin API, and the key that opens it.
+// The page's API, and the key that opens it: the admin key, or on a user's own page their token.
 
-const BASE = new URL("../memory/v1", import.meta.url);
-const STORED = "memory-gateway-admin-key";
+const { api = "memory/v1" } = document.documentElement.dataset;
+const BASE = new URL(`../${api}`, import.meta.url);
+const STORED = `memory-gateway-key ${BASE.pathname}`;
 
 export const key = {
   get: () => sessionStorage.getItem(STORED),
@@ -29,3 +30,10 @@ export async function send(method, path, query = {}, body = undefined) {
 export const call = async (...request) => (await send(...request)).json();
 
 export const get = (path, query) => call("GET", path, query);
+
+export async function save(path, query, name) {
+  const href = URL.createObjectURL(await (await send("GET", path, query)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  // The browser reads the file after the click has returned.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

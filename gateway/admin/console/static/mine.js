@@ -1,0 +1,116 @@
+// The lists on a user's own page.
+
+import { call, get, item } from "./api.js";
+import { clip, h, when } from "./dom.js";
+import { afterTyping, ask, badge, button, card, empty, field, paged, said, toast } from "./widgets.js";
+
+const AUTHORS = { miner: "From a chat", agent: "Saved by an assistant", user: "Your own words", operator: "Added by the app" };
+const PAST = { superseded: "replaced", expired: "out of date", deleted: "deleted" };
+const SHOWN = 20;
+
+const control = (verb, text, work) => button(verb, work, "quiet", { "aria-label": `${verb}: ${clip(text)}` });
+
+const entry = (text, one, notes, controls) =>
+  h(
+    one.status === "deleted" ? "li.gone" : "li",
+    said(text),
+    h("p.hint.row", notes, badge(one.project.split("/").at(-1)), badge(PAST[one.status])),
+    h("div.row.controls", controls),
+  );
+
+/** `row` is given each item, and the list. */
+async function loaded(path, query, row, nothing) {
+  const draw = (rows) => (rows.length ? h("ul.kept", rows.map((one) => row(one, list))) : nothing?.());
+  const list = paged(path, query, draw, SHOWN);
+  await list.load();
+  return list;
+}
+
+function transcript(title, messages, note) {
+  const spoken = messages.filter((one) => one.role !== "tool" && one.content);
+  const bubble = ({ role, content, created_at }) =>
+    h(role === "user" ? "li.mine" : "li", h("p.hint", role === "user" ? "You" : "Assistant", ", ", when(created_at)), said(content));
+  const body = spoken.length ? h("ol.messages", { tabindex: 0 }, spoken.map(bubble)) : h("p", "Its words are no longer kept.");
+  return ask(title, [body, note && h("p.hint", note)]);
+}
+
+/** A deleted item stays in its place, so that a slip is one press to undo. */
+function removal(path, text, one, list) {
+  const erase = async () => {
+    const body = [h("p", said(text)), h("p", "The messages that it came from go too. It cannot be undone.")];
+    const submit = () => call("DELETE", item(path, one.id), { erase: true });
+    if (await ask("Erase this for good?", body, "Erase for good", submit, "danger")) await list.load();
+  };
+  const setStatus = (status, done) => async () => {
+    Object.assign(one, await call("PATCH", item(path, one.id), {}, { status }));
+    // Restoring one may have replaced another.
+    await (one.superseded ? list.load() : list.draw());
+    toast(done);
+  };
+  return one.status === "deleted"
+    ? [control("Restore", text, setStatus("active", "Restored.")), control("Erase for good", text, erase)]
+    : control("Delete", text, setStatus("deleted", "Deleted. It is no longer used."));
+}
+
+function correction(path, one, list) {
+  const text = () => field("What is right?", h("textarea", { name: "text", rows: 4, required: true, dir: "auto" }, one.text));
+  const submit = async (values) => Object.assign(one, await call("PATCH", item(path, one.id), {}, values));
+  const correct = async () => {
+    if (!(await ask("Correct it", text(), "Save", submit))) return;
+    list.draw();
+    toast("Saved.");
+  };
+  return one.status === "active" && control("Correct", one.text, correct);
+}
+
+function source(path, one) {
+  const show = async () => transcript("Where it came from", (await get(item(path, one.id))).sources);
+  return one.messages.length > 0 && control("Where from?", one.text, show);
+}
+
+const statement = (path) => (one, list) =>
+  entry(
+    one.text,
+    one,
+    [h("span", AUTHORS[one.author], ", ", when(one.updated_at)), one.sensitive && badge("private"), one.enabled === false && badge("off")],
+    [removal(path, one.text, one, list), correction(path, one, list), source(path, one)],
+  );
+
+export async function memories() {
+  const reload = afterTyping(() => list.load());
+  const search = h("input.grow", { type: "search", placeholder: "Search", "aria-label": "Search memories", oninput: reload });
+  const past = h("input", { type: "checkbox", onchange: reload });
+  const query = () => ({ q: search.value.trim(), status: past.checked ? "all" : "active", order: "newest" });
+  const nothing = () => empty(search.value ? "Nothing matches" : "Nothing is remembered yet");
+  const list = await loaded("/memories", query, statement("memories"), nothing);
+  return card("What is remembered", [h("div.toolbar", search, h("label.row", past, "Also old and deleted")), list.box]);
+}
+
+export async function instructions() {
+  const list = await loaded("/instructions", () => ({ status: "all" }), statement("instructions"));
+  return list.rows.length > 0 && card("What you asked it always to do", list.box);
+}
+
+export async function orders() {
+  const row = (one, list) => {
+    const submit = () => call("DELETE", item("orders", one.id));
+    const withdraw = async () => (await ask("Withdraw this?", h("p", said(one.text)), "Withdraw", submit)) && list.load();
+    return entry(one.text, one, h("span", "Asked ", when(one.created_at)), control("Withdraw", one.text, withdraw));
+  };
+  const list = await loaded("/orders", () => ({}), row, () => empty("Nothing is waiting"));
+  return list.rows.length > 0 && card("What you asked it to do later", list.box);
+}
+
+export async function conversations() {
+  const row = (one, list) => {
+    const title = one.title || "A conversation";
+    const read = async () => {
+      const found = await get(`${item("conversations", one.id)}/messages`, { limit: 200 });
+      await transcript(title, found.data, found.has_more && "The rest is in the download.");
+    };
+    return entry(title, one, when(one.updated_at), [removal("conversations", title, one, list), control("Read", title, read)]);
+  };
+  const list = await loaded("/conversations", () => ({ status: "all", order: "newest" }), row, () => empty("None is kept"));
+  const note = "Parts of these can be quoted later. Deleting one leaves what was learned from it.";
+  return card("Your conversations", [list.rows.length > 0 && h("p.hint", note), list.box]);
+}
