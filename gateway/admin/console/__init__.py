@@ -41,7 +41,7 @@ def page_routes() -> list[BaseRoute]:
             # The page's links are relative, so that it works behind a path prefix.
             return RedirectResponse(f"../{page}")
         if name and name not in files:
-            return PlainTextResponse("The page has no such file.", 404)
+            return PlainTextResponse("The console has no such file.", 404)
         body, media_type = files[name] if name else pages[page]
         return Response(body, media_type=media_type, headers=_HEADERS)
 

@@ -1,7 +1,7 @@
 // The lists on a user's own page.
 
 import { call, get, item } from "./api.js";
-import { clip, h, when } from "./dom.js";
+import { clip, fill, h, when } from "./dom.js";
 import { afterTyping, ask, badge, button, card, empty, field, paged, said, toast } from "./widgets.js";
 
 const AUTHORS = { miner: "From a chat", agent: "Saved by an assistant", user: "Your own words", operator: "Added by the app" };
@@ -26,12 +26,29 @@ async function loaded(path, query, row, nothing) {
   return list;
 }
 
-function transcript(title, messages, note) {
-  const spoken = messages.filter((one) => one.role !== "tool" && one.content);
-  const bubble = ({ role, content, created_at }) =>
-    h(role === "user" ? "li.mine" : "li", h("p.hint", role === "user" ? "You" : "Assistant", ", ", when(created_at)), said(content));
-  const body = spoken.length ? h("ol.messages", { tabindex: 0 }, spoken.map(bubble)) : h("p", "Its words are no longer kept.");
-  return ask(title, [body, note && h("p.hint", note)]);
+/** A control that shows messages below itself, and hides them again. */
+function reader(verb, text, load) {
+  const box = h("div.told", { hidden: true });
+  const bubble = ({ role, content, created_at }) => {
+    const [kind, who] = role === "user" ? ["li.mine", "You"] : ["li", "Assistant"];
+    return h(kind, h("p.hint", who, ", ", when(created_at)), said(content));
+  };
+  const toggle = control(verb, text, async () => {
+    const spoken = box.hidden ? (await load()).filter((one) => one.role !== "tool" && one.content) : [];
+    fill(box, spoken.length ? h("ol.messages", spoken.map(bubble)) : h("p.hint", "Its words are no longer kept."));
+    box.hidden = !box.hidden;
+    toggle.ariaExpanded = !box.hidden;
+  });
+  toggle.ariaExpanded = false;
+  return [toggle, box];
+}
+
+async function messagesOf(conversation) {
+  const found = [];
+  for (let page = { has_more: true }; page.has_more; found.push(...page.data)) {
+    page = await get(`${item("conversations", conversation)}/messages`, { limit: 1000, after: found.at(-1)?.id });
+  }
+  return found;
 }
 
 /** A deleted item stays in its place, so that a slip is one press to undo. */
@@ -64,17 +81,28 @@ function correction(path, one, list) {
 }
 
 function source(path, one) {
-  const show = async () => transcript("Where it came from", (await get(item(path, one.id))).sources);
-  return one.messages.length > 0 && control("Where from?", one.text, show);
+  const load = async () =>
+    one.given_in
+      ? (await messagesOf(one.given_in.conversation)).filter(({ id }) => id === one.given_in.message)
+      : ((await get(item(path, one.id))).sources ?? []);
+  return one.messages.length > 0 && reader("Where from?", one.text, load);
 }
 
-const statement = (path) => (one, list) =>
-  entry(
-    one.text,
-    one,
-    [h("span", AUTHORS[one.author], ", ", when(one.updated_at)), one.sensitive && badge("private"), one.enabled === false && badge("off")],
-    [removal(path, one.text, one, list), correction(path, one, list), source(path, one)],
-  );
+/** An instruction from another product's chats is off until someone wants it. */
+function switchOn(one, list) {
+  const work = async () => {
+    Object.assign(one, await call("PATCH", item("instructions", one.id), {}, { enabled: true }));
+    list.draw();
+  };
+  return one.status === "active" && one.enabled === false && control("Switch on", one.text, work);
+}
+
+const statement = (path) => (one, list) => {
+  const marks = [one.sensitive && badge("private"), one.enabled === false && badge("off")];
+  const notes = [h("span", AUTHORS[one.author], ", ", when(one.updated_at)), marks];
+  const controls = [correction(path, one, list), removal(path, one.text, one, list), switchOn(one, list)];
+  return entry(one.text, one, notes, [controls, source(path, one)]);
+};
 
 export async function memories() {
   const reload = afterTyping(() => list.load());
@@ -104,11 +132,8 @@ export async function orders() {
 export async function conversations() {
   const row = (one, list) => {
     const title = one.title || "A conversation";
-    const read = async () => {
-      const found = await get(`${item("conversations", one.id)}/messages`, { limit: 200 });
-      await transcript(title, found.data, found.has_more && "The rest is in the download.");
-    };
-    return entry(title, one, when(one.updated_at), [removal("conversations", title, one, list), control("Read", title, read)]);
+    const read = reader("Read", title, () => messagesOf(one.id));
+    return entry(title, one, when(one.updated_at), [removal("conversations", title, one, list), read]);
   };
   const list = await loaded("/conversations", () => ({ status: "all", order: "newest" }), row, () => empty("None is kept"));
   const note = "Parts of these can be quoted later. Deleting one leaves what was learned from it.";
