@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import get_args
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from gateway.domain.caller import Access, Caller, MemoryStatus, Mode, Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Prompt
+from gateway.domain.zones import zone_named
 from gateway.identify.envelope import Envelope
 from gateway.identify.rules import effects_for
 from gateway.identify.signs import Signs
@@ -123,6 +124,6 @@ def _budget(envelope: Envelope) -> int | None:
 def _timezone(envelope: Envelope) -> ZoneInfo | None:
     name = envelope.header("X-Timezone")
     try:
-        return ZoneInfo(name) if name else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return zone_named(name) if name else None
+    except ValueError:
         raise RequestError("X-Timezone must be an IANA name, such as Europe/Lisbon.") from None

@@ -97,8 +97,10 @@ class Forgetter:
 
     async def _rules(self, owner: Owner, asking: Message) -> tuple[Rule, ...]:
         database = self.search.database
+        given = await instructions.from_chat(database, owner, Reach.of(asking))
         known: tuple[Rule, ...] = (
-            *await instructions.from_chat(database, owner, Reach.of(asking)),
+            # What is only offered is not in force here, so it is not what anyone wants stopped.
+            *(one for one in given if asking.origin or not one.offered),
             *await orders.waiting(database, owner, Reach.of(asking)),
         )
         return tuple(

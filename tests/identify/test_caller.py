@@ -177,3 +177,7 @@ def test_aliases_are_one_person(start_gateway):
 def test_an_alias_of_two_people_is_refused(aliases):
     with pytest.raises(GatewayError, match=r"identity\.aliases: x stands for two users"):
         load_settings(overrides={"identity": {"aliases": aliases}})
+
+
+def test_a_time_zone_is_known_in_any_letter_case(user):
+    assert "Europe/Lisbon" in user.ask("Hello.", {"X-Timezone": "europe/lisbon"}).section("SESSION STATE")

@@ -28,7 +28,9 @@ def crowd(fronted, model):
             for said in ("I live in {}.", "In 9 turns, say '{}'.", "Always end your replies with {}."):
                 member.send("chat", [human(said.format(member.mark()))], "", {}, "url")
         for app in KEYS:
-            gateway.admin("POST", "/instructions", {"id": "all", "text": "Mind the house rules."}, all_users="true", app=app)
+            gateway.admin(
+                "POST", "/instructions", {"id": "all", "text": "Mind the house rules."}, all_users="true", app=app
+            )
         gateway.settle()
         return members
 

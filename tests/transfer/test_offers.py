@@ -87,7 +87,14 @@ def test_refusing_here_what_was_only_offered_is_a_rule_of_its_own(user):
     told(user, "From now on, always use emoji.")
     assert len(rules(user)) == 1
     user.say("Stop using emoji.")
-    assert rules(user) == [("Stop using emoji.", True, False)]
+    assert [text for text, enabled, _ in rules(user) if enabled] == ["Stop using emoji."]
+
+
+def test_going_back_to_normal_ends_the_rule_in_force_and_not_a_newer_offer(user):
+    user.load([{"type": "message", "conversation": "c", "role": "user", "content": FRENCH, "created_at": MAY_8}])
+    told(user, "From now on, always use emoji.", lately=True)
+    user.say("Back to normal, please.")
+    assert [text for text, _, _ in rules(user)] == ["From now on, always use emoji."]
 
 
 def test_a_newer_offer_does_not_outdate_what_is_said_here(user):
