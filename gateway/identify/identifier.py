@@ -1,8 +1,6 @@
 """The identify stage."""
 
-import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -43,10 +41,6 @@ class Identifier:
         caller = await off_loop(is_large(prompt.messages), lambda: identify(envelope, prompt, settings))
         if isinstance(caller, Caller):
             self._pooling.look(envelope, caller.owner.user, caller.named_by, settings.identity.user_from)
-            # With the database down the turn waits to be recorded, and this is asked again then.
-            with suppress(Exception):
-                async with asyncio.timeout(settings.recall.timeout / 4):
-                    return MemoryStatus.OFF if await pauses.is_paused(self._database, caller.owner) else caller
         return caller
 
     async def given(self, app: str, named: Sequence[StoredId]) -> dict[StoredId, list[Given]]:
@@ -58,7 +52,10 @@ class Identifier:
     ) -> Owner | None:
         return await check_ids(self._database, envelope, prompt, given, settings)
 
-    async def in_project(self, caller: Caller) -> Caller:
+    async def as_known(self, caller: Caller) -> Caller | MemoryStatus:
+        """With what the database knows of them. While it is down, a pause is heeded when the turn is recorded."""
+        if await pauses.is_paused(self._database, caller.owner):
+            return MemoryStatus.OFF
         return await in_project(self._database, caller)
 
     def unread(self, prompt: Prompt, caller: Caller, settings: Settings) -> Thread:

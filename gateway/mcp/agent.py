@@ -37,10 +37,10 @@ class Agent:
     envelope: Envelope
 
     async def run(self, tool: str, argument: str) -> BaseModel:
-        parts, now = self.parts, datetime.now(UTC)
-        caller = await self._caller(TOOLS[tool].writes)
+        parts, caller = self.parts, await self._caller(TOOLS[tool].writes)
+        turn = await turn_that_called(parts.database, caller, tool, argument, parts.pipeline.is_answering)
         await parts.freshness.wait_for(caller.owner, self.settings)
-        turn = await turn_that_called(parts.database, caller, tool, argument, now)
+        now = datetime.now(UTC)
         if turn and not caller.project:
             caller = replace(caller, project=turn.project)
         if tool == "search_memory":

@@ -1,20 +1,36 @@
 """Finding the turn in which the model made a tool call, where its chat passes through the proxy too."""
 
+import asyncio
 import json
-from datetime import datetime, timedelta
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
-from gateway.domain.caller import Caller
+from gateway.domain.caller import Caller, Owner
 from gateway.domain.messages import Message
 from gateway.storage import messages
 from gateway.storage.database import Session
 
 # A person may take a while to allow the call.
 _WITHIN, _LOOKED_AT, _COMPARED = timedelta(minutes=30), 20, 200
+# Seconds. The reply that is under way may be another conversation's, or may itself wait for this call.
+_PATIENCE, _LOOK_EVERY = 5, 0.05
 
 
-async def turn_that_called(session: Session, caller: Caller, tool: str, argument: str, now: datetime) -> Message | None:
-    """Its human message."""
-    start = _letters(json.dumps(argument[:_COMPARED], ensure_ascii=False))
+async def turn_that_called(
+    session: Session, caller: Caller, tool: str, argument: str, is_answering: Callable[[Owner], bool]
+) -> Message | None:
+    """Its human message. Clients run a tool while the reply still streams, before its turn is recorded."""
+    until = time.monotonic() + _PATIENCE
+    while True:
+        may_come = is_answering(caller.owner) and time.monotonic() < until
+        if (found := await _stored(session, caller, tool, argument)) or not may_come:
+            return found
+        await asyncio.sleep(_LOOK_EVERY)
+
+
+async def _stored(session: Session, caller: Caller, tool: str, argument: str) -> Message | None:
+    start, now = _letters(json.dumps(argument[:_COMPARED], ensure_ascii=False)), datetime.now(UTC)
     for reply in await messages.latest(session, caller.owner, "assistant", _LOOKED_AT):
         is_near = now - reply.created_at < _WITHIN and reply.scope == caller.scope
         if is_near and any(

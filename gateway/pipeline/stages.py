@@ -1,7 +1,8 @@
 """The order of the stages: identify, recall, rewrite; then, once the provider has answered, record."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -54,6 +55,7 @@ class Pipeline:
     ) -> None:
         self._identifier, self._recall, self._recorder, self._outbox = identifier, recall, recorder, outbox
         self._promises, self._lines = promises, lines
+        self._under_way: dict[str, Owner] = {}
         self._traces, self._metrics, self._backlog, self._faults = traces, metrics, backlog, faults
 
     async def prepare(self, request: ChatRequest) -> Exchange | Bypass:
@@ -65,9 +67,10 @@ class Pipeline:
         who = identify.caller(request.envelope, prompt, settings)
         caller = await stage("identify", who, MemoryStatus.DEGRADED, refusal=RequestError)
         await self._check_ids(guard, request.envelope, prompt, stored_ids(request.document.value), settings)
+        if isinstance(caller, Caller):
+            caller = await stage("identify", identify.as_known(caller), caller, by=1 / 2)
         if not isinstance(caller, Caller):
             return Bypass(request, caller, guard)
-        caller = await stage("identify", identify.in_project(caller), caller, by=1 / 2)
         unread = identify.unread(prompt, caller, settings)
         unplaced = await stage("identify", identify.read(unread, caller, settings), unread)
         thread = await stage("identify", identify.locate(unplaced, caller, settings, now), unplaced, by=1 / 2)
@@ -97,6 +100,20 @@ class Pipeline:
         carried = carried_over(sent, placed.addition)
         weighed = scores(found, {*placed.addition.shown, *(carried.ids if carried else ())}, all_of_them=request.is_dry)
         return Exchange(request, caller, thread, guard, body, placed, layout.room, weighed, search, carried)
+
+    @contextmanager
+    def under_way(self, prepared: Exchange | Bypass) -> Iterator[None]:
+        """While the provider answers."""
+        if isinstance(prepared, Exchange) and prepared.is_stored:
+            self._under_way[prepared.request.id] = prepared.caller.owner
+        try:
+            yield
+        finally:
+            self._under_way.pop(prepared.request.id, None)
+
+    def is_answering(self, owner: Owner) -> bool:
+        """Whether a turn of this user's is yet to be recorded."""
+        return owner in self._under_way.values()
 
     async def admit(self, envelope: Envelope, named: Sequence[StoredId], settings: Settings) -> Retrieval | None:
         """For a call that passes through, and names what a provider stores. Raises if that is another user's."""

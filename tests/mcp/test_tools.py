@@ -1,9 +1,13 @@
 """What an agent can do with its user's memory."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pytest
 
 from tests.mcp.agent import Agent
-from tests.support import human, memory, tool_call, tool_result
+from tests.support import PATIENCE, human, memory, tool_call, tool_result
+from tests.support.provider import answer
 
 
 @pytest.fixture
@@ -187,3 +191,19 @@ def test_a_call_from_a_script_belongs_to_its_turn_too(user):
     user.send([human("Read the vet's letter.")], tool_call("exec", input=script))
     Agent(user).call("remember", text='The user\'s dog is a "whippet".')
     assert user.memories()[0]["messages"] == [user.export("message")[0]["id"]]
+
+
+def test_a_call_that_comes_before_the_replys_end_waits_for_its_turn(user, monkeypatch):
+    text, waits, is_answering = "The API listens on port 4410.", Event(), user.gateway.parts.pipeline.is_answering
+    monkeypatch.setattr(user.gateway.parts.pipeline, "is_answering", lambda owner: waits.set() or is_answering(owner))
+    monkeypatch.setattr("gateway.mcp.turn._PATIENCE", PATIENCE)
+    kept = []
+
+    def slow_reply(wire):
+        kept.append(pool.submit(Agent(user).call, "remember", text=text))
+        waits.wait(PATIENCE)
+        answer(tool_call("memory_remember", text=text))(wire)
+
+    with ThreadPoolExecutor(1) as pool:
+        user.send([human("Note the port.")], slow_reply, {"X-Memory-Project": "/srv/ledger"})
+    assert kept[0].result()["memory"]["project"] == "/srv/ledger"
