@@ -31,9 +31,8 @@ class InstructionPatch(Body):
 
 async def list_instructions(call: Call) -> Json:
     owner, status = call.owner_or_everyone, call.choice("status", STATUSES)
-    rows = await instructions.listed(
-        call.database, owner, status, await call.after(INSTRUCTIONS, owner), call.limit + 1
-    )
+    after, only_own = await call.after(INSTRUCTIONS, owner), call.author == "user"
+    rows = await instructions.listed(call.database, owner, status, only_own, after, call.limit + 1)
     return call.page(await _shown(call, owner, rows))
 
 

@@ -7,15 +7,13 @@ from starlette.responses import StreamingResponse
 
 from gateway.admin import conversations, instructions, memories, users
 from gateway.admin.call import Body, Call, Json
-from gateway.admin.items import STATUSES
 from gateway.admin.openapi import Operation
 from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction
 from gateway.storage import passes, pauses
-from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.table import Row, Table
-from gateway.transfer.exporting import export, timestamp, with_links
+from gateway.transfer.exporting import export, timestamp
 
 PREFIX = "/me/v1"
 
@@ -63,13 +61,6 @@ async def patch_self(call: Call) -> Json:
     return await get_self(call)
 
 
-async def list_instructions(call: Call) -> Json:
-    status, after = call.choice("status", STATUSES), await call.after(INSTRUCTIONS, call.owner)
-    rest = "AND author <> 'operator' AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
-    rows = await INSTRUCTIONS.select(call.database, call.owner, rest, status, after, call.limit + 1)
-    return call.page(await with_links(call.database, call.owner, rows))
-
-
 async def patch_instruction(call: Call) -> Json:
     if (await call.body(instructions.InstructionPatch)).category == "security":
         raise RequestError("Only the operator gives instructions of the category 'security'.", 403, "forbidden")
@@ -100,7 +91,7 @@ OPERATIONS = [
     Operation("GET", "/memories/{id}", memories.get_memory, "A memory, with its sources"),
     Operation("PATCH", "/memories/{id}", memories.patch_memory, "Correct or restore it"),
     Operation("DELETE", "/memories/{id}", memories.delete_memory, "Delete it"),
-    Operation("GET", "/instructions", list_instructions, "List the user's own instructions"),
+    Operation("GET", "/instructions", instructions.list_instructions, "List the user's own instructions"),
     Operation("GET", "/instructions/{id}", instructions.get_instruction, "An instruction"),
     Operation("PATCH", "/instructions/{id}", patch_instruction, "Correct or restore it"),
     Operation("DELETE", "/instructions/{id}", instructions.delete_instruction, "Delete it"),

@@ -10,6 +10,7 @@ from gateway.storage import jobs, spending
 from gateway.storage.edits import EDITS
 from gateway.storage.instructions import INSTRUCTIONS
 from gateway.storage.memories import MEMORIES
+from gateway.storage.table import following
 from gateway.transfer.exporting import as_record
 
 
@@ -28,8 +29,9 @@ async def mining(call: Call) -> Json:
 
 async def list_edits(call: Call) -> Json:
     status, after = call.choice("status", ("made", "undone", "all")), await call.after(EDITS, call.owner)
-    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
-    rows = await EDITS.select(call.database, call.owner, rest, status, after, call.limit + 1)
+    order, start = following(after, call.newest_first)
+    rest = f"AND ? IN ('all', status) {order} LIMIT ?"
+    rows = await EDITS.select(call.database, call.owner, rest, status, start, call.limit + 1)
     return call.page([await _shown(call, row) for row in rows])
 
 
@@ -51,6 +53,6 @@ async def _shown(call: Call, edit: Edit) -> Json:
 
 OPERATIONS = [
     Operation("GET", "/mining", mining, "The mining model, and its tokens today", "user"),
-    Operation("GET", "/edits", list_edits, "List what the mining model changed", LISTING),
+    Operation("GET", "/edits", list_edits, "List what the mining model changed", f"{LISTING} order"),
     Operation("POST", "/edits/{id}/undo", undo_edit, "Take the change back"),
 ]

@@ -23,6 +23,7 @@ _PARAMETERS = {
     "category": ("string", "A memory's category; for activity, its kind."),
     "project": ("string", "A project's id."),
     "sensitive": ("boolean", "Only what gives away a private matter."),
+    "conversation": ("string", "Its id, where the path has `-` in its place."),
     "erase": ("boolean", "Remove it for good."),
     "timezone": ("string", "An IANA name: whose days to count in. By default, `identity.timezone`."),
     "mode": ("string", "As `X-Memory-Mode`."),
@@ -67,7 +68,8 @@ def _described(operation: Operation) -> Json:
     parameters: list[Json] = []
     if "{id}" in operation.path:
         parameters.append({"name": "id", "in": "path", "required": True, "schema": {"type": "string"}})
-    for name in operation.query.replace("user", "app user", 1).split():
+    named = ["conversation"] * operation.path.startswith("/conversations/")
+    for name in [*operation.query.replace("user", "app user", 1).split(), *named]:
         kind, meaning = _PARAMETERS[name.rstrip("!")]
         where = {"name": name.rstrip("!"), "in": "query", "required": name.endswith("!")}
         parameters.append(where | {"description": meaning, "schema": {"type": kind}})

@@ -80,7 +80,7 @@ class Forgetter:
         elif request.reach == "all facts":
             # In every project.
             mined, said = (
-                await memories.mined(database, owner, asking.scope),
+                await memories.from_chat(database, owner, asking.scope),
                 await messages.of_humans(database, owner, asking.scope),
             )
             found = Targets(tuple((memory, ()) for memory in mined), rules, tuple(said))

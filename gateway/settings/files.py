@@ -43,7 +43,9 @@ def _read_file(file: Path) -> dict[str, Any]:
         raise GatewayError(f"cannot read {file}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise GatewayError(f"{file}{line}: {error.problem}") from error
+        is_stray = "cannot start any token" in str(error.problem)
+        advice = ". Indent with spaces and not tabs, and quote a value that starts with a sign" * is_stray
+        raise GatewayError(f"{file}{line}: {error.problem}{advice}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise GatewayError(f"{file} is not YAML text in UTF-8 or UTF-16: {error}") from error
     if not isinstance(values, dict | None):

@@ -17,8 +17,11 @@ async def in_force(session: Session, owner: Owner, reach: Reach) -> list[Instruc
     return [INSTRUCTIONS.read(row) for row in await session.run(sql, *owner, *reach)]
 
 
-async def listed(session: Session, owner: Owner, status: str, after: int, limit: int) -> list[Instruction]:
-    rest = "AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
+async def listed(
+    session: Session, owner: Owner, status: str, only_own: bool, after: int, limit: int
+) -> list[Instruction]:
+    own = "AND author <> 'operator'" if only_own else ""
+    rest = f"{own} AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
     return await INSTRUCTIONS.select(session, owner, rest, status, after, limit)
 
 

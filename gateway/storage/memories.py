@@ -79,8 +79,8 @@ async def related(session: Session, owner: Owner, scope: str, text: str, limit: 
     return sorted(found, key=lambda memory: (memory.updated_at, memory.seq), reverse=True)
 
 
-async def mined(session: Session, owner: Owner, scope: str) -> list[Memory]:
-    return await MEMORIES.select(session, owner, "AND scope = ? AND source = 'extracted_from_chat'", scope)
+async def from_chat(session: Session, owner: Owner, scope: str) -> list[Memory]:
+    return await MEMORIES.select(session, owner, "AND scope = ? AND author <> 'operator'", scope)
 
 
 async def lineage(session: Session, owner: Owner, memory: Memory) -> list[Memory]:

@@ -1,7 +1,7 @@
 """Queries on all that a user owns."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import datetime
 
 from gateway.domain.caller import Owner
 from gateway.storage.database import Session, marks
@@ -18,7 +18,9 @@ async def remove(tx: Session, owner: Owner) -> None:
 
 
 async def exists(session: Session, owner: Owner) -> bool:
-    return any([await session.run(f"SELECT 1 FROM {table} WHERE {OWNED} LIMIT 1", *owner) for table in tables()])
+    # A link can be made for any id.
+    held = tables().keys() - {"passes"}
+    return any([await session.run(f"SELECT 1 FROM {table} WHERE {OWNED} LIMIT 1", *owner) for table in held])
 
 
 async def last_number(session: Session, table: str, owner: Owner) -> int:
@@ -49,12 +51,3 @@ async def counted(
     sql = f"SELECT user_id, COUNT(*) FROM memories {theirs} {CURRENT} GROUP BY user_id"
     known = {row[0]: row[1] for row in await session.run(sql, app, *ids, to_column(now))}
     return [(id, count, known.get(id, 0), at) for id in ids for count, at in [spoke.get(id, (0, None))]]
-
-
-async def memories_by_day(session: Session, whose: Owner) -> list[tuple[date, int]]:
-    """How many of today's current memories were made on each day, in UTC. With no user, all of the app's."""
-    sql = f"""
-        SELECT created_at / 86400000000 AS day, COUNT(*) FROM memories
-        WHERE app = ? AND ? IN ('', user_id) {CURRENT} GROUP BY day"""
-    rows = await session.run(sql, *whose, to_column(datetime.now(UTC)))
-    return [(to_time(day * 86400000000).date(), count) for day, count in rows]

@@ -32,7 +32,9 @@ export const call = async (...request) => (await send(...request)).json();
 export const get = (path, query) => call("GET", path, query);
 
 export async function save(path, query, name) {
-  const href = URL.createObjectURL(await (await send("GET", path, query)).blob());
+  const file = await (await send("GET", path, query)).blob();
+  if (!file.size) throw new Error("Nothing to export: no conversation, memory or instruction is held.");
+  const href = URL.createObjectURL(file);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   // The browser reads the file after the click has returned.
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

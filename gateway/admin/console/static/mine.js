@@ -46,20 +46,22 @@ function reader(verb, text, load) {
 async function messagesOf(conversation) {
   const found = [];
   for (let page = { has_more: true }; page.has_more; found.push(...page.data)) {
-    page = await get(`${item("conversations", conversation)}/messages`, { limit: 1000, after: found.at(-1)?.id });
+    page = await get("/conversations/-/messages", { conversation, limit: 1000, after: found.at(-1)?.id });
   }
   return found;
 }
 
 /** A deleted item stays in its place, so that a slip is one press to undo. */
 function removal(path, text, one, list) {
+  // An app chooses a conversation's id, and not every id fits in a path.
+  const [url, query] = path === "conversations" ? [item(path, "-"), { conversation: one.id }] : [item(path, one.id), {}];
   const erase = async () => {
     const body = [h("p", said(text)), h("p", "The messages that it came from go too. It cannot be undone.")];
-    const submit = () => call("DELETE", item(path, one.id), { erase: true });
+    const submit = () => call("DELETE", url, { ...query, erase: true });
     if (await ask("Erase this for good?", body, "Erase for good", submit, "danger")) await list.load();
   };
   const setStatus = (status, done) => async () => {
-    Object.assign(one, await call("PATCH", item(path, one.id), {}, { status }));
+    Object.assign(one, await call("PATCH", url, query, { status }));
     // Restoring one may have replaced another.
     await (one.superseded ? list.load() : list.draw());
     toast(done);

@@ -1,6 +1,6 @@
 // Who the gateway knows; and for one of them, their own page, their export and their erasure.
 
-import { call, get, send } from "./api.js";
+import { call, get, save } from "./api.js";
 import { count, fill, h, href, number, when } from "./dom.js";
 import { userId, userOfApp } from "./items.js";
 import { firstRequest } from "./setup.js";
@@ -115,14 +115,9 @@ async function makeLink(who, box) {
   fill(box, h("div.made", shown, h("div.row", until, copyButton(shown), open)));
 }
 
-async function download(who) {
-  const file = await (await send("GET", "/export", who)).blob();
-  if (!file.size) throw new Error("Nothing to export: this user has no conversation, memory or instruction.");
-  const url = URL.createObjectURL(file);
+function download(who) {
   const name = ["memory", who.app, who.user].filter(Boolean).join("-");
-  h("a", { href: url, download: `${name.replace(/[^\p{L}\p{N}@._-]/gu, "_")}.jsonl` }).click();
-  // The browser reads the file after the click has returned.
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+  return save("/export", who, `${name.replace(/[^\p{L}\p{N}@._-]/gu, "_")}.jsonl`);
 }
 
 async function erase(who, held) {
