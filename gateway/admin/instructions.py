@@ -32,7 +32,7 @@ class InstructionPatch(Body):
 async def list_instructions(call: Call) -> Json:
     owner, status = call.owner_or_everyone, call.choice("status", STATUSES)
     after, only_own = await call.after(INSTRUCTIONS, owner), call.author == "user"
-    rows = await instructions.listed(call.database, owner, status, only_own, after, call.limit + 1)
+    rows = await instructions.listed(call.database, owner, status, after, call.limit + 1, only_own)
     return call.page(await _shown(call, owner, rows))
 
 

@@ -18,7 +18,7 @@ async def in_force(session: Session, owner: Owner, reach: Reach) -> list[Instruc
 
 
 async def listed(
-    session: Session, owner: Owner, status: str, only_own: bool, after: int, limit: int
+    session: Session, owner: Owner, status: str, after: int, limit: int, only_own: bool = False
 ) -> list[Instruction]:
     own = "AND author <> 'operator'" if only_own else ""
     rest = f"{own} AND ? IN ('all', status) AND seq > ? ORDER BY seq LIMIT ?"
