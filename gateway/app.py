@@ -20,7 +20,7 @@ from gateway.server.hosts import HostCheck
 from gateway.server.started import StartedCheck
 from gateway.settings import Settings, load_settings
 from gateway.settings.live import LiveSettings
-from gateway.wiring import open_parts
+from gateway.wiring.opening import open_parts
 
 
 def create_app(settings: Settings | None = None) -> Starlette:

@@ -20,7 +20,7 @@ from gateway.settings import Settings
 from gateway.storage import users
 from gateway.storage.table import Row, Table
 from gateway.transfer.records import explained
-from gateway.wiring import Parts
+from gateway.wiring.serving import Parts
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)

@@ -55,7 +55,7 @@ async def add_conversation(call: Call) -> Json:
         created_at=call.now,
         updated_at=call.now,
     )
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         if not await CONVERSATIONS.insert(tx, call.owner, new):
             raise RequestError("That id is taken.", 409, "conflict")
     return as_record(new)
@@ -67,7 +67,7 @@ async def get_conversation(call: Call) -> Json:
 
 async def patch_conversation(call: Call) -> Json:
     patch, row = await call.body(ConversationPatch), await _named(call)
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         if patch.status:
             await deletion.set_conversation_status(tx, call.owner, row, patch.status)
         if patch.title is not None:
@@ -82,7 +82,7 @@ async def delete_conversation(call: Call) -> Json:
     if call.flag("erase"):
         await call.parts.eraser.conversation(call.owner, row)
     else:
-        async with call.database.transaction() as tx:
+        async with call.database.transaction(call.owner) as tx:
             await deletion.set_conversation_status(tx, call.owner, row, "deleted")
     return {"id": row.id, "deleted": True}
 
@@ -101,7 +101,7 @@ async def delete_message(call: Call) -> Json:
     if call.flag("erase"):
         await call.parts.eraser.turn(call.owner, message)
         return {"id": message.id, "deleted": True}
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         removal = await remove_turn(tx, call.owner, message, call.now)
     return {"id": message.id, "deleted": True, "removal": removal.id}
 
@@ -115,7 +115,7 @@ async def put_working_memory(call: Call) -> Json:
     row, given = await _named(call), (await call.document()).value
     # What GET returns can be sent back as it is.
     fields = call.checked(Fields, given["fields"] if isinstance(given.get("fields"), dict) else given).root
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         await working_memories.put(
             tx, call.owner, row.scope, _thread(call, row), stored_metadata(fields, call.settings), call.now
         )

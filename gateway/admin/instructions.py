@@ -57,7 +57,7 @@ async def patch_instruction(call: Call) -> Json:
         values["context_hints"] = tuple(stored_text("user", hint, call.settings) for hint in patch.context_hints)
     if patch.enabled:
         values["offered"] = False
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(owner) as tx:
         if patch.text:
             await corrections.reword(tx, owner, row, values["text"], ())
         if patch.status:
@@ -72,7 +72,7 @@ async def delete_instruction(call: Call) -> Json:
     if call.flag("erase"):
         await call.parts.eraser.item(owner, row)
     else:
-        async with call.database.transaction() as tx:
+        async with call.database.transaction(owner) as tx:
             await deletion.set_instruction_status(tx, owner, row, "deleted")
             await INSTRUCTIONS.update(tx, owner, row.id, updated_at=call.now)
     return {"id": row.id, "deleted": True}
@@ -90,7 +90,7 @@ async def list_orders(call: Call) -> Json:
 
 async def cancel_order(call: Call) -> Json:
     order = await call.named(ORDERS, call.owner)
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         await deletion.cancel(tx, call.owner, order, call.now)
     return {"id": order.id, "deleted": True}
 

@@ -40,7 +40,7 @@ async def add_link(call: Call) -> Json:
     has_body = headers.get("content-length", "0") != "0" or "transfer-encoding" in headers
     expires_at = call.now + timedelta(seconds=(await call.body(NewLink) if has_body else NewLink()).seconds)
     owner = Owner(app, call.settings.identity.user_by_alias.get(user, user))
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(owner) as tx:
         token = await passes.issue(tx, owner, call.now, expires_at)
     # A browser sends the fragment to no server, so it is in no log.
     page = url.replace(path=url.path.removesuffix(f"{PREFIX}/links") + "/me", query="", fragment=token)

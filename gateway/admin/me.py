@@ -56,7 +56,7 @@ async def get_self(call: Call) -> Json:
 
 async def patch_self(call: Call) -> Json:
     asked = await call.body(Pause)
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         await pauses.set_paused(tx, call.owner, asked.paused)
     return await get_self(call)
 

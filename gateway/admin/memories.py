@@ -86,7 +86,7 @@ async def patch_memory(call: Call) -> Json:
         values |= {"sensitive": None, "core": False, "names": (), "quote": "", "hints": ()}
     is_gone = patch.status == "deleted" or values.get("text", memory.text) != memory.text
     said = await _mentions(call, memory, values.get("text", "")) if is_gone else []
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         # Read again, so that of two edits at once neither loses the other's wording.
         memory = await MEMORIES.get(tx, call.owner, memory.id) or memory
         if patch.text:
@@ -105,7 +105,7 @@ async def delete_memory(call: Call) -> Json:
     memory = await call.named(MEMORIES, call.owner)
     said = await _mentions(call, memory)
     erases = call.flag("erase")
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         await deletion.set_status(tx, call.owner, memory, "deleted", said)
     if erases:
         await call.parts.eraser.item(call.owner, memory)
@@ -123,7 +123,7 @@ async def _mentions(call: Call, memory: Memory, kept: str = "") -> list[Message]
 
 
 async def _publish(call: Call, *changed: Memory) -> None:
-    call.parts.backlog.unmarked_added.set()
+    call.parts.backlog.wake()
     await call.parts.freshness.publish(call.owner, [("memory", memory.seq) for memory in changed])
 
 

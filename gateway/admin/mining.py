@@ -37,7 +37,7 @@ async def list_edits(call: Call) -> Json:
 
 async def undo_edit(call: Call) -> Json:
     edit = await call.named(EDITS, call.owner)
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         if not await EDITS.first(tx, call.owner, "AND id = ? AND status = 'made'", edit.id):
             raise RequestError("That edit is undone already.", 409, "conflict")
         changed = await undo(tx, call.owner, edit)

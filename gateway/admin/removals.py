@@ -29,7 +29,7 @@ async def list_removals(call: Call) -> Json:
 
 async def undo_removal(call: Call) -> Json:
     removal = await call.named(REMOVALS, call.owner)
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.owner) as tx:
         if await REMOVALS.first(tx, call.owner, "AND id = ? AND status = 'undone'", removal.id):
             raise RequestError("That removal is undone already.", 409, "conflict")
         changed = await undo(tx, call.owner, removal, call.now)

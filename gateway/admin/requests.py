@@ -57,7 +57,7 @@ async def get_request(call: Call) -> Json:
 
 async def give_feedback(call: Call) -> Json:
     feedback, (owner, trace) = await call.body(Feedback), await _find(call, call.path_id)
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(owner) as tx:
         memory = await MEMORIES.get(tx, owner, feedback.memory)
         if feedback.memory and not memory:
             raise RequestError("This user's memories have no such id.", 404, "not_found")

@@ -55,7 +55,7 @@ async def merge_users(call: Call) -> Json:
     if other == kept:
         raise RequestError("'from' and 'user' name the same user.")
     await parts.traces.flush()
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(kept, other) as tx:
         merged = await merge(tx, kept, other)
     parts.backlog.wake()
     # It is done even if this fails, and the worker tries again.

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from gateway.domain.errors import GatewayError
 from gateway.storage import changes, jobs
-from gateway.wiring import Parts
+from gateway.wiring.serving import Parts
 
 _POLL = 0.2
 # Seconds for which a part may keep failing before we stop waiting for it.

@@ -16,7 +16,8 @@ from gateway.evaluation.sets import Probe, Sample
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.settings.schema import Index, Retention, Storage
-from gateway.wiring import Parts, open_parts
+from gateway.wiring.opening import open_parts
+from gateway.wiring.serving import Parts
 
 _LOOK_EVERY = 0.1
 # Seconds. The worker retries a broken part for ever, but a command must end.

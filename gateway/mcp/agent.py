@@ -18,13 +18,11 @@ from gateway.mcp.tools import TOOLS, Forgotten, Found, Kept, Known, Quote
 from gateway.mcp.turn import turn_that_called
 from gateway.memory.projects import named_in
 from gateway.mining.dictation import Dictation
-from gateway.mining.forgetting import Forgetter
-from gateway.mining.reconciling import Reconciler
 from gateway.recall.lookup import look_up
 from gateway.settings import Settings
 from gateway.storage import pauses, projects
 from gateway.storage.messages import MESSAGES
-from gateway.wiring import Parts
+from gateway.wiring.serving import Parts
 
 _RESULTS, _LONGEST_QUOTE = 8, 700
 _NO_USER = "The memory server was not told who the user is. Its URL should end in /u/NAME/mcp, or X-User-Id be sent."
@@ -45,9 +43,7 @@ class Agent:
             caller = replace(caller, project=turn.project)
         if tool == "search_memory":
             return await self._search(caller, argument, turn, now)
-        reconciler = Reconciler(parts.search, parts.models, parts.faults)
-        forgetter = Forgetter(parts.search, parts.models, reconciler, parts.freshness)
-        dictation = Dictation(forgetter, caller, turn, self.settings, now)
+        dictation = Dictation(parts.forgetter, caller, turn, self.settings, now)
         if tool == "forget":
             await dictation.forget(argument)
             return Forgotten(id=argument)
@@ -80,7 +76,7 @@ class Agent:
         private = max((one.sensitive or "" for one in found), default="")
         if turn and private and caller.access.writes:
             # The reply may repeat it, and is held to be as private as its question.
-            async with self.parts.database.transaction() as tx:
+            async with self.parts.database.transaction(caller.owner) as tx:
                 await MESSAGES.update(tx, caller.owner, turn.id, sensitive=private)
         # The question that the agent is working on is the nearest, and no news.
         said = [one.item for one in quotes if not (turn and one.item.id == turn.id)]

@@ -73,7 +73,7 @@ class Eraser:
     @asynccontextmanager
     async def _erasing(self, owner: Owner, kind: changes.Erasure = "part erased") -> AsyncIterator[Session]:
         await self._traces.flush()
-        async with self._database.transaction() as tx:
+        async with self._database.transaction(owner) as tx:
             yield tx
             # All of them, since summaries, history data and retractions copy text without its id.
             await traces.blank_all(tx, owner)

@@ -8,7 +8,7 @@ from gateway.storage.database import Database
 
 class ErasureLog:
     def __init__(self, database: Database, *empty_caches: Callable[[], None]) -> None:
-        self._database, self._empty_caches = database, empty_caches
+        self._database, self.caches = database, list(empty_caches)
         # The number in the log of the last erasure that this gateway knows of. Work notes it before its first read.
         self.latest = 0
         self._scrubbed = 0
@@ -19,14 +19,13 @@ class ErasureLog:
 
     async def up_to_date(self) -> int:
         """`latest`, with other gateways' erasures too."""
-        if self._database.is_shared:
-            await self.notice()
+        await self.notice()
         return self.latest
 
     async def notice(self) -> None:
         if (latest := await changes.last_erasure(self._database)) > self.latest:
             self.latest = latest
-            for empty in self._empty_caches:
+            for empty in self.caches:
                 empty()
 
     async def clean_up(self) -> None:

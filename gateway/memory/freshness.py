@@ -11,6 +11,7 @@ from gateway.memory.indexer import Indexer
 from gateway.memory.user_cache import UserCache
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
+from gateway.runtime.guard import Guard
 from gateway.settings import Settings
 from gateway.storage import changes, jobs
 from gateway.storage.database import Database
@@ -31,9 +32,12 @@ class Freshness:
         await self._index_now(owner, rows)
         await self._cache.write_through(owner)
 
+    async def before_recall(self, owner: Owner, conversation: str, settings: Settings, guard: Guard) -> None:
+        await self.wait_for(owner, settings)
+
     async def wait_for(self, owner: Owner, settings: Settings) -> None:
         """Before a read: a moment for what the user just said to be mined and indexed."""
-        waiting = self._through_the_database(owner) if self._database.is_shared else self._backlog.wait_for(owner)
+        waiting = self._through_the_database(owner)
         with suppress(TimeoutError):
             async with asyncio.timeout(settings.recall.timeout / 4):
                 await waiting

@@ -114,7 +114,7 @@ class Indexer:
         except NotReadyError:
             # Found by keyword for now, so that one language does not hold up the log for all.
             vectors = [np.zeros(self._embedder.dimensions, np.float32)]
-            async with self._database.transaction() as tx:
+            async with self._database.transaction(owner) as tx:
                 await jobs.add(tx, owner, "embed", row)
         return Entry(owner, Reach.of(row), kind, seq, vectors, terms(text, self._stop_words))
 
@@ -125,6 +125,6 @@ class Indexer:
         text = searched(memory.text if memory else message.content if message else "")
         for start, end in passage_spans(text):
             await self._embedder.embed(text[start:end], "index")
-        async with self._database.transaction() as tx:
+        async with self._database.transaction(job.owner) as tx:
             if await jobs.claim(tx, job) and (row := memory or message):
                 await changes.log(tx, job.owner, "memory" if memory else "message", row)

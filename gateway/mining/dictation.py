@@ -45,7 +45,7 @@ class Dictation:
             raise RequestError("There are no words in that to keep.")
         finding = of_the_whole(text, parts, self.now.astimezone(caller.timezone))
         verdict = await self._verdict(replace(finding, confidence=_CONFIDENCE, names=names_in(parts)))
-        async with database.transaction() as tx:
+        async with database.transaction(caller.owner) as tx:
             keeper = Keeper(tx, caller.owner, self._asking, self.settings.privacy.keeps_sensitive, author="agent")
             if not (kept := await keeper.keep(verdict)):
                 raise RequestError("That is a private matter, and this gateway is set to keep none.")
@@ -82,7 +82,7 @@ class Dictation:
             return
         await self.forgetter.freshness.catch_up(owner, self.now)
         targets = await self.forgetter.all_of(owner, found, self.settings)
-        async with database.transaction() as tx:
+        async with database.transaction(owner) as tx:
             keeper = Keeper(tx, owner, self._asking, self.settings.privacy.keeps_sensitive, author="agent")
             await remove(keeper, targets.within_reach(self._asking, self.settings))
 

@@ -43,7 +43,7 @@ class Marker:
             except NotReadyError:
                 continue
             private, names = private_matter(parts), names_in(parts)
-            async with self.database.transaction() as tx:
+            async with self.database.transaction(owner) as tx:
                 if isinstance(row, Message):
                     await messages.mark(tx, owner, row, private, names, tells(parts))
                 # Unless it was edited meanwhile.

@@ -54,7 +54,7 @@ class LocalMiner:
         elif message and not message.tool_calls:
             await self._mine_reply(job, message, settings)
         else:
-            async with self.database.transaction() as tx:
+            async with self.database.transaction(job.owner) as tx:
                 await claim(tx, job)
 
     async def _mine_human(self, job: Job, message: Message, settings: Settings) -> None:
@@ -64,7 +64,7 @@ class LocalMiner:
             any(m.kind == "replaced" for m in before[-2:]) or await messages.versions(self.database, owner, message)
         ):
             # First and by itself, so that the new wording is set against what then holds.
-            async with self.database.transaction() as tx:
+            async with self.database.transaction(owner) as tx:
                 await branches.follow(tx, owner, message, before)
         parts = await read_parts(self.models, message, before, "mining")
         read = reading(message, parts, before, settings)
@@ -92,7 +92,7 @@ class LocalMiner:
             for given in read.orders
             if given.refers_back
         }
-        async with self.database.transaction() as tx:
+        async with self.database.transaction(owner) as tx:
             if not await claim(tx, job):
                 return
             keeper = Keeper(tx, owner, message, settings.privacy.keeps_sensitive)
@@ -148,7 +148,7 @@ class LocalMiner:
             await self.reconciler.verdict(owner, reply, one) for one in findings if not await self._commands(one)
         ]
         hinted = [row for row in await INSTRUCTIONS.by_id(database, owner, addition.shown) if row.context_hints]
-        async with database.transaction() as tx:
+        async with database.transaction(owner) as tx:
             if not await claim(tx, job):
                 return
             await branches.follow(tx, owner, reply)

@@ -90,7 +90,7 @@ class Exchange:
 
     @property
     def status(self) -> MemoryStatus:
-        if self.guard.is_degraded:
+        if self.guard.lacks:
             return MemoryStatus.DEGRADED
         return (
             MemoryStatus.INJECTED

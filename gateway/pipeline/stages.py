@@ -14,6 +14,7 @@ from gateway.domain.prompts import Prompt, ToolCall, Utterance
 from gateway.domain.recall import Promise, Recollection
 from gateway.identify.envelope import Envelope
 from gateway.identify.identifier import Identifier
+from gateway.memory.freshness import Freshness
 from gateway.mining.promises import Promises
 from gateway.mining.review.lines import Lines
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval, Search
@@ -43,6 +44,7 @@ class Pipeline:
     def __init__(
         self,
         identifier: Identifier,
+        freshness: Freshness,
         recall: Recall,
         promises: Promises,
         recorder: Recorder,
@@ -54,7 +56,7 @@ class Pipeline:
         faults: Faults,
     ) -> None:
         self._identifier, self._recall, self._recorder, self._outbox = identifier, recall, recorder, outbox
-        self._promises, self._lines = promises, lines
+        self._freshness, self._promises, self._lines = freshness, promises, lines
         self._under_way: dict[str, Owner] = {}
         self._traces, self._metrics, self._backlog, self._faults = traces, metrics, backlog, faults
 
@@ -75,7 +77,8 @@ class Pipeline:
         unplaced = await stage("identify", identify.read(unread, caller, settings), unread)
         thread = await stage("identify", identify.locate(unplaced, caller, settings, now), unplaced, by=1 / 2)
         untouched = Exchange(request, caller, thread, guard, request.document.body)
-        guard.is_degraded |= untouched.is_stored and self._outbox.is_stalled
+        if untouched.is_stored and self._outbox.is_stalled:
+            guard.lacks["record"] = "turns are waiting for the database"
         if not caller.access.reads:
             return replace(untouched, search="write-only")
 
@@ -83,6 +86,8 @@ class Pipeline:
         if layout is None:
             return untouched
         cue = Cue(caller, thread.turns, thread.place, thread.prompt, layout.turns_seen, settings, now)
+        # First, since what the user just said may take back what was sent.
+        await stage("recall", self._freshness.before_recall(caller.owner, cue.conversation, settings, guard), None)
         sent = await stage("recall", recall.already_sent(cue, layout.append_only), None, by=1)
         sent = still_fitting(sent, layout, settings)
         found, placed = Recollection(cue.turn), replay(sent, layout)
@@ -165,7 +170,8 @@ class Pipeline:
 
         with exchange.guard.timed("record"):
             receipt = await self._outbox.put(caller.owner, write, _patience(reply, settings))
-        exchange.guard.is_degraded |= receipt is None
+        if receipt is None:
+            exchange.guard.lacks["record"] = "this turn is not stored yet"
         return receipt
 
     async def record_retrieved(self, owner: Owner, reply: Utterance, settings: Settings) -> None:

@@ -48,11 +48,16 @@ def detail(prepared: Exchange | Bypass) -> dict[str, Any]:
     """It holds no text of the user's."""
     timings = {stage: round(milliseconds, 2) for stage, milliseconds in prepared.guard.timings.items()}
     if isinstance(prepared, Bypass):
-        return {"identified": {}, "timings": timings, "memories": [], "quotes": []}
+        return {"identified": {}, "timings": timings, "lacks": prepared.guard.lacks, "memories": [], "quotes": []}
     how, place = ("named_by", "agent", "scope", "project", "mode", "access", "budget"), prepared.thread.place
     identified = {name: getattr(prepared.caller, name) for name in how} | {"turn": place and place.turn}
     old, after = prepared.carried, place and place.parent
     # The text is read from the earlier turns when it is asked for, so that erasing it there erases it here.
     carried = old and {"items": len(old.ids), "tokens": old.tokens, "length": old.length, "after": after}
-    served = {"api": prepared.request.dialect.api, "search": prepared.search, "carried": carried}
+    served = {
+        "api": prepared.request.dialect.api,
+        "search": prepared.search,
+        "carried": carried,
+        "lacks": prepared.guard.lacks,
+    }
     return {"identified": identified, "timings": timings, **served, **from_json(prepared.scores)}

@@ -18,7 +18,6 @@ from gateway.domain.tallies import Tally
 from gateway.language.lists import is_list_edit, list_named
 from gateway.language.markup import prose
 from gateway.memory import orders
-from gateway.memory.freshness import Freshness
 from gateway.memory.projects import named_in
 from gateway.memory.search import Search
 from gateway.memory.user_cache import UserCache, UserState
@@ -86,19 +85,15 @@ class Cue:
 
 
 class Recall:
-    def __init__(
-        self, search: Search, models: Models, cache: UserCache, freshness: Freshness, unrecorded: Unrecorded
-    ) -> None:
+    def __init__(self, search: Search, models: Models, cache: UserCache, unrecorded: Unrecorded) -> None:
         self._database, self._search, self._models = search.database, search, models
-        self._cache, self._freshness, self._unrecorded = cache, freshness, unrecorded
+        self._cache, self._unrecorded = cache, unrecorded
 
     def begin(self, text: str) -> None:
         """Embedding is the longest step, so it starts while the request is still being located."""
         self._search.embedder.start(focus(text))
 
     async def already_sent(self, cue: Cue, append_only: bool) -> Sent | None:
-        # First, since what the user just said may take back what was sent.
-        await self._freshness.wait_for(cue.caller.owner, cue.settings)
         caller, turns, keeps = cue.caller, cue.turns, cue.prompt.provider_keeps
         if not append_only:
             return None

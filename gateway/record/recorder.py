@@ -14,7 +14,6 @@ from gateway.ids import new_id
 from gateway.language.secrets import without_known
 from gateway.memory import merging, orders
 from gateway.record.retrieved import store_retrieved
-from gateway.runtime.backlog import Backlog
 from gateway.runtime.threads import is_large
 from gateway.settings import Settings
 from gateway.storage import additions, conversations, jobs, messages, pauses, projects, provider_ids
@@ -59,8 +58,8 @@ class Receipt:
 
 
 class Recorder:
-    def __init__(self, database: Database, backlog: Backlog) -> None:
-        self._database, self._backlog = database, backlog
+    def __init__(self, database: Database) -> None:
+        self._database = database
         # By app and awaited reply: the secrets that it could repeat, which are never written down.
         self._secrets = TTLCache[tuple[str, str], set[str]](_SECRETS_HELD, _SECRETS_HELD_FOR)
 
@@ -68,7 +67,7 @@ class Recorder:
         owner, turns, reply = outcome.caller.owner, outcome.turns, outcome.reply
         if reply and is_large([reply]):
             await asyncio.to_thread(turns.answer, turns.newest, len(turns.turns[-1].steps), reply)
-        async with self._database.transaction() as tx:
+        async with self._database.transaction(owner) as tx:
             erased = await erased_since(tx, owner, outcome.erasure_noted)
             if "erasure" in erased or await pauses.is_paused(tx, owner):
                 return Receipt("", outcome.place)
@@ -78,10 +77,6 @@ class Recorder:
             # What was added may be a copy of what has since been erased.
             writer = _TurnWriter(replace(outcome, addition=Addition()) if erased else outcome, settings)
             await writer.write(tx)
-            # Before the commit, or the worker could be done first.
-            for message in writer.added:
-                if message.role == "user":
-                    self._backlog.expect(owner, message.id)
         if outcome.reply_id and not reply and writer.echoed:
             self._secrets[owner.app, outcome.reply_id] = writer.echoed
         return Receipt(writer.human, outcome.place)

@@ -29,7 +29,7 @@ async def store_retrieved(
         return replace(reply, parts=(stored_text("assistant", reply.text, settings, secrets),), tool_calls=calls)
 
     said = await asyncio.to_thread(stored_form)
-    async with database.transaction() as tx:
+    async with database.transaction(owner) as tx:
         given = (await provider_ids.given_to(tx, owner, [reply.id])).get(reply.id)
         if not (given and given.awaited):
             return

@@ -42,6 +42,7 @@ class Backlog:
     def wake(self) -> None:
         self.jobs_added.set()
         self.rows_changed.set()
+        self.unmarked_added.set()
 
     def expect(self, owner: Owner, message: str) -> None:
         self._unmined.setdefault(owner, {})[message] = asyncio.Event()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from gateway.runtime.backlog import Backlog
-from gateway.runtime.faults import Faults
+from gateway.runtime.faults import Faults, describe
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -21,7 +21,8 @@ class Guard:
         self._since = 0.0
         # Milliseconds by stage.
         self.timings: dict[str, float] = {}
-        self.is_degraded = False
+        # By part, why the request is without something that it should have had.
+        self.lacks: dict[str, str] = {}
 
     async def stage(
         self, name: str, work: Awaitable[T], otherwise: U, by: float = 0, refusal: type[Exception] | None = None
@@ -33,14 +34,14 @@ class Guard:
         self, part: str, work: Awaitable[T], otherwise: U, by: float = 0, refusal: type[Exception] | None = None
     ) -> T | U:
         """`otherwise` if the work fails, or is not done `by` that share of the timeout. Only a `refusal` is raised."""
-        with self._faults.guard(part, refusal):
+        with self._faults.guard(part, refusal) as attempt:
             if not by:
                 return await work
             # From the first deadline, since reading a request takes as long as the request is large.
             self._since = self._since or asyncio.get_running_loop().time()
             async with asyncio.timeout_at(self._since + by * self._timeout):
                 return await work
-        self.is_degraded = True
+        self.lacks.setdefault(part, describe(attempt.error or TimeoutError()))
         return otherwise
 
     def restart_clock(self) -> None:

@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
+from gateway.domain.caller import Owner
+
 Rows = Sequence[Sequence[Any]]
 
 
@@ -28,7 +30,7 @@ class Database(Session, Protocol):
     # A query for the names of the tables.
     list_tables: str
 
-    def transaction(self) -> AbstractAsyncContextManager[Session]: ...
+    def transaction(self, *owners: Owner) -> AbstractAsyncContextManager[Session]: ...
 
     def snapshot(self) -> AbstractAsyncContextManager[Snapshot]: ...
 

@@ -185,6 +185,19 @@ MIGRATIONS = (
 
     CREATE TABLE pauses ({owned}, PRIMARY KEY (app, user_id))
     """,
+    """
+    CREATE INDEX jobs_by_owner ON jobs (app, user_id, bulk, seq);
+    CREATE INDEX jobs_in_turn ON jobs (bulk, app, user_id, seq) WHERE kind = 'mine' AND run_at IS NOT NULL;
+    CREATE INDEX feedback_by_owner ON feedback (app, user_id);
+    CREATE INDEX spending_by_owner ON spending (app, user_id);
+
+    DROP INDEX changes_by_owner;
+    CREATE INDEX changes_by_owner ON changes (app, user_id, seq);
+    CREATE INDEX changes_by_subject ON changes (subject, kind, seq);
+    ALTER TABLE store ADD COLUMN log_floor BIGINT NOT NULL DEFAULT 0;
+
+    CREATE TABLE sizes ({owned}, bytes BIGINT NOT NULL, PRIMARY KEY (app, user_id))
+    """,
 )
 
 

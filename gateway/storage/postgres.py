@@ -11,6 +11,7 @@ from uuid import uuid4
 
 import asyncpg
 
+from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError, StoreError
 from gateway.language.text import digest
 from gateway.storage.database import Rows, Session, Snapshot
@@ -88,7 +89,7 @@ class Postgres:
             return await _Connection(connection).run(sql, *args)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Session]:
+    async def transaction(self, *owners: Owner) -> AsyncIterator[Session]:
         async with self._writing, self._begun() as connection:
             # One writer at a time, as in SQLite: the change log must commit in the order of its numbers.
             await connection.execute(f"{_TIMEOUTS.format('30s')}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})")

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, as
 from pathlib import Path
 from typing import Any, Self
 
+from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.storage.database import Rows, Session, Snapshot
 from gateway.storage.sqlite_connection import Connection
@@ -53,7 +54,7 @@ class Sqlite:
         return await self._slow.aside(sql, *args)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Session]:
+    async def transaction(self, *owners: Owner) -> AsyncIterator[Session]:
         async with self._writing:
             try:
                 await self._writer.run("BEGIN IMMEDIATE")

@@ -68,7 +68,7 @@ class Importer:
         noted = await self._erasures.up_to_date()
         # On a thread, since one batch can mean parsing a long conversation.
         while batch := await asyncio.to_thread(lambda: list(islice(records, _BATCH))):
-            async with self._database.transaction() as tx:
+            async with self._database.transaction(*{owner for owner, _ in batch}) as tx:
                 for owner in {owner for owner, _ in batch}:
                     if "erasure" in await erased_since(tx, owner, noted):
                         raise RequestError(
@@ -79,6 +79,5 @@ class Importer:
                     total.count(record, is_new)
                     by_owner[owner].count(record, is_new)
             self._backlog.wake()
-            self._backlog.unmarked_added.set()
             progress(len(batch))
         return total, by_owner

@@ -108,11 +108,11 @@ class JobRunner:
             # An outage is not the job's fault, and uses up none of its attempts.
             raise
         except NotReadyError as error:
-            async with self._database.transaction() as tx:
+            async with self._database.transaction(job.owner) as tx:
                 await jobs.postpone(tx, job, str(error), datetime.now(UTC) + timedelta(seconds=1))
         except Exception as error:
             last, cause = job.attempts + 1 >= _ATTEMPTS, describe(error)
             log.warning("Job %d failed%s: %s", job.seq, " for good" if last else ", and will be tried again", cause)
             wait = max(2**job.attempts / 2, error.retry_after if isinstance(error, ModelError) else 0)
-            async with self._database.transaction() as tx:
+            async with self._database.transaction(job.owner) as tx:
                 await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))

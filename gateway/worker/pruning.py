@@ -51,7 +51,7 @@ async def _erase_deleted(database: Database, eraser: Eraser, owner: Owner, befor
 
 async def _prune_messages(database: Database, owner: Owner, before: datetime) -> None:
     while True:
-        async with database.transaction() as tx:
+        async with database.transaction(owner) as tx:
             if not (old := await retention.old_messages(tx, owner, before)):
                 return await retention.remove_idle(tx, owner, before)
             await changes.log_erasure(tx, owner_key(owner), "part erased")
@@ -66,7 +66,7 @@ async def _prune_memories(
     database: Database, owner: Owner, doomed: Callable[[Session, Owner], Awaitable[list[Memory]]]
 ) -> None:
     while True:
-        async with database.transaction() as tx:
+        async with database.transaction(owner) as tx:
             if not (batch := await doomed(tx, owner)):
                 return
             await changes.log_erasure(tx, owner_key(owner), "part erased")

@@ -22,7 +22,7 @@ from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import instructions, jobs
 from gateway.transfer.formats.upload import Upload
-from gateway.wiring import open_parts
+from gateway.wiring.opening import open_parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:

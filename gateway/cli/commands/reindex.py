@@ -12,7 +12,7 @@ from gateway.domain.errors import GatewayError
 from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
-from gateway.wiring import open_parts
+from gateway.wiring.opening import open_parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import jobs
-from gateway.wiring import open_parts
+from gateway.wiring.opening import open_parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:

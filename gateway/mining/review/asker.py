@@ -56,7 +56,7 @@ class Asker:
 
     async def _spend(self, job: Job, tokens: int) -> None:
         self.metrics.mining_tokens.inc(tokens)
-        async with self.database.transaction() as tx:
+        async with self.database.transaction(job.owner) as tx:
             # Or an erased user's name would come back.
             if await jobs.is_next(tx, job):
                 await spending.add(tx, job.owner, datetime.now(UTC).date(), tokens)

@@ -48,7 +48,7 @@ class Reviewer:
             self.asker.go_without(job)
         if line and any(turn.of_note for turn in turns) and await self._review(taken, turns, line, settings):
             return
-        async with database.transaction() as tx:
+        async with database.transaction(job.owner) as tx:
             for one in (job, *taken):
                 await jobs.claim(tx, one)
 
@@ -63,7 +63,7 @@ class Reviewer:
         if not (answer := await self.asker.answer(taken[0], line, asking, settings.mining)):
             return False
         plan = await self.checker.plan(owner, answer, turns, known, settings)
-        async with database.transaction() as tx:
+        async with database.transaction(owner) as tx:
             if not all([await jobs.claim(tx, one) for one in taken]):
                 return True
             editor = Editor(tx, owner, known, line.model, settings.privacy.keeps_sensitive)

@@ -1,0 +1,1 @@
+"""The processes that `serve` starts beside itself, and calls between them."""

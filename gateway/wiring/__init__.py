@@ -1,0 +1,1 @@
+"""Where the parts are made, and each is handed those that it uses. Only the ways in see them all."""

@@ -1,0 +1,58 @@
+"""The parts that requests use."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from gateway.identify.identifier import Identifier
+from gateway.mining.promises import Promises
+from gateway.pipeline.stages import Pipeline
+from gateway.recall.gather import Recall
+from gateway.recall.replay import Unrecorded
+from gateway.record.outbox import Outbox
+from gateway.record.recorder import Recorder
+from gateway.settings.live import LiveSettings
+from gateway.storage import changes, jobs, marks
+from gateway.transfer.importing import Importer
+from gateway.upstream.client import UpstreamClient
+from gateway.wiring.core import Core
+from gateway.worker.loops import Worker
+
+
+@dataclass(frozen=True)
+class Parts(Core):
+    worker: Worker
+    upstream: UpstreamClient
+    importer: Importer
+    outbox: Outbox
+    pipeline: Pipeline
+
+    async def outstanding(self) -> tuple[int, int]:
+        """Background work: what is still to be stored, mined, marked, indexed or scrubbed, and the jobs that failed."""
+        # In this order: each step's commit adds the next one's work, so none is missed between two counts.
+        unstored = self.outbox.waiting
+        pending, failed = await jobs.counts(self.database)
+        pending += await changes.count_since(self.database, self.index.cursor)
+        pending += await marks.count_unread(self.database)
+        return unstored + pending + self.erasures.is_pending + self.index.holds_erased, failed
+
+
+@asynccontextmanager
+async def serving_parts(
+    core: Core, live: LiveSettings, upstream: UpstreamClient, worker: Worker
+) -> AsyncIterator[Parts]:
+    database, erasures, backlog, faults = core.database, core.erasures, core.backlog, core.faults
+    outbox, unrecorded = Outbox(faults), Unrecorded()
+    erasures.caches.append(unrecorded.forget)
+    recall = Recall(core.search, core.models, core.cache, unrecorded)
+    identifier = Identifier(database, erasures, outbox.is_behind, recall.begin)
+    promises, recorder = Promises(database, core.models, core.forgetter), Recorder(database)
+    pipeline = Pipeline(
+        identifier, core.freshness, recall, promises, recorder, outbox, core.lines, core.traces, core.metrics, backlog,
+        faults,
+    )  # fmt: skip
+    importer = Importer(database, erasures, backlog)
+    try:
+        yield Parts(**vars(core), worker=worker, upstream=upstream, importer=importer, outbox=outbox, pipeline=pipeline)
+    finally:
+        await outbox.close()
