@@ -37,6 +37,12 @@ class Database(Session, Protocol):
     def lock(self, name: str, wait: bool) -> AbstractAsyncContextManager[bool]:
         """Yields whether this gateway has it, to the exclusion of others. One that dies lets go."""
 
+    async def settled(self, table: str) -> int:
+        """A `seq` at or below which no row can still appear: how far one who follows the table may read.
+
+        With no write under way it is the highest. While there is one it can be lower than another process was told.
+        """
+
     async def count_on(self, tx: Session, table: str) -> None:
         """After rows were put in with their own `seq`: new rows get higher ones."""
 

@@ -15,6 +15,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError, StoreError
 from gateway.language.text import digest
 from gateway.storage.database import Rows, Session, Snapshot
+from gateway.storage.postgres_horizon import Horizon
 from gateway.storage.postgres_url import Address, read_url
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,7 @@ class Postgres:
         self._pool = pool
         # Writers wait here, or they would take all of the pool's connections to wait with.
         self._writing = asyncio.Lock()
+        self._horizons: dict[str, Horizon] = {}
 
     @classmethod
     async def open(cls, url: str) -> Self:
@@ -107,6 +109,9 @@ class Postgres:
             await connection.execute(_TIMEOUTS.format("10min"))
             held = await connection.fetchval(f"SELECT pg_{'' if wait else 'try_'}advisory_xact_lock($1)", key)
             yield wait or held
+
+    async def settled(self, table: str) -> int:
+        return await self._horizons.setdefault(table, Horizon(table)).advance(self)
 
     async def count_on(self, tx: Session, table: str) -> None:
         await tx.run(f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), MAX(seq)) FROM {table}")

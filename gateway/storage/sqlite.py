@@ -80,6 +80,9 @@ class Sqlite:
         """The data dir has one gateway."""
         return nullcontext(True)
 
+    async def settled(self, table: str) -> int:
+        return int((await self.run(f"SELECT COALESCE(MAX(seq), 0) FROM {table}"))[0][0])
+
     async def count_on(self, tx: Session, table: str) -> None:
         """AUTOINCREMENT sees to it."""
 
