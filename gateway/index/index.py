@@ -1,47 +1,54 @@
 """Search over one user's messages and memories, by meaning and by keyword."""
 
-import asyncio
 import logging
+import time
 import zlib
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeVar, get_args
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from secrets import token_hex
+from typing import Literal, NamedTuple, get_args
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.domain.projects import Reach
 from gateway.ids import owner_key
+from gateway.index.embedded_store import InItsOwnProcess, InThisProcess
 from gateway.index.embedder import Embedder
-from gateway.index.qdrant_embedded import EmbeddedQdrant
-from gateway.index.vector_store import DamagedIndexError, Point, Terms, VectorStore
+from gateway.index.position import Position
+from gateway.index.vector_store import INDEX_FOLDER as INDEX_FOLDER
+from gateway.index.vector_store import DamagedIndexError, Ids, Point, Terms, VectorStore, Write
 from gateway.language.passages import MOST_PASSAGES
 from gateway.language.text import digest
 from gateway.models.encoder import Vector
+from gateway.processes.channel import Address, UnreachableError
 from gateway.settings import Settings
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 Kind = Literal["message", "memory"]
 
-INDEX_FOLDER = "index"
 # Raise it when the points made from a row change: every index is then rebuilt.
-_LAYOUT = 3
-# An index that opens, and then fails, this many times is rebuilt.
-_MOST_BREAKDOWNS = 3
+_LAYOUT = 4
+# Seconds for which the position, as it was last read, is good enough for a search.
+_KNOWN_FOR = 1.0
 _BM25_K, _BM25_B, _USUAL_LENGTH = 1.2, 0.6, 16
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A row as the index sees it. With no passages, it is taken out."""
-
+class Row(NamedTuple):
     owner: Owner
-    reach: Reach
     kind: Kind
     seq: int
-    passages: Sequence[Vector] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    row: Row
+    number: int
+    reach: Reach
+    digest: str
+    vector: Vector
+    # A row's first passage has the keywords of all of it.
     terms: Sequence[str] = ()
 
 
@@ -52,62 +59,53 @@ class Near(NamedTuple):
     passage: int
 
 
-@dataclass(frozen=True, slots=True)
-class Progress:
-    """A step along the log, with the keys of the users whose data it erases."""
-
-    cursor: int
-    wholly: Sequence[str]
-    in_whole_or_part: Sequence[str]
-
-
 class Index:
-    def __init__(self, settings: Settings, store_id: str, embedder: Embedder) -> None:
-        self._settings, self._store_id, self._dimensions = settings, store_id, embedder.dimensions
-        words = settings.stop_words
+    def __init__(self, settings: Settings, store_id: str, embedder: Embedder, at: Address | None = None) -> None:
+        """`at` is the process that holds the embedded index, if this one does not."""
+        words, self._dimensions = settings.stop_words, embedder.dimensions
         self._stamp = digest(str(_LAYOUT), store_id, embedder.name, str(embedder.dimensions), words.en, words.pt)
-        # For a server. The embedded engine holds the interpreter lock, so a thread would only add its own delay.
-        self._thread = ThreadPoolExecutor(1, "index")
-        self._opened: VectorStore | None = None
-        # The last change in SQL's log that the index reflects.
-        self.cursor = 0
-        # The last change there was when the index was emptied.
-        self._rebuilt_at = 0
-        self._was_opened, self._breakdowns = False, 0
+        self._store, self.is_shared = _store_for(settings, store_id, at), bool(settings.index.url)
+        # These are as they were at the last `look`: other processes change the index too.
+        self.position, self.holds_erased, self.is_open = Position(), False, False
+        self._was_opened, self._looked_at = False, 0.0
 
     @property
-    def is_shared(self) -> bool:
-        return bool(self._settings.index.url)
-
-    @property
-    def holds_erased(self) -> bool:
-        return bool(self._opened and self._opened.holds_erased)
+    def cursor(self) -> int:
+        """The log is followed up to here, for every user."""
+        return self.position.cursor
 
     @property
     def is_rebuilding(self) -> bool:
-        return self.cursor < self._rebuilt_at
+        return self.position.is_rebuilding
 
     @property
-    def is_open(self) -> bool:
-        return self._opened is not None
+    def is_known(self) -> bool:
+        return self.is_open and time.monotonic() - self._looked_at < _KNOWN_FOR
 
-    @property
-    def _store(self) -> VectorStore:
-        if self._opened is None:
-            raise GatewayError("the index is not open")
-        return self._opened
+    async def look(self) -> bool:
+        """Read where it stands. False if it is missing, or was built with other settings."""
+        await self._look()
+        return self.is_open
 
-    async def open(self, last_change: int) -> None:
-        await self._call(lambda: self._open(last_change))
+    async def open(self, last_change: Callable[[], Awaitable[int]], settled: int) -> None:
+        """Empty it, unless it is of these settings and this database."""
+        step = await self._look()
+        # Only a start takes a shared index over, or two gateways would rebuild it in turn for ever.
+        if step and not self.is_open and self.is_shared and self._was_opened:
+            raise GatewayError("another gateway rebuilt the index with other settings: restart this one with those")
+        # A position beyond the log means that the database was put back to an earlier copy.
+        if not self.is_open or self.position.seen > await last_change():
+            if settled:
+                log.info("Rebuilding the index from the database, in the background.")
+            await self.empty(settled, step)
+        self._was_opened = True
 
-    async def read_cursor(self) -> int:
-        """Other gateways move a shared index's cursor too."""
-        if self.is_shared:
-            await self._call(self._read_state)
-        return self.cursor
-
-    async def empty(self, last_change: int) -> None:
-        await self._call(lambda: self._empty(self._store, last_change))
+    async def empty(self, settled: int, after: str | None = None) -> None:
+        """`after` is the step at which it was found wanting: another process may have emptied it since."""
+        new = Position(self._stamp, token_hex(8), token_hex(8), 0, settled, int(time.time()), settled)
+        with self._watched():
+            await self._store.reset(self._dimensions, new.state, after)
+        await self._look()
 
     async def nearest(
         self, owner: Owner, reach: Reach, kind: Kind, vector: Vector | None, limit: int
@@ -115,7 +113,9 @@ class Index:
         """By row number."""
         if vector is None:
             return {}
-        hits = await self._call(lambda: self._store.nearest(*_visible(owner, reach, kind), vector, limit))
+        await self._check_open()
+        with self._watched():
+            hits = await self._store.nearest(*_visible(owner, reach, kind), vector.tolist(), limit)
         return {point // (2 * MOST_PASSAGES): Near(score, point % MOST_PASSAGES) for point, score in reversed(hits)}
 
     async def matching(
@@ -124,119 +124,113 @@ class Index:
         """Keyword scores by row number."""
         if not (query := {_term_id(term): weight for term, weight in terms.items()}):
             return {}
-        hits = await self._call(lambda: self._store.matching(*_visible(owner, reach, kind), query, limit))
+        await self._check_open()
+        with self._watched():
+            hits = await self._store.matching(*_visible(owner, reach, kind), query, limit)
         return {point // (2 * MOST_PASSAGES): score for point, score in hits}
 
-    async def write(self, entries: Sequence[Entry], progress: Progress | None = None) -> None:
-        def apply() -> None:
-            store = self._store
-            if progress and progress.wholly:
-                store.delete_groups(_groups(progress.wholly))
-            # A message's text changes only by being erased, which leaves no passages. A memory can lose its second.
-            if single := [entry for entry in entries if entry.kind == "memory" and len(entry.passages) == 1]:
-                store.delete([_point_id(entry, 1) for entry in single])
-            if gone := [entry for entry in entries if not entry.passages]:
-                store.delete([_point_id(entry, part) for entry in gone for part in range(MOST_PASSAGES)])
-            if points := [point for entry in entries for point in _points(entry)]:
-                store.upsert(points)
-            if progress and progress.in_whole_or_part:
-                store.purge(_groups(progress.in_whole_or_part))
-            if progress:
-                store.set_state({"stamp": self._stamp, "cursor": progress.cursor, "rebuilt_at": self._rebuilt_at})
-                self.cursor = progress.cursor
+    async def held(self, rows: Collection[Row]) -> dict[Row, dict[int, str]]:
+        """The digests of each row's passages that are in the index, by their numbers."""
+        await self._check_open()
+        numbers = range(MOST_PASSAGES)
+        with self._watched():
+            found = await self._store.digests(_ids((row, numbers) for row in rows))
+        return {row: {n: found[id] for n in numbers if (id := _point_id(row, n)) in found} for row in rows}
 
-        await self._call(apply)
+    async def write(
+        self, passages: Sequence[Passage], deleted: Mapping[Row, Sequence[int]], purged: Collection[str] = ()
+    ) -> None:
+        """`purged` has the keys of users of whom nothing deleted may stay on the disk."""
+        points = [_point(passage) for passage in passages]
+        with self._watched():
+            await self._store.write(Write((), _ids(deleted.items()), points, _groups(purged)))
 
-    async def tidy(self) -> bool:
-        return await self._call(lambda: self._store.tidy())
+    async def advance(self, position: Position, erased: Collection[str], purged: Collection[str]) -> str:
+        """Save a position that was made from the saved one, or do nothing. Returns the step that it would have."""
+        state = replace(position, step=token_hex(8), saved=int(time.time())).state
+        with self._watched():
+            await self._store.write(Write(_groups(erased), purged=_groups(purged), state=state, after=position.step))
+        await self._look()
+        return str(state["step"])
+
+    async def tidy(self, lull: bool) -> bool:
+        with self._watched():
+            did = await self._store.tidy(lull)
+        if did:
+            await self._look()
+        return did
 
     async def flush(self) -> None:
-        await self._call(lambda: self._store.flush())
+        with self._watched():
+            await self._store.flush()
 
     async def close(self) -> None:
-        if self._opened:
-            await self._call(self._opened.close)
-        self._thread.shutdown()
+        self.is_open = False
+        await self._store.close()
 
-    def _open(self, last_change: int) -> None:
-        if self._opened:
-            return
-        store = self._connect()
+    async def _look(self) -> str:
+        """The step of the saved state, whoever's it is."""
         try:
-            state = store.state()
-            is_ours = state.get("stamp") == self._stamp
-            # Only a start takes a shared index over, or two gateways would rebuild it in turn for ever.
-            if state and not is_ours and self.is_shared and self._was_opened:
-                raise GatewayError("another gateway rebuilt the index with other settings: restart this one with those")
-            # A cursor beyond the log means that the database was put back to an earlier copy.
-            if not is_ours or state["cursor"] > last_change or self._breakdowns >= _MOST_BREAKDOWNS:
-                if last_change:
-                    log.info("Rebuilding the index from the database, in the background.")
-                self._empty(store, last_change)
-            else:
-                self.cursor, self._rebuilt_at = state["cursor"], state.get("rebuilt_at", 0)
-        except BaseException:
-            store.close()
+            state, self.holds_erased = await self._store.look()
+        except Exception:
+            self.is_open = False
             raise
-        self._opened, self._was_opened = store, True
+        self.is_open, self._looked_at = state.get("stamp") == self._stamp, time.monotonic()
+        self.position = Position.of(state) if self.is_open else Position()
+        return str(state.get("step", ""))
 
-    def _empty(self, store: VectorStore, last_change: int) -> None:
-        self.cursor, self._breakdowns, self._rebuilt_at = 0, 0, last_change
+    async def _check_open(self) -> None:
+        if not self.is_known and not await self.look():
+            raise GatewayError("the index is not open")
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
         try:
-            store.reset(self._dimensions)
-            store.set_state({"stamp": self._stamp, "cursor": 0, "rebuilt_at": last_change})
-        except BaseException:
-            self._opened = None
-            store.close()
+            yield
+        except (DamagedIndexError, UnreachableError):
+            self.is_open = False
             raise
 
-    def _read_state(self) -> None:
-        state = self._store.state()
-        if state.get("stamp") != self._stamp:
-            raise DamagedIndexError("the index was removed or replaced")
-        self.cursor, self._rebuilt_at = state["cursor"], state.get("rebuilt_at", 0)
 
-    def _connect(self) -> VectorStore:
-        if url := self._settings.index.url:
-            from gateway.index.qdrant_server import QdrantServer
+def _store_for(settings: Settings, store_id: str, at: Address | None) -> VectorStore:
+    if url := settings.index.url:
+        from gateway.index.qdrant_server import QdrantServer
 
-            return QdrantServer.at(url, self._settings.index.api_key, f"memory_gateway_{self._store_id}")
-        return EmbeddedQdrant(self._settings.storage.directory / INDEX_FOLDER)
-
-    async def _call(self, work: Callable[[], T]) -> T:
-        def watched() -> T:
-            try:
-                return work()
-            except DamagedIndexError:
-                # The worker opens it again.
-                if damaged := self._opened:
-                    self._opened, self._breakdowns = None, self._breakdowns + (not self.is_shared)
-                    damaged.close()
-                raise
-
-        return await asyncio.get_running_loop().run_in_executor(self._thread, watched) if self.is_shared else watched()
+        return QdrantServer.at(url, settings.index.api_key, f"memory_gateway_{store_id}")
+    return InItsOwnProcess(at) if at else InThisProcess(settings.storage.directory / INDEX_FOLDER)
 
 
-def _points(entry: Entry) -> list[Point]:
-    group, space = digest(owner_key(entry.owner), entry.kind), _space(entry.owner, *entry.reach, entry.kind)
-    return [
-        Point(_point_id(entry, part), group, space, vector, {} if part else _bm25(entry.terms))
-        for part, vector in enumerate(entry.passages)
-    ]
+def _point(passage: Passage) -> Point:
+    owner, kind, _ = row = passage.row
+    group, space = _group(owner_key(owner), kind), _space(owner, *passage.reach, kind)
+    id = _point_id(row, passage.number)
+    return Point(id, group, space, passage.digest, passage.vector.tolist(), _bm25(passage.terms))
 
 
-def _groups(owner_keys: Sequence[str]) -> set[str]:
-    return {digest(key, kind) for key in owner_keys for kind in get_args(Kind)}
+def _ids(passages: Iterable[tuple[Row, Sequence[int]]]) -> Ids:
+    ids = defaultdict[str, list[int]](list)
+    for row, numbers in passages:
+        ids[_group(owner_key(row.owner), row.kind)] += [_point_id(row, number) for number in numbers]
+    return ids
 
 
-def _point_id(entry: Entry, part: int) -> int:
-    return (entry.seq * 2 + (entry.kind == "memory")) * MOST_PASSAGES + part
+def _group(key: str, kind: Kind) -> str:
+    # In sorted order a user's groups are neighbours, and so share a shard.
+    return f"{digest(key)}-{kind}"
+
+
+def _groups(owner_keys: Collection[str]) -> set[str]:
+    return {_group(key, kind) for key in owner_keys for kind in get_args(Kind)}
+
+
+def _point_id(row: Row, number: int) -> int:
+    return (row.seq * 2 + (row.kind == "memory")) * MOST_PASSAGES + number
 
 
 def _visible(owner: Owner, reach: Reach, kind: Kind) -> tuple[str, list[str]]:
     """The group, and the spaces in it."""
     spaces = [_space(owner, scope, project, kind) for scope in {"", reach.scope} for project in {"", reach.project}]
-    return digest(owner_key(owner), kind), spaces
+    return _group(owner_key(owner), kind), spaces
 
 
 def _space(owner: Owner, scope: str, project: str, kind: Kind) -> str:

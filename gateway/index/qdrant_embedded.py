@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gateway.domain.errors import GatewayError
 from gateway.index.qdrant_shard import Shard, check_room
-from gateway.index.vector_store import DamagedIndexError, Hit, Point, Terms
-from gateway.models.encoder import Vector
+from gateway.index.vector_store import DamagedIndexError, Hit, Ids, Point, State, Terms, Write
 
 log = logging.getLogger(__name__)
 _COMMON, _DRAFT, _LOADING, _SEAL = "common", "draft", "loading", "seal"
@@ -60,19 +60,39 @@ class EmbeddedQdrant:
                 check_room(directory)
                 log.warning("Building the index anew, since %s", error)
 
-    @property
-    def holds_erased(self) -> bool:
-        return bool(self._stale)
+    def look(self) -> tuple[State, bool]:
+        return self._state, bool(self._stale)
 
-    def state(self) -> dict[str, Any]:
-        return self._state
+    def write(self, write: Write) -> None:
+        if write.state and write.after != self._state.get("step"):
+            return
+        self._shard_of(_COMMON)
+        if write.erased:
+            self.delete_groups(write.erased)
+        for ids in write.deleted.values():
+            self.delete(ids)
+        self.upsert(write.points)
+        if purged := {*write.erased, *write.purged}:
+            self.purge(purged)
+        if write.state or purged:
+            self.set_state(write.state or self._state)
+
+    def digests(self, ids: Ids) -> dict[int, str]:
+        return {id: its for group in ids for id, its in self._shard_of(group).digests(ids[group]).items()}
+
+    def _shard_of(self, group: str) -> Shard:
+        if not self._state:
+            raise GatewayError("the index is not open")
+        return self._shards.get(group) or self._shards[_COMMON]
 
     def set_state(self, state: dict[str, Any]) -> None:
         own = {"dimensions": self._dimensions, "shards": list(self._shards), "stale": list(self._stale)}
         self._shards[_COMMON].set_state({"state": state, **own})
         self._state = state
 
-    def reset(self, dimensions: int) -> None:
+    def reset(self, dimensions: int, state: State, after: str | None) -> None:
+        if after not in (None, self._state.get("step", "")):
+            return
         self._release()
         shutil.rmtree(self._directory, ignore_errors=True)
         if self._directory.is_file():
@@ -81,6 +101,7 @@ class EmbeddedQdrant:
         self._directory.mkdir(parents=True, exist_ok=True)
         self._shards = {_COMMON: Shard.create(self._directory / _COMMON, dimensions, is_common=True)}
         self._dimensions, self._stale = dimensions, set()
+        self.set_state(state)
 
     def upsert(self, points: Sequence[Point]) -> None:
         by_shard: dict[Shard, list[Point]] = defaultdict(list)
@@ -113,13 +134,15 @@ class EmbeddedQdrant:
         if self._copy and self._copy.name in (_COMMON, *groups):
             self._copy.is_spoiled = True
 
-    def nearest(self, group: str, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
-        return (self._shards.get(group) or self._shards[_COMMON]).nearest(spaces, vector, limit)
+    def nearest(self, group: str, spaces: Collection[str], vector: list[float], limit: int) -> list[Hit]:
+        return self._shard_of(group).nearest(spaces, vector, limit)
 
     def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
-        return (self._shards.get(group) or self._shards[_COMMON]).matching(spaces, terms, limit)
+        return self._shard_of(group).matching(spaces, terms, limit)
 
-    def tidy(self) -> bool:
+    def tidy(self, lull: bool) -> bool:
+        if not self._state:
+            return False
         try:
             if not self._copy and time.monotonic() >= self._rest_until and (name := self._next_to_copy()):
                 self._copy = _Copy(Shard.create(self._directory / _DRAFT, self._dimensions, name == _COMMON), name)

@@ -1,97 +1,130 @@
 """A Qdrant server, through qdrant-client."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any, Self
 
-from qdrant_client import QdrantClient
+from qdrant_client import AsyncQdrantClient
 from qdrant_client import models as q
 
 from gateway.domain.errors import GatewayError
-from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, Hit, Point, Terms, VectorStore
-from gateway.models.encoder import Vector
+from gateway.index.vector_store import DENSE, SPARSE, Hit, Ids, State, Terms, VectorStore, Write
 
 # The first that can weigh a word by one user's texts alone (IdfCorpusParams).
 _OLDEST = (1, 19)
+# The point whose payload is the state, which is so as durable as the vectors.
+_STATE_POINT = 0
 
 
 class QdrantServer(VectorStore):
-    def __init__(self, client: QdrantClient, collection: str) -> None:
+    """It cannot compare and write in one call, so whoever saves a state or resets it holds a lock in the database."""
+
+    def __init__(self, client: AsyncQdrantClient, collection: str) -> None:
         self._client, self._name = client, collection
+        self._exists = False
 
     @classmethod
     def at(cls, url: str, api_key: str | None, collection: str) -> Self:
-        client = QdrantClient(url=url, api_key=api_key, timeout=10, check_compatibility=False)
+        return cls(AsyncQdrantClient(url=url, api_key=api_key, timeout=10, check_compatibility=False), collection)
+
+    async def look(self) -> tuple[State, bool]:
+        # Asked at first, and again after a failure.
+        exists, self._exists = self._exists, False
+        if not exists:
+            await self._check_version()
+            if not await self._client.collection_exists(self._name):
+                return {}, False
+        self._exists = True
         try:
-            version = client.info().version
-            if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
-                raise GatewayError(
-                    f"index.url: the Qdrant server is version {version}, and the gateway needs "
-                    f"{_OLDEST[0]}.{_OLDEST[1]} or later. Upgrade it, or unset index.url for the embedded index."
-                )
-        except BaseException:
-            client.close()
+            found = await self._client.retrieve(self._name, [_STATE_POINT])
+        except Exception:
+            self._exists = False
             raise
-        return cls(client, collection)
+        return found[0].payload or {} if found else {}, False
 
-    def state(self) -> dict[str, Any]:
-        exists = self._client.collection_exists(self._name)
-        found = self._client.retrieve(self._name, [STATE_POINT]) if exists else []
-        return found[0].payload or {} if found else {}
-
-    def set_state(self, state: dict[str, Any]) -> None:
-        self._client.upsert(self._name, [q.PointStruct(id=STATE_POINT, vector={}, payload=state)])
-
-    def reset(self, dimensions: int) -> None:
-        self._client.delete_collection(self._name)
-        self._client.create_collection(
+    async def reset(self, dimensions: int, state: State, after: str | None) -> None:
+        if after is not None and not await self._is_at(after):
+            return
+        await self._client.delete_collection(self._name)
+        await self._client.create_collection(
             self._name,
             vectors_config={DENSE: q.VectorParams(size=dimensions, distance=q.Distance.DOT)},
             sparse_vectors_config={SPARSE: q.SparseVectorParams(modifier=q.Modifier.IDF)},
+            # No search is of all users, so there is a graph for each tenant and none for the whole.
+            hnsw_config=q.HnswConfigDiff(m=0, payload_m=16),
         )
-        for field in ("group", "space"):
-            self._client.create_payload_index(self._name, field, q.PayloadSchemaType.KEYWORD)
+        # A tenant's points are stored side by side.
+        tenant = q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, is_tenant=True)
+        await self._client.create_payload_index(self._name, "group", tenant)
+        await self._client.create_payload_index(self._name, "space", q.PayloadSchemaType.KEYWORD)
+        await self._save(state)
 
-    def upsert(self, points: Sequence[Point]) -> None:
-        rows = [
-            q.PointStruct(
-                id=p.id,
-                vector={DENSE: p.dense.tolist(), SPARSE: _sparse(p.sparse)},
-                payload={"group": p.group, "space": p.space},
+    async def write(self, write: Write) -> None:
+        if write.state and not await self._is_at(write.after):
+            return
+        if write.erased:
+            await self._client.delete(self._name, q.FilterSelector(filter=q.Filter(must=[_any("group", write.erased)])))
+        if write.deleted:
+            await self._client.delete(self._name, q.PointIdsList(points=_flat(write.deleted)))
+        if write.points:
+            rows = [
+                q.PointStruct(id=p.id, vector={DENSE: p.dense, SPARSE: _sparse(p.sparse)}, payload=p.payload)
+                for p in write.points
+            ]
+            await self._client.upsert(self._name, rows)
+        if write.state:
+            await self._save(write.state)
+
+    async def digests(self, ids: Ids) -> dict[int, str]:
+        found = await self._client.retrieve(self._name, _flat(ids), with_payload=["digest"])
+        return {int(point.id): point.payload["digest"] for point in found if point.payload}
+
+    async def nearest(self, group: str, spaces: Collection[str], vector: list[float], limit: int) -> list[Hit]:
+        return await self._hits(vector, DENSE, _within(group, spaces), limit, None)
+
+    async def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
+        within = _within(group, spaces)
+        params = q.SearchParams(idf=q.IdfCorpusParams(corpus=within))
+        return await self._hits(_sparse(terms), SPARSE, within, limit, params)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _check_version(self) -> None:
+        version = (await self._client.info()).version
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
+            raise GatewayError(
+                f"index.url: the Qdrant server is version {version}, and the gateway needs "
+                f"{_OLDEST[0]}.{_OLDEST[1]} or later. Upgrade it, or unset index.url for the embedded index."
             )
-            for p in points
-        ]
-        self._client.upsert(self._name, rows)
 
-    def delete(self, ids: Sequence[int]) -> None:
-        self._client.delete(self._name, q.PointIdsList(points=list(ids)))
+    async def _is_at(self, step: str) -> bool:
+        state, _ = await self.look()
+        return bool(state.get("step", "") == step)
 
-    def delete_groups(self, groups: Collection[str]) -> None:
-        self._client.delete(self._name, q.FilterSelector(filter=_one_of("group", groups)))
+    async def _save(self, state: State) -> None:
+        await self._client.upsert(self._name, [q.PointStruct(id=_STATE_POINT, vector={}, payload=state)])
 
-    def nearest(self, group: str, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
-        return self._hits(vector.tolist(), DENSE, spaces, limit, None)
-
-    def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
-        params = q.SearchParams(idf=q.IdfCorpusParams(corpus=_one_of("space", spaces)))
-        return self._hits(_sparse(terms), SPARSE, spaces, limit, params)
-
-    def close(self) -> None:
-        self._client.close()
-
-    def _hits(
-        self, query: Any, using: str, spaces: Collection[str], limit: int, params: q.SearchParams | None
+    async def _hits(
+        self, query: Any, using: str, within: q.Filter, limit: int, params: q.SearchParams | None
     ) -> list[Hit]:
-        within = _one_of("space", spaces)
-        found = self._client.query_points(
+        found = await self._client.query_points(
             self._name, query, using, query_filter=within, search_params=params, limit=limit, with_payload=False
         )
         return [(int(point.id), point.score) for point in found.points]
+
+
+def _flat(ids: Ids) -> list[q.ExtendedPointId]:
+    return [id for theirs in ids.values() for id in theirs]
 
 
 def _sparse(terms: Terms) -> q.SparseVector:
     return q.SparseVector(indices=list(terms), values=list(terms.values()))
 
 
-def _one_of(field: str, values: Collection[str]) -> q.Filter:
-    return q.Filter(must=[q.FieldCondition(key=field, match=q.MatchAny(any=list(values)))])
+def _within(group: str, spaces: Collection[str]) -> q.Filter:
+    return q.Filter(must=[q.FieldCondition(key="group", match=q.MatchValue(value=group)), _any("space", spaces)])
+
+
+def _any(field: str, values: Collection[str]) -> q.FieldCondition:
+    return q.FieldCondition(key=field, match=q.MatchAny(any=list(values)))

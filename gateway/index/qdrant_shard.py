@@ -9,11 +9,10 @@ from typing import Any, Self
 
 import qdrant_edge as q
 
-from gateway.index.vector_store import DENSE, SPARSE, STATE_POINT, DamagedIndexError, Hit, Point, Terms
-from gateway.models.encoder import Vector
+from gateway.index.vector_store import DENSE, SPARSE, DamagedIndexError, Hit, Point, Terms
 
 # Written once, first of all. With its segments lost the engine still loads, and its log replays only the latest state.
-_FIRST_POINT = 2**63
+_FIRST_POINT, STATE_POINT = 2**63, 0
 # The engine writes through memory maps, and on a full disk that kills the process.
 _LEAST_FREE = 64 * 2**20
 
@@ -58,13 +57,15 @@ class Shard:
         self._update(q.UpdateOperation.upsert_points([q.Point(STATE_POINT, {}, state)]))
 
     def upsert(self, points: Sequence[Point]) -> None:
-        rows = [
-            q.Point(p.id, {DENSE: p.dense.tolist(), SPARSE: _sparse(p.sparse)}, {"group": p.group, "space": p.space})
-            for p in points
-        ]
+        rows = [q.Point(p.id, {DENSE: p.dense, SPARSE: _sparse(p.sparse)}, p.payload) for p in points]
         if self._spaces is not None:
             self._spaces.update(point.space for point in points)
         self._update(q.UpdateOperation.upsert_points(rows))
+
+    def digests(self, ids: Sequence[int]) -> dict[int, str]:
+        with _engine():
+            found = self._shard.retrieve(list(ids), True, False)
+        return {int(str(point.id)): point.payload["digest"] for point in found if point.payload}
 
     def delete(self, ids: Sequence[int]) -> None:
         self._update(q.UpdateOperation.delete_points(list(ids)))
@@ -72,9 +73,9 @@ class Shard:
     def delete_groups(self, groups: Collection[str]) -> None:
         self._update(q.UpdateOperation.delete_points_by_filter(_one_of("group", groups)))
 
-    def nearest(self, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]:
+    def nearest(self, spaces: Collection[str], vector: list[float], limit: int) -> list[Hit]:
         within = self._within(spaces)
-        return self._hits(q.QueryRequest(limit, query=q.Query.Nearest(vector.tolist(), using=DENSE), filter=within))
+        return self._hits(q.QueryRequest(limit, query=q.Query.Nearest(vector, using=DENSE), filter=within))
 
     def matching(self, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         query, within = q.Query.Nearest(_sparse(terms), using=SPARSE), self._within(spaces)

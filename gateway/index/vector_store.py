@@ -1,29 +1,50 @@
-"""What embedded Qdrant and a Qdrant server both do. These calls block."""
+"""What embedded Qdrant and a Qdrant server both do. The index's own process imports this, so it needs no numpy."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from gateway.domain.errors import GatewayError
-from gateway.models.encoder import Vector
 
 # Term hash to weight.
 Terms = dict[int, float]
 Hit = tuple[int, float]
+# How far the index has followed the log. Its "step" is new at each saving.
+State = dict[str, Any]
+# By their group.
+Ids = Mapping[str, Sequence[int]]
 
+INDEX_FOLDER = "index"
 DENSE, SPARSE = "meaning", "words"
-# The point whose payload holds the stamp and the cursor, so that they are as durable as the vectors.
-STATE_POINT = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
     id: int
-    # Hashes: of the user and the kind of row; and of those with the scope and the project.
+    # Hashes: of the user and the kind of row; of those with the scope and the project; and of what was embedded.
     group: str
     space: str
-    dense: Vector
+    digest: str
+    dense: list[float]
     sparse: Terms
+
+    @property
+    def payload(self) -> dict[str, str]:
+        return {"group": self.group, "space": self.space, "digest": self.digest}
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """Its parts are done in this order."""
+
+    erased: Collection[str] = ()
+    deleted: Ids = field(default_factory=dict)
+    points: Sequence[Point] = ()
+    # What was deleted of these groups, or erased, must leave the disk too.
+    purged: Collection[str] = ()
+    state: State | None = None
+    # With a state, nothing is done unless the saved one is still at this step.
+    after: str = ""
 
 
 class DamagedIndexError(GatewayError):
@@ -31,40 +52,27 @@ class DamagedIndexError(GatewayError):
 
 
 class VectorStore(Protocol):
-    """A store that keeps its own files can inherit `holds_erased`, `purge`, `tidy` and `flush`."""
+    async def look(self) -> tuple[State, bool]:
+        """The state, empty if there is no index; and whether `tidy` has yet to carry out a purge."""
 
-    @property
-    def holds_erased(self) -> bool:
-        """Whether `tidy` has yet to carry out a `purge`."""
-        return False
+    async def reset(self, dimensions: int, state: State, after: str | None) -> None:
+        """Start an empty index. Given a step, only if the saved state is still at it."""
 
-    def state(self) -> dict[str, Any]:
-        """What `set_state` last saved; empty if there is no index."""
+    async def write(self, write: Write) -> None: ...
 
-    def set_state(self, state: dict[str, Any]) -> None: ...
+    async def digests(self, ids: Ids) -> dict[int, str]:
+        """Of those that are there."""
 
-    def reset(self, dimensions: int) -> None:
-        """Drop everything, and start an empty index."""
+    async def nearest(self, group: str, spaces: Collection[str], vector: list[float], limit: int) -> list[Hit]: ...
 
-    def upsert(self, points: Sequence[Point]) -> None: ...
-
-    def delete(self, ids: Sequence[int]) -> None: ...
-
-    def delete_groups(self, groups: Collection[str]) -> None: ...
-
-    def purge(self, groups: Collection[str]) -> None:
-        """What was deleted of these must leave the disk too. Saved by the next `set_state`."""
-
-    def nearest(self, group: str, spaces: Collection[str], vector: Vector, limit: int) -> list[Hit]: ...
-
-    def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
+    async def matching(self, group: str, spaces: Collection[str], terms: Terms, limit: int) -> list[Hit]:
         """BM25, with each term's rarity counted within `spaces`, so that other users' text has no say."""
 
-    def tidy(self) -> bool:
+    async def tidy(self, lull: bool) -> bool:
         """Do a moment's upkeep, if there is any to do."""
         return False
 
-    def flush(self) -> None:
+    async def flush(self) -> None:
         """Write out what is held in memory."""
 
-    def close(self) -> None: ...
+    async def close(self) -> None: ...

@@ -53,9 +53,8 @@ class Freshness:
 
     async def catch_up(self, owner: Owner, until: datetime, most: int = _SEARCHED_BACK) -> None:
         """Index the last of what the user had said by then, where the log is behind."""
-        rows = await changes.newest_of(self._database, owner, self._index.cursor, most, until)
-        if rows and self._index.is_open:
-            await self._index_now(owner, rows)
+        with self._faults.guard("indexing"):
+            await self._indexer.catch_up(owner, until, most)
 
     async def _index_now(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
         with self._faults.guard("indexing"):

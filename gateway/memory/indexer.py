@@ -1,21 +1,23 @@
-"""Keeping the index in line with SQL, by following the log of changes."""
+"""Keeping the index in line with SQL: by following the log of changes, and ahead of it for a user who waits."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+import time
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from secrets import token_hex
 
-import numpy as np
+from cachetools import LRUCache
 
 from gateway.domain.caller import Owner
-from gateway.domain.errors import NotReadyError
-from gateway.domain.memories import Memory
-from gateway.domain.messages import Message
-from gateway.domain.projects import Reach
+from gateway.ids import owner_key
 from gateway.index.embedder import Embedder
-from gateway.index.index import Entry, Index, Progress
-from gateway.language.keywords import terms
-from gateway.language.passages import memory_passages, passage_spans, searched
-from gateway.models.local import Purpose
+from gateway.index.index import Index, Row
+from gateway.index.position import Position
+from gateway.language.passages import passage_spans, searched
+from gateway.memory.following import Follower, GiveWay
+from gateway.memory.row_writer import RowWriter
 from gateway.settings import Settings
 from gateway.settings.schema import StopWords
 from gateway.storage import changes, jobs
@@ -23,100 +25,125 @@ from gateway.storage.database import Database
 from gateway.storage.memories import MEMORIES
 from gateway.storage.messages import MESSAGES
 
-_BATCH = 16
-# A flush stalls the process for a moment, and only shortens the next start; so it waits for a lull.
-_FLUSH_AFTER = 500
+# A user with more entries waiting than this is in an import or a rebuild.
+_CHECKED = 64
+# Seconds without a step after which another worker takes over a shared index.
+_LEASE = 5
+# Seconds for which a status waits for the index.
+_LOOK_FOR = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    # Entries of the log, and scrubbing. At 0 all is searchable, and what was erased has left the index's files.
+    waiting: int
+    # For which the oldest of them has waited, roughly.
+    seconds: float
+    is_rebuilding: bool
 
 
 class Indexer:
     def __init__(self, database: Database, index: Index, embedder: Embedder, stop_words: StopWords) -> None:
-        self._database, self._index, self._embedder, self._stop_words = database, index, embedder, stop_words
-        self._here, self._unflushed = asyncio.Lock(), 0
+        self._database, self._index, self._embedder = database, index, embedder
+        self._writer, self._name = RowWriter(database, index, embedder, stop_words), token_hex(8)
+        # With the step that it saved last.
+        self._follower: tuple[Follower, str] | None = None
+        # By a build of the index and a user's key: the entry up to which `catch_up` found nothing lacking.
+        self._checked = LRUCache[tuple[str, str], int](10_000)
+        # The log's last entry when `progress` first found that one unread, and when that was.
+        self._unread = 0, 0.0
 
     async def open(self) -> None:
-        if not self._index.is_open:
-            async with self._writing():
-                await self._index.open(await changes.last(self._database))
+        """Read where the index stands, and start a new one if it is missing, damaged or of other settings."""
+        if self._index.is_open and await self._index.look():
+            return
+        async with self._among_gateways():
+            await self._index.open(lambda: changes.last(self._database), await self._database.settled("changes"))
 
     async def start_again(self) -> None:
         await self.open()
-        async with self._writing():
-            await self._index.empty(await changes.last(self._database))
+        async with self._among_gateways():
+            await self._index.empty(await self._database.settled("changes"))
 
-    async def keep_up(self, give_way: Callable[[], Awaitable[None]], lull: bool) -> int:
-        """One step of following the log, or of upkeep. 0 if there was nothing to do."""
-        applied = await self._follow(give_way)
-        self._unflushed += applied
-        if lull and not applied and self._unflushed >= _FLUSH_AFTER:
-            await self._index.flush()
-            self._unflushed = 0
+    async def progress(self) -> Progress:
+        """As last known, with one more to do, while the index cannot be reached."""
+        is_reached = False
+        # A failure is reported by those who need the index, and a status must still be given.
+        with suppress(Exception):
+            async with asyncio.timeout(_LOOK_FOR):
+                is_reached = await self._index.look()
+        position, now = self._index.position, time.time()
+        waiting = sum(its.entries for its in position.waiting.values())
+        waiting += self._index.holds_erased or not is_reached
+        times: list[float] = [its.since for its in position.waiting.values()]
+        if position.is_rebuilding:
+            waiting += position.rebuilt_at - position.rebuilt
+            times.append(position.began)
+        if unread := await changes.count_since(self._database, position.seen):
+            if self._unread[0] <= position.seen:
+                self._unread = await changes.last(self._database), now
+            times.append(self._unread[1])
+        return Progress(waiting + unread, max(0.0, now - min(times, default=now)), position.is_rebuilding)
+
+    async def keep_up(self, give_way: GiveWay, lull: bool) -> int:
+        """One step of following the log, and of upkeep. 0 if there was nothing to do."""
+        done = await self._follow(give_way)
         await give_way()
-        return applied + await self._index.tidy()
-
-    async def _follow(self, give_way: Callable[[], Awaitable[None]]) -> int:
-        """Apply the next few changes, and return how many. `give_way` comes before each."""
-        await self.open()
-        async with self._among_gateways("index: follow", wait=False) as ours:
-            cursor = await self._index.read_cursor()
-            if not ours or not (batch := await changes.since(self._database, cursor, _BATCH)):
-                return 0
-            entries: dict[tuple[str, int], Entry] = {}
-            for change in batch:
-                if change.kind == "message" or change.kind == "memory":
-                    await give_way()
-                    entries[change.kind, change.subject] = await self._entry(
-                        change.owner, change.kind, change.subject, "index"
-                    )
-            # An erasure takes its user's earlier changes out of the log, so the entries here came after it.
-            erased = [change.owner.user for change in batch if change.kind == "erasure"]
-            purged = [change.owner.user for change in batch if change.kind in ("erasure", "part erased")]
-            async with self._writing():
-                # Unless it was emptied meanwhile.
-                if await self._index.read_cursor() == cursor:
-                    await self._index.write(list(entries.values()), Progress(batch[-1].seq, erased, purged))
-            return len(batch)
+        return done + await self._index.tidy(lull and not done)
 
     async def hurry(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
-        """Index these rows now, ahead of the log, for the user's very next request."""
-        # Held from reading a row to writing it, so that a later deletion cannot be overtaken.
-        async with self._writing():
-            await self._index.write([await self._entry(owner, kind, seq, "mining") for kind, seq in rows])
+        """Index these rows now, ahead of the log, for the user's very next request. Of a long one, only the start."""
+        await self._writer.hurry([Row(owner, kind, seq) for kind, seq in rows])
 
-    @asynccontextmanager
-    async def _writing(self) -> AsyncIterator[None]:
-        async with self._here, self._among_gateways("index: write", wait=True):
-            yield
+    async def catch_up(self, owner: Owner, until: datetime, most: int) -> bool:
+        """`hurry` up to `most` of the user's newest memories and own messages. Whether the index then lacks none."""
+        # A server is not asked at every request.
+        if not (self._index.is_shared and self._index.is_known) and not await self._index.look():
+            return False
+        position, key = self._index.position, owner_key(owner)
+        after = max(await self._done_for(owner, position), self._checked.get((position.build, key), 0))
+        limit = max(most, _CHECKED)
+        if not (entries := await changes.newest_of(self._database, owner, after, limit + 1, until)):
+            return True
+        rows = [Row(owner, kind, subject) for _, kind, subject in entries]
+        if len(rows) > limit:
+            await self._writer.hurry(rows[:most])
+            return False
+        if not await self._writer.hurry(rows, most):
+            return False
+        # Unless `until` left one out, these need no second look.
+        if entries == await changes.newest_of(self._database, owner, after, limit + 1, until + timedelta(36_500)):
+            self._checked[position.build, key] = entries[0][0]
+        return True
 
-    def _among_gateways(self, name: str, wait: bool) -> AbstractAsyncContextManager[bool]:
-        return self._database.lock(name, wait) if self._index.is_shared else nullcontext(True)
+    async def _done_for(self, owner: Owner, position: Position) -> int:
+        if position.is_rebuilding and await changes.of_owner(
+            self._database, owner, position.rebuilt, position.rebuilt_at, 1
+        ):
+            return position.rebuilt
+        return position.of_user(owner_key(owner))
 
-    async def _entry(self, owner: Owner, kind: changes.Kind, seq: int, purpose: Purpose) -> Entry:
-        rows: Sequence[Memory | Message]
-        if kind == "memory":
-            rows = [
-                memory for memory in await MEMORIES.by_seq(self._database, owner, [seq]) if memory.status != "deleted"
-            ]
-        else:
-            rows = [
-                message for message in await MESSAGES.by_seq(self._database, owner, [seq]) if message.content.strip()
-            ]
-        if not rows:
-            return Entry(owner, Reach(), kind, seq)
-        row = rows[0]
-        if isinstance(row, Memory):
-            passages = [*memory_passages(row.text), *row.hints]
-            text = " ".join((searched(row.text), *row.hints))
-        else:
-            text = searched(row.content)
-            passages = [text[start:end].strip() for start, end in passage_spans(text)]
-        try:
-            vectors = [await self._embedder.embed(passage, purpose) for passage in passages]
-        except NotReadyError:
-            # Found by keyword for now, so that one language does not hold up the log for all.
-            vectors = [np.zeros(self._embedder.dimensions, np.float32)]
-            async with self._database.transaction(owner) as tx:
-                await jobs.add(tx, owner, "embed", row)
-        return Entry(owner, Reach.of(row), kind, seq, vectors, terms(text, self._stop_words))
+    async def _follow(self, give_way: GiveWay) -> int:
+        await self.open()
+        saved, kept, self._follower = self._index.position, self._follower, None
+        if self._index.is_shared and saved.follower not in ("", self._name) and abs(time.time() - saved.saved) < _LEASE:
+            return 0
+        follower = kept[0] if kept and kept[1] == saved.step else Follower(self._database, self._writer, saved)
+        done, step = await follower.step(give_way), saved.step
+        # Read after the entries: if one that this index needed had been dropped by then, this says so.
+        if saved.followed < await changes.floor(self._database):
+            await self.start_again()
+            return 1
+        if done:
+            moved = replace(follower.moved(saved), follower=self._name)
+            async with self._among_gateways():
+                step = await self._index.advance(moved, follower.erased, follower.purged)
+        self._follower = follower, step
+        return done
+
+    def _among_gateways(self) -> AbstractAsyncContextManager[bool]:
+        """Only for saving a position, and for emptying: neither requests nor embedding wait for it."""
+        return self._database.lock("index: position", True) if self._index.is_shared else nullcontext(True)
 
     async def mine(self, job: jobs.Job, settings: Settings) -> None:
         """An `embed` job: once its encoder has come, log the row again."""

@@ -83,19 +83,40 @@ async def merged_into(session: Session, erasure: int) -> Owner | None:
     return next((Owner(*row) for row in await session.run(sql, erasure, erasure)), None)
 
 
-async def newest_of(session: Session, owner: Owner, cursor: int, limit: int, until: datetime) -> list[tuple[Kind, int]]:
-    """The user's last memories and own messages that an index at `cursor` lacks."""
+async def next_erasure(session: Session, owner_key: str, after: int, until: int) -> int:
+    sql = "SELECT COALESCE(MIN(seq), 0) FROM changes WHERE app = '' AND user_id = ? AND seq > ? AND seq <= ?"
+    return int((await session.run(sql, owner_key, after, until))[0][0])
+
+
+async def newest_of(
+    session: Session, owner: Owner, after: int, limit: int, until: datetime
+) -> list[tuple[int, Kind, int]]:
+    """The last entries for the user's memories and own messages: the number, kind and subject of each."""
     sql = f"""
-        SELECT kind, subject FROM changes c WHERE {OWNED} AND seq > ? AND (kind = 'memory' OR EXISTS (
-            SELECT 1 FROM messages m WHERE m.seq = c.subject AND m.role = 'user' AND m.created_at <= ?))
+        SELECT seq, kind, subject FROM changes c WHERE {OWNED} AND seq > ? AND (kind = 'memory' OR kind = 'message'
+            AND EXISTS (SELECT 1 FROM messages m WHERE m.seq = c.subject AND m.role = 'user' AND m.created_at <= ?))
         ORDER BY seq DESC LIMIT ?"""
-    return [(kind, subject) for kind, subject in await session.run(sql, *owner, cursor, to_column(until), limit)]
+    rows = await session.run(sql, *owner, after, to_column(until), limit)
+    return [(seq, kind, subject) for seq, kind, subject in rows]
 
 
-async def since(session: Session, cursor: int, limit: int) -> list[Change]:
-    sql = "SELECT seq, app, user_id, kind, subject FROM changes WHERE seq > ? ORDER BY seq LIMIT ?"
-    rows = await session.run(sql, cursor, limit)
+async def between(session: Session, after: int, until: int, limit: int) -> list[Change]:
+    return await _entries(session, "seq > ? AND seq <= ?", after, until, limit)
+
+
+async def of_owner(session: Session, owner: Owner, after: int, until: int, limit: int) -> list[Change]:
+    return await _entries(session, f"{OWNED} AND seq > ? AND seq <= ?", *owner, after, until, limit)
+
+
+async def _entries(session: Session, where: str, *args: object) -> list[Change]:
+    sql = f"SELECT seq, app, user_id, kind, subject FROM changes WHERE {where} ORDER BY seq LIMIT ?"
+    rows = await session.run(sql, *args)
     return [Change(seq, Owner(app, user), kind, subject) for seq, app, user, kind, subject in rows]
+
+
+async def floor(session: Session) -> int:
+    """An index that has not followed the log this far may have missed a deletion, and must be rebuilt."""
+    return int((await session.run("SELECT log_floor FROM store"))[0][0])
 
 
 async def count_since(session: Session, cursor: int) -> int:

@@ -54,12 +54,12 @@ async def _prune_messages(database: Database, owner: Owner, before: datetime) ->
         async with database.transaction(owner) as tx:
             if not (old := await retention.old_messages(tx, owner, before)):
                 return await retention.remove_idle(tx, owner, before)
-            await changes.log_erasure(tx, owner_key(owner), "part erased")
             for message in old:
                 await drop_notes(tx, owner, [message])
                 await additions.remove_of(tx, owner, message.id)
                 await remove_copies(tx, owner, message.id)
                 await messages.remove(tx, owner, message)
+            await changes.log_erasure(tx, owner_key(owner), "part erased")
 
 
 async def _prune_memories(
@@ -69,8 +69,8 @@ async def _prune_memories(
         async with database.transaction(owner) as tx:
             if not (batch := await doomed(tx, owner)):
                 return
-            await changes.log_erasure(tx, owner_key(owner), "part erased")
             for memory in batch:
                 await remove_copies(tx, owner, memory.id)
                 await links.remove(tx, owner, memory.id)
                 await memories.remove(tx, owner, memory)
+            await changes.log_erasure(tx, owner_key(owner), "part erased")

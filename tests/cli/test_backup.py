@@ -3,6 +3,8 @@ import threading
 
 import pytest
 
+from gateway.domain.caller import Owner
+from gateway.index.index import Row
 from tests.storage.sample import assert_it_serves, exports, fill
 from tests.support import eventually, memory, run_cli
 
@@ -61,7 +63,7 @@ def test_reindex_brings_back_what_the_index_lost(start_gateway, running):
     gateway = start_gateway()
     user = gateway.user()
     user.load([memory("My dog is called Biscuit.")])
-    gateway.parts.index._store.delete(range(1, 1000))
+    gateway.run(gateway.parts.index.write([], {Row(Owner("default", user.id), "memory", 1): [0]}))
     assert "Biscuit" not in user.ask("Any puppy names?").added
 
     if not running:

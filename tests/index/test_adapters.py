@@ -1,30 +1,28 @@
-"""Both adapters, under the same tests. With no TEST_QDRANT_URL, qdrant-client's local mode is the server."""
+"""Both stores, under the same tests. With no TEST_QDRANT_URL, qdrant-client's local mode is the server."""
 
+import asyncio
 import os
 import random
 import uuid
 from contextlib import nullcontext
 
-import numpy as np
 import pytest
 import respx
-from qdrant_client import QdrantClient
+from qdrant_client import AsyncQdrantClient, QdrantClient
 
 from gateway.domain.errors import GatewayError
 from gateway.index import qdrant_embedded
+from gateway.index.embedded_store import InThisProcess
 from gateway.index.qdrant_embedded import EmbeddedQdrant
 from gateway.index.qdrant_server import QdrantServer
-from gateway.index.vector_store import Point
+from gateway.index.vector_store import Point, Write
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*[Ll]ocal (Qdrant|mode):UserWarning")
-
-
-def vector(*values):
-    return np.array(values, dtype=np.float32)
+FIRST = {"step": "first"}
 
 
 def point(id, dense=(1, 0), words=(), owner="ana", space=None):
-    return Point(id, owner, space or owner, vector(*dense), dict.fromkeys(words, 1.0))
+    return Point(id, owner, space or owner, f"text {id}", list(map(float, dense)), dict.fromkeys(words, 1.0))
 
 
 def near(score):
@@ -35,78 +33,94 @@ def ids(hits):
     return [id for id, _ in hits]
 
 
+class Blocking:
+    def __init__(self, store, runner):
+        self._store, self._runner = store, runner
+
+    def __getattr__(self, name):
+        return lambda *args: self._runner.run(getattr(self._store, name)(*args))
+
+    def add(self, *points):
+        self.write(Write(points=points))
+
+
 @pytest.fixture(params=["embedded", "server"])
 def connect(request, tmp_path):
     name = f"test_{uuid.uuid4().hex}"
-    if request.param == "embedded":
-        yield lambda: EmbeddedQdrant(tmp_path / "index")
-    elif url := os.environ.get("TEST_QDRANT_URL"):
-        yield lambda: QdrantServer.at(url, None, name)
-        QdrantClient(url=url, check_compatibility=False).delete_collection(name)
-    else:
-        yield lambda: QdrantServer(QdrantClient(path=str(tmp_path)), name)
+    with asyncio.Runner() as runner:
+        if request.param == "embedded":
+            yield lambda: Blocking(InThisProcess(tmp_path / "index"), runner)
+        elif url := os.environ.get("TEST_QDRANT_URL"):
+            yield lambda: Blocking(QdrantServer.at(url, None, name), runner)
+            QdrantClient(url=url, check_compatibility=False).delete_collection(name)
+        else:
+            yield lambda: Blocking(QdrantServer(AsyncQdrantClient(path=str(tmp_path)), name), runner)
 
 
 @pytest.fixture
 def store(connect):
     store = connect()
-    store.reset(2)
+    store.reset(2, FIRST, None)
     yield store
     store.close()
 
 
 def test_nearest_is_best_first_and_within_the_spaces(store):
-    store.upsert([point(1, (0, 1)), point(2, (0.6, 0.8)), point(3, space="work"), point(4, owner="bo")])
-    assert store.nearest("ana", ["ana"], vector(1, 0), 5) == [(2, near(0.6)), (1, near(0))]
-    assert ids(store.nearest("ana", ["ana", "work"], vector(1, 0), 2)) == [3, 2]
-    assert store.nearest("ana", ["nobody"], vector(1, 0), 5) == []
+    store.add(point(1, (0, 1)), point(2, (0.6, 0.8)), point(3, space="work"), point(4, owner="bo"))
+    assert store.nearest("ana", ["ana"], [1.0, 0.0], 5) == [(2, near(0.6)), (1, near(0))]
+    assert ids(store.nearest("ana", ["ana", "work"], [1.0, 0.0], 2)) == [3, 2]
+    assert store.nearest("ana", ["nobody"], [1.0, 0.0], 5) == []
 
 
 def test_a_rare_word_counts_for_more_whatever_others_wrote(store):
-    store.upsert([point(1, words=[7]), point(2, words=[7]), point(3, words=[8]), point(4, words=[9]), point(5)])
+    store.add(point(1, words=[7]), point(2, words=[7]), point(3, words=[8]), point(4, words=[9]), point(5))
     before = store.matching("ana", ["ana"], {7: 1.0, 8: 1.0}, 5)
-    store.upsert([point(id, words=[8], owner="bo") for id in range(10, 30)])
+    store.add(*(point(id, words=[8], owner="bo") for id in range(10, 30)))
 
     assert (ids(before)[0], sorted(ids(before))) == (3, [1, 2, 3])
     assert dict(store.matching("ana", ["ana"], {7: 1.0, 8: 1.0}, 5)) == pytest.approx(dict(before))
 
 
 def test_points_are_replaced_and_deleted(store):
-    store.upsert([point(1), point(2), point(3, owner="bo"), point(4, owner="bo", space="work")])
-    store.upsert([point(1, (0, 1))])
-    store.delete([2, 99])
-    store.delete_groups(["bo"])
-    assert store.nearest("ana", ["ana", "bo", "work"], vector(0, 1), 5) == [(1, near(1))]
+    store.add(point(1), point(2), point(3, owner="bo"), point(4, owner="bo", space="work"))
+    store.write(Write(erased=["bo"], deleted={"ana": [2, 99]}, points=[point(1, (0, 1))]))
+    assert store.nearest("ana", ["ana", "bo", "work"], [0.0, 1.0], 5) == [(1, near(1))]
+    assert store.digests({"ana": [1, 2], "bo": [3, 4]}) == {1: "text 1"}
 
 
 def test_a_reset_empties_it_and_takes_another_vector_size(store):
-    store.upsert([point(1)])
-    store.set_state({"cursor": 1})
-    store.reset(3)
-    store.upsert([point(2, (0, 0, 1))])
-    assert (store.state(), store.nearest("ana", ["ana"], vector(0, 0, 1), 5)) == ({}, [(2, near(1))])
+    store.add(point(1))
+    store.reset(3, {"step": "next"}, "first")
+    store.add(point(2, (0, 0, 1)))
+    assert (store.look()[0], store.nearest("ana", ["ana"], [0.0, 0.0, 1.0], 5)) == ({"step": "next"}, [(2, near(1))])
+
+
+def test_who_has_missed_a_step_neither_saves_nor_erases_nor_resets(store):
+    store.add(point(1))
+    store.write(Write(erased=["ana"], state={"step": "late"}, after="earlier"))
+    store.reset(2, {"step": "late"}, "")
+    assert (store.look()[0], store.digests({"ana": [1]})) == (FIRST, {1: "text 1"})
 
 
 def test_points_and_state_outlive_the_connection(connect):
     store = connect()
-    assert store.state() == {}
-    store.reset(2)
-    store.upsert([point(1)])
-    store.set_state({"stamp": "s", "cursor": 4})
-    store.flush()
+    assert store.look() == ({}, False)
+    store.reset(2, FIRST, "")
+    store.write(Write(points=[point(1)], state={"step": "next"}, after="first"))
     store.close()
 
     store = connect()
-    assert (store.state(), ids(store.nearest("ana", ["ana"], vector(1, 0), 5))) == ({"stamp": "s", "cursor": 4}, [1])
+    assert (store.look()[0], ids(store.nearest("ana", ["ana"], [1.0, 0.0], 5))) == ({"step": "next"}, [1])
     store.close()
 
 
 @pytest.mark.parametrize(("version", "is_enough"), [("1.9.7", False), ("1.19.0", True), ("2.0.1-dev", True)])
 def test_the_servers_version_is_compared_by_its_numbers(dead_url, version, is_enough):
-    with respx.mock(base_url=dead_url) as server:
+    with respx.mock(base_url=dead_url, assert_all_called=False) as server:
         server.get("/").respond(json={"title": "qdrant", "version": version})
+        server.get("/collections/any/exists").respond(json={"result": {"exists": False}})
         with nullcontext() if is_enough else pytest.raises(GatewayError, match=version):
-            QdrantServer.at(dead_url, None, "any").close()
+            asyncio.run(QdrantServer.at(dead_url, None, "any").look())
 
 
 def test_too_old_a_server_is_named_at_the_start_and_chats_go_on(start_gateway, dead_url, caplog):
@@ -123,7 +137,7 @@ def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures
         monkeypatch.setattr(qdrant_embedded, name, value)
     chance, held, groups, folders = random.Random(3), {}, ["ana", "bo", "cy"], set()
     store = EmbeddedQdrant(tmp_path)
-    store.reset(2)
+    store.reset(2, FIRST, None)
     for step in range(1, 160):
         group, roll = chance.choices(groups, [6, 3, 1])[0], chance.random()
         if roll < 0.85:
@@ -137,14 +151,14 @@ def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures
             store.delete_groups([group])
             store.purge([group])
         store.set_state({"cursor": step})
-        store.tidy()
+        store.tidy(False)
         if roll > 0.97:
             store.close()
             store = EmbeddedQdrant(tmp_path)
         folders |= {folder.name for folder in tmp_path.iterdir()}
         for spaces in ([group], [group, f"{group} at work"]):
             expected = {id for id, one in held.items() if one.space in spaces}
-            assert set(ids(store.nearest(group, spaces, vector(1, 0), 300))) == expected
+            assert set(ids(store.nearest(group, spaces, [1.0, 0.0], 300))) == expected
             assert set(ids(store.matching(group, spaces, {7: 1.0}, 300))) == expected
     assert {"ana", "bo"} <= folders
     store.close()
@@ -153,16 +167,16 @@ def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures
 def test_a_move_to_its_own_shard_changes_no_result(tmp_path, monkeypatch):
     monkeypatch.setattr(qdrant_embedded, "_LARGE_GROUP", 10)
     store = EmbeddedQdrant(tmp_path)
-    store.reset(2)
+    store.reset(2, FIRST, None)
     store.upsert([point(id, (1, id / 20), words=[id % 3, id % 5 + 3][: id % 4]) for id in range(1, 20)])
     store.upsert([point(id, words=[1], owner="bo") for id in range(20, 25)])
 
     def found():
         worded = dict(store.matching("ana", ["ana"], {1: 1.0, 4: 1.0}, 30))
-        return sorted(worded, key=lambda id: (worded[id], id)), ids(store.nearest("ana", ["ana"], vector(0, 1), 30))
+        return sorted(worded, key=lambda id: (worded[id], id)), ids(store.nearest("ana", ["ana"], [0.0, 1.0], 30))
 
     before = found()
-    while store.tidy():
+    while store.tidy(False):
         pass
     assert (tmp_path / "ana").is_dir() and found() == before
     store.close()

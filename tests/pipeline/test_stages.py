@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -58,9 +59,7 @@ def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
 
 def test_without_the_index_instructions_still_come(user, broken, monkeypatch):
     with monkeypatch.context() as patch:
-        # As with a server. The embedded engine holds the interpreter lock, and nothing could outwait it.
-        patch.setattr(type(user.gateway.parts.index), "is_shared", True)
-        patch.setattr(user.gateway.parts.index._store, "nearest", broken)
+        patch.setattr(user.gateway.parts.index._store, "nearest", partial(asyncio.to_thread, broken))
         got = user.say(QUESTION)
     broken.mend()
 

@@ -62,7 +62,11 @@ async def _index(settings: Settings) -> str:
         return "embedded Qdrant"
     from gateway.index.qdrant_server import QdrantServer
 
-    QdrantServer.at(settings.index.url, settings.index.api_key, "memory_gateway").state()
+    server = QdrantServer.at(settings.index.url, settings.index.api_key, "memory_gateway")
+    try:
+        await server.look()
+    finally:
+        await server.close()
     return "the Qdrant server answers"
 
 
