@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from gateway.domain.caller import Owner
-from gateway.domain.errors import RequestError
+from gateway.domain.errors import RequestError, StoreError
 from gateway.domain.messages import Message, Place
 from gateway.memory import deletion
 from gateway.memory.renaming import ITEMS, Renames, renamed
 from gateway.runtime import counting
-from gateway.storage import changes, counts, memory_keys, merging, projects, revisions, users
+from gateway.storage import changes, counts, locks, memory_keys, merging, projects, revisions, users
 from gateway.storage.conversations import CONVERSATIONS
 from gateway.storage.database import Session
 from gateway.storage.merging import Values
@@ -52,6 +52,9 @@ async def follow(tx: Session, owner: Owner, place: Place, noted: int) -> tuple[O
     if not (found := await changes.merge_since(tx, owner, noted)):
         return owner, place
     number, kept = found
+    await locks.take_too(tx, kept)
+    if await changes.merge_since(tx, owner, noted) != found:
+        raise StoreError("the user was erased or merged again while their turn was stored")
 
     async def now(id: str | None) -> Message | None:
         return await MESSAGES.get(tx, kept, id and renamed(id, number)) or await MESSAGES.get(tx, kept, id)

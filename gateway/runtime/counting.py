@@ -8,7 +8,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.traces import Trace
 from gateway.storage import counts, traces
 from gateway.storage.counts import OF_AN_ITEM, Amounts
-from gateway.storage.database import Database
+from gateway.storage.database import EVERY_APP, Database
 from gateway.storage.traces import Vote
 
 STATUS, FAILED, TOKENS, LATENCY, PROVIDER = "status", "failed", "tokens", "ms", "provider"
@@ -71,7 +71,7 @@ async def count_earlier_traces(database: Database) -> None:
     """A trace is written with its counts, so traces with none are from a release that kept no counts."""
     if not (await traces.are_any(database) and await counts.is_empty(database)):
         return
-    async with database.transaction() as tx:
+    async with database.transaction(EVERY_APP) as tx:
         # Another gateway may have come first.
         if not await counts.is_empty(tx):
             return

@@ -9,6 +9,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.ids import owner_key
 from gateway.storage.database import Session, marks
+from gateway.storage.locks import order_erasures
 from gateway.storage.table import OWNED, to_column
 
 Kind = Literal["message", "memory"]
@@ -31,6 +32,7 @@ async def log(tx: Session, owner: Owner, kind: Kind, row: Message | Memory) -> N
 
 
 async def log_erasure(tx: Session, owner_key: str, kind: Erasure) -> None:
+    await order_erasures(tx)
     await tx.run(_INSERT, "", owner_key, "", kind, 0)
 
 

@@ -4,7 +4,7 @@ from contextlib import aclosing
 
 from gateway.settings.schema import Storage
 from gateway.storage import memory_keys
-from gateway.storage.database import Database
+from gateway.storage.database import EVERY_APP, Database
 from gateway.storage.migrations import format_of, migrate, todays_format
 from gateway.storage.sqlite import Sqlite
 from gateway.storage.sqlite_connection import require_version
@@ -18,7 +18,7 @@ async def open_database(settings: Storage) -> Database:
     database = await connect(settings)
     try:
         if not is_current:
-            async with database.transaction() as tx:
+            async with database.transaction(EVERY_APP) as tx:
                 await migrate(database, tx)
         await memory_keys.refresh(database)
     except BaseException:

@@ -1,7 +1,7 @@
 """Copying a whole database, from either engine to either: for backups, restores and moves."""
 
 from gateway.domain.errors import GatewayError
-from gateway.storage.database import Database, Session, marks
+from gateway.storage.database import EVERY_APP, Database, Session, marks
 from gateway.storage.migrations import format_of, migrate, tables
 
 _BATCH = 200
@@ -10,7 +10,7 @@ _BATCH = 200
 async def copy_all(source: Database, target: Database) -> dict[str, int]:
     """One moment of `source`, in one transaction. Returns the rows by table. The copy builds an index of its own."""
     counts = {}
-    async with source.snapshot() as snapshot, target.transaction() as tx:
+    async with source.snapshot() as snapshot, target.transaction(EVERY_APP) as tx:
         version = await format_of(source, snapshot)
         await _clear(target, tx)
         # The rows fit the format that they were written in, and are migrated once they are there.

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import chain, groupby, pairwise
 
 from gateway.domain.caller import Owner
-from gateway.storage.database import Session, marks
+from gateway.storage.database import Session, marks, unless_busy
 from gateway.storage.table import OWNED, of_user_or_app, to_column, to_time
 
 # By period and name.
@@ -32,7 +32,8 @@ def at(time: datetime, by_name: Mapping[str, int]) -> Amounts:
 
 
 async def add(tx: Session, by_owner: Mapping[Owner, Amounts]) -> None:
-    rows = [(*owner, *key, amount) for owner, its in by_owner.items() for key, amount in its.items() if amount]
+    # In one order for all: every gateway adds to an app's own rows.
+    rows = sorted((*owner, *key, amount) for owner, its in by_owner.items() for key, amount in its.items() if amount)
     for first in range(0, len(rows), _BATCH):
         some = rows[first : first + _BATCH]
         sql = f"""
@@ -53,7 +54,8 @@ async def is_empty(session: Session) -> bool:
 
 
 async def prune(tx: Session, now: datetime) -> None:
-    await tx.run("DELETE FROM counts WHERE period < ?", period_of(now - timedelta(MOST_DAYS + 1)))
+    old = unless_busy("counts", "app, user_id, period, name", "period < ?")
+    await tx.run(f"DELETE FROM counts WHERE {old}", period_of(now - timedelta(MOST_DAYS + 1)))
 
 
 async def by_day(session: Session, whose: Owner, midnights: Sequence[datetime]) -> list[Counter[str]]:

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 from gateway.domain.caller import Owner
 
 Rows = Sequence[Sequence[Any]]
+# As the owner of a transaction: nobody else writes meanwhile.
+EVERY_APP = Owner("", "")
 
 
 class Session(Protocol):
@@ -21,7 +23,7 @@ class Snapshot(Session, Protocol):
 
 
 class Database(Session, Protocol):
-    """As a session it reads what is committed. Writes go through `transaction`, one at a time."""
+    """As a session it reads what is committed. Writes go through `transaction`."""
 
     # Whether other gateways can be using it too.
     is_shared: bool
@@ -30,7 +32,11 @@ class Database(Session, Protocol):
     # A query for the names of the tables.
     list_tables: str
 
-    def transaction(self, *owners: Owner) -> AbstractAsyncContextManager[Session]: ...
+    def transaction(self, *owners: Owner) -> AbstractAsyncContextManager[Session]:
+        """Nobody else writes for these owners meanwhile. An owner with no user stands for all of the app's.
+
+        With no owner it keeps nobody out. If it then changes many users' rows, it should pick them with `unless_busy`.
+        """
 
     def snapshot(self) -> AbstractAsyncContextManager[Snapshot]: ...
 
@@ -55,3 +61,13 @@ class Database(Session, Protocol):
 def marks(values: Collection[Any]) -> str:
     """Placeholders for `IN (...)`."""
     return ",".join("?" * len(values)) or "NULL"
+
+
+def on_postgres(sql: str) -> str:
+    """Part of a statement that SQLite takes for a comment."""
+    return f"/*postgres {sql} postgres*/"
+
+
+def unless_busy(table: str, key: str, where: str) -> str:
+    """A condition for rows that no other writer holds. Waiting for those could end in a deadlock with their user."""
+    return f"({key}) IN (SELECT {key} FROM {table} WHERE {where} {on_postgres('FOR UPDATE SKIP LOCKED')})"

@@ -3,7 +3,7 @@
 from gateway.domain.caller import Owner
 from gateway.language.keywords import stems
 from gateway.language.text import digest
-from gateway.storage.database import Database, Session, marks
+from gateway.storage.database import EVERY_APP, Database, Session, marks
 from gateway.storage.table import OWNED
 
 # Raise it whenever a text would get other keys, by a change here or in `stems`.
@@ -15,12 +15,12 @@ async def refresh(database: Database) -> None:
     """Derive all keys again if another version derived them. After a crash it goes on from its last batch."""
     if await database.run("SELECT 1 FROM store WHERE keys_version = ? AND keys_stale_after IS NULL", VERSION):
         return
-    async with database.transaction() as tx:
+    async with database.transaction(EVERY_APP) as tx:
         await tx.run(
             "UPDATE store SET keys_version = ?, keys_stale_after = 0 WHERE keys_version <> ?", VERSION, VERSION
         )
     while True:
-        async with database.transaction() as tx:
+        async with database.transaction(EVERY_APP) as tx:
             # The place is read in the transaction, so that gateways which start together share the work.
             rows = await tx.run(
                 "SELECT app, user_id, scope, seq, text FROM memories "

@@ -5,13 +5,13 @@ from datetime import datetime
 from hashlib import sha256
 
 from gateway.domain.caller import Owner
-from gateway.storage.database import Session
+from gateway.storage.database import Session, unless_busy
 from gateway.storage.table import to_column, to_time
 
 
 async def issue(tx: Session, owner: Owner, now: datetime, expires_at: datetime) -> str:
     token = secrets.token_urlsafe(32)
-    await tx.run("DELETE FROM passes WHERE expires_at <= ?", to_column(now))
+    await tx.run(f"DELETE FROM passes WHERE {unless_busy('passes', 'digest', 'expires_at <= ?')}", to_column(now))
     await tx.run("INSERT INTO passes VALUES (?, ?, '', ?, ?)", *owner, _digest(token), to_column(expires_at))
     return token
 

@@ -3,27 +3,31 @@
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from functools import cache, lru_cache
 from typing import Any, Self
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import asyncpg
 
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError, StoreError
-from gateway.language.text import digest
+from gateway.storage import locks
 from gateway.storage.database import Rows, Session, Snapshot
 from gateway.storage.postgres_horizon import Horizon
 from gateway.storage.postgres_url import Address, read_url
 
 log = logging.getLogger(__name__)
-_WRITE_LOCK = 0x6D656D6F
 # A gateway that freezes, or loses its network, must not hold up the others for long.
-_TIMEOUTS = "SET LOCAL lock_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '{}'"
-# Eight for the background work's locks and for writing; the rest for reading.
-_CONNECTIONS = 16
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}'"
+_WAIT = "SET LOCAL lock_timeout = '{}s'"
+_PATIENCE = 10
+# A writer waits for its turn this many seconds at a time, so that it keeps neither a connection nor a place in a queue.
+_SPELL = 0.25
+# Writers get only some, so that reading and the background work's locks always find one.
+_CONNECTIONS, _WRITERS = 16, 6
 _STATEMENTS = 100
 _NO_BINDING = "the driver has no channel binding, so channel_binding=require is taken as sslmode=verify-full"
 _OUTAGES = (
@@ -35,6 +39,7 @@ _OUTAGES = (
     asyncpg.OperatorInterventionError,
     asyncpg.InvalidTransactionStateError,
     asyncpg.LockNotAvailableError,
+    asyncpg.DeadlockDetectedError,
 )
 
 
@@ -62,8 +67,9 @@ class Postgres:
 
     def __init__(self, pool: Any) -> None:
         self._pool = pool
-        # Writers wait here, or they would take all of the pool's connections to wait with.
-        self._writing = asyncio.Lock()
+        self._writers = asyncio.Semaphore(_WRITERS)
+        # One user's writers wait here, or they would take every writer's connection to wait with.
+        self._turns = WeakValueDictionary[frozenset[Owner], asyncio.Lock]()
         self._horizons: dict[str, Horizon] = {}
 
     @classmethod
@@ -92,23 +98,27 @@ class Postgres:
 
     @asynccontextmanager
     async def transaction(self, *owners: Owner) -> AsyncIterator[Session]:
-        async with self._writing, self._begun() as connection:
-            # One writer at a time, as in SQLite: the change log must commit in the order of its numbers.
-            await connection.execute(f"{_TIMEOUTS.format('30s')}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
-            yield _Connection(connection)
+        async with self._turns.setdefault(frozenset(owners), asyncio.Lock()) if owners else nullcontext():
+            for _ in range(int(_PATIENCE / _SPELL / 2)):
+                async with self._writers, self._ending() as connection:
+                    if await _begin_to_write(connection, owners):
+                        yield _Connection(connection)
+                        return
+                await asyncio.sleep(_SPELL)
+        raise StoreError(f"PostgreSQL: another writer has held the lock on this data for {_PATIENCE} seconds")
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Snapshot]:
-        async with self._begun(isolation="repeatable_read", readonly=True) as connection:
+        async with self._ending() as connection:
+            await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield _Connection(connection)
 
     @asynccontextmanager
     async def lock(self, name: str, wait: bool) -> AsyncIterator[bool]:
-        key = int(digest(name)[:15], 16)
-        async with self._begun() as connection:
-            await connection.execute(_TIMEOUTS.format("10min"))
-            held = await connection.fetchval(f"SELECT pg_{'' if wait else 'try_'}advisory_xact_lock($1)", key)
-            yield wait or held
+        async with self._ending() as connection:
+            await connection.execute(f"{_BEGIN.format('10min')}; {_WAIT.format(_PATIENCE)}")
+            sql = f"SELECT pg_{'' if wait else 'try_'}advisory_xact_lock($1)"
+            yield await connection.fetchval(sql, locks.key(name)) or wait
 
     async def settled(self, table: str) -> int:
         return await self._horizons.setdefault(table, Horizon(table)).advance(self)
@@ -127,16 +137,16 @@ class Postgres:
             self._pool.terminate()
 
     @asynccontextmanager
-    async def _begun(self, **how: Any) -> AsyncIterator[Any]:
+    async def _ending(self) -> AsyncIterator[Any]:
+        """A connection to begin a transaction on, which is ended here."""
         async with self._acquired() as connection:
-            transaction = connection.transaction(**how)
-            await transaction.start()
             try:
                 yield connection
             except Exception:
-                await transaction.rollback()
+                await connection.execute("ROLLBACK")
                 raise
-            await transaction.commit()
+            # Of a transaction that has failed, this is a rollback.
+            await connection.execute("COMMIT")
 
     @asynccontextmanager
     async def _acquired(self) -> AsyncIterator[Any]:
@@ -151,6 +161,16 @@ class Postgres:
                 raise
             finally:
                 await self._pool.release(connection)
+
+
+async def _begin_to_write(connection: Any, owners: Collection[Owner]) -> bool:
+    """False if their turn did not come."""
+    steps = _BEGIN.format("30s"), _WAIT.format(_SPELL), locks.to_write(owners), _WAIT.format(_PATIENCE)
+    try:
+        await connection.execute("; ".join(steps))
+    except asyncpg.LockNotAvailableError:
+        return False
+    return True
 
 
 async def _is_pooled(address: Address) -> bool:
@@ -193,5 +213,5 @@ async def _as_it_is(connection: Any) -> None:
 
 @lru_cache(maxsize=512)
 def _numbered(sql: str) -> str:
-    first, *rest = sql.split("?")
+    first, *rest = sql.replace("/*postgres ", "").replace(" postgres*/", "").split("?")
     return first + "".join(f"${number}{piece}" for number, piece in enumerate(rest, 1))

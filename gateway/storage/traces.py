@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gateway.domain.caller import Owner
 from gateway.domain.traces import Trace
-from gateway.storage.database import Session, marks
+from gateway.storage.database import Session, marks, unless_busy
 from gateway.storage.table import OWNED, Table, of_user_or_app, to_column
 
 TRACES = Table("traces", Trace)
@@ -80,9 +80,11 @@ async def blank_all(tx: Session, owner: Owner) -> None:
 
 
 async def trim(tx: Session, before: datetime, kept: int) -> None:
-    await tx.run("DELETE FROM traces WHERE created_at < ?", to_column(before))
-    await tx.run("DELETE FROM traces WHERE seq <= (SELECT seq FROM traces ORDER BY seq DESC LIMIT 1 OFFSET ?)", kept)
-    await tx.run("DELETE FROM feedback WHERE request NOT IN (SELECT id FROM traces)")
+    beyond = "seq <= (SELECT seq FROM traces ORDER BY seq DESC LIMIT 1 OFFSET ?)"
+    await tx.run(f"DELETE FROM traces WHERE {unless_busy('traces', 'seq', 'created_at < ?')}", to_column(before))
+    await tx.run(f"DELETE FROM traces WHERE {unless_busy('traces', 'seq', beyond)}", kept)
+    orphaned = "NOT EXISTS (SELECT 1 FROM traces WHERE id = request)"
+    await tx.run(f"DELETE FROM feedback WHERE {unless_busy('feedback', 'request, item', orphaned)}")
 
 
 async def votes_on(session: Session, owner: Owner, request: str) -> list[Vote]:
