@@ -51,7 +51,7 @@ async def cases_of(file: Path) -> list[Case]:
             found = (await candidates(loaded.parts.search, caller, question, vector, settings.recall.memories)).messages
             wanted = np.array([any(plain(text) in plain(one.item.content) for text in probe.evidence) for one in found])
             if wanted.any():
-                rows = [[values[name] for name in _FITTED] for values in signals(found, question, UTC)]
+                rows = [[values.get(name, 0) for name in _FITTED] for values in signals(found, question, UTC)]
                 cases.append((np.array(rows, dtype=float), wanted))
     return cases
 

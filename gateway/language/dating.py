@@ -4,7 +4,8 @@ import re
 from datetime import date
 
 from gateway.domain.periods import Period
-from gateway.language.periods import periods
+from gateway.language.periods import names_a_day, periods
+from gateway.language.remembering import remembered
 from gateway.language.text import aligned, phrases
 
 _AHEAD = phrases(
@@ -13,9 +14,13 @@ _AHEAD = phrases(
 )
 _HOW_LONG = re.compile(r"(?:\b(?:not|never|first|\w+ed)|n't)\b.* in \w+ (?:hour|day|week|month|year)s?$")
 _NOTE = re.compile(r" \[[^\[\]]{1,40}: \d{4}[^\[\]]{0,120}\]$")
+# A question about a date reads a hundred messages for theirs, and most name none.
+_names_a_day = remembered(names_a_day)
 
 
 def relative_periods(text: str, said_on: date) -> list[Period]:
+    if not _names_a_day(text):
+        return []
     found = periods(text, said_on, ahead := bool(_AHEAD.search(aligned(text))))
     # "Not in four years" and "ran it in two hours" tell how long, and not when.
     spans = [period for period in found if not ahead and _HOW_LONG.search(aligned(text[: period.span[1]]))]

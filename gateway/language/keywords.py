@@ -1,13 +1,15 @@
 """The words of a text, in any script: for keyword search, and for telling two statements apart."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
 import regex
 from py_rust_stemmers import SnowballStemmer
 
-from gateway.language.numbers import in_digits
+from gateway.language.numbers import DIGITS, in_digits
+from gateway.language.remembering import remembered
 from gateway.language.text import CJK, folded
 from gateway.settings.schema import StopWords
 
@@ -19,6 +21,7 @@ _WORD = regex.compile(
 _LETTER = regex.compile(r"\X")
 # A word with the signs that belong to it: C++, C#, A-, 9:15.
 _SIGNED = regex.compile(r"(?:[\p{L}\p{M}\p{N}]|(?<=\d)[:.,](?=\d))+(?:[+#]+|-(?!\w))?")
+_ASCII_SIGNED = re.compile(r"[a-z0-9]+(?:(?<=\d)[:.,](?=\d)[a-z0-9]+)*(?:[+#]+|-(?!\w))?")
 _CAPITALISED = regex.compile(r"(?<=[\w,] )\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*")
 _ENGLISH = SnowballStemmer("english")
 _PORTUGUESE = SnowballStemmer("portuguese")
@@ -28,7 +31,21 @@ _ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
 
 def terms(text: str, stop_words: StopWords) -> list[str]:
     """Stems without accents; for scripts written without spaces, pairs of letters, and single ideographs."""
-    english, portuguese = _stop_lists(stop_words.en, stop_words.pt)
+    return list(_term_reader(stop_words.en, stop_words.pt)(text))
+
+
+def term_set(text: str, stop_words: StopWords) -> frozenset[str]:
+    return frozenset(_term_reader(stop_words.en, stop_words.pt)(text))
+
+
+@lru_cache(maxsize=4)
+def _term_reader(english: str, portuguese: str) -> Callable[[str], tuple[str, ...]]:
+    """For these stop words. The same rows match request after request."""
+    stop_lists = frozenset(folded(english).split()), frozenset(folded(portuguese).split())
+    return remembered(lambda text: tuple(_terms(text, *stop_lists)))
+
+
+def _terms(text: str, english: frozenset[str], portuguese: frozenset[str]) -> list[str]:
     words, found = _cut(folded(text))
     in_portuguese = sum(map(portuguese.__contains__, words)) > sum(map(english.__contains__, words))
     if not in_portuguese:
@@ -57,7 +74,9 @@ def is_named(name: str, text: str) -> bool:
 
 def signed_words(text: str) -> list[str]:
     """Two texts with the same ones say the same."""
-    return [in_digits(word) for word in _SIGNED.findall(folded(text).replace("'", ""))]
+    plain = folded(text).replace("'", "")
+    words = (_ASCII_SIGNED if plain.isascii() else _SIGNED).findall(plain)
+    return list(map(DIGITS.get, words, words))
 
 
 def particulars(text: str) -> set[str]:
@@ -92,11 +111,6 @@ def _cut(plain: str) -> tuple[list[str], list[str]]:
         else:
             words.append(match.group()[:_LONGEST_WORD])
     return words, pieces
-
-
-@lru_cache(maxsize=4)
-def _stop_lists(english: str, portuguese: str) -> tuple[frozenset[str], frozenset[str]]:
-    return frozenset(folded(english).split()), frozenset(folded(portuguese).split())
 
 
 def stem(word: str) -> str:

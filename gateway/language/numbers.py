@@ -26,6 +26,7 @@ _TENS |= {"setenta": 70, "oitenta": 80, "noventa": 90}
 _VALUES = _counted(_CARDINALS) | _TENS | {"a couple of": 2, "a couple": 2, "a few": 3, "an": 1, "a": 1}
 # As in "the past few days".
 _VALUES |= {"couple of": 2, "couple": 2, "few": 3}
+DIGITS = {word: str(n) for word, n in _VALUES.items() if word not in ("a", "an", "um", "uma", "couple", "few")}
 _PLACES = _counted(_ORDINALS)
 _UNITS = "|".join(word for word, value in _counted(_CARDINALS).items() if value < 10)
 
@@ -43,4 +44,4 @@ def number(text: str) -> int:
 
 
 def in_digits(word: str) -> str:
-    return str(_VALUES[word]) if word in _VALUES and word not in ("a", "an", "um", "uma", "couple", "few") else word
+    return DIGITS.get(word, word)

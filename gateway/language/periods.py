@@ -3,7 +3,7 @@
 import calendar
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -49,13 +49,10 @@ _UNTIL = re.compile(r",? ?(?:to|until|till|through|and|-|–|a|ate|e) (?:the )?"
 def periods(text: str, today: date, ahead: bool = False) -> list[Period]:
     """In the order of the text. `ahead` reads a bare "on Friday" or "in June" as the coming one."""
     plain, found = aligned(text), list[Period]()
-    words = set(_LETTERS.findall(plain))
-    cued = {kind for kind, cues in _CUES.items() if not cues.isdisjoint(words)}
-    for pattern, read, kind in _FORMS if cued else ():
-        for match in pattern.finditer(plain) if kind in cued else ():
-            if not any(match.start() < known.span[1] and known.span[0] < match.end() for known in found):
-                with suppress(ValueError, OverflowError):
-                    found.append(replace(read(match, today, ahead), span=match.span()))
+    for match, read in _matches(plain):
+        if not any(match.start() < known.span[1] and known.span[0] < match.end() for known in found):
+            with suppress(ValueError, OverflowError):
+                found.append(replace(read(match, today, ahead), span=match.span()))
     joined: list[Period] = []
     for period in sorted(found, key=lambda period: period.span):
         start, end = period.span
@@ -66,6 +63,16 @@ def periods(text: str, today: date, ahead: bool = False) -> list[Period]:
         else:
             joined.append(period)
     return joined
+
+
+def names_a_day(text: str) -> bool:
+    return any(_matches(aligned(text)))
+
+
+def _matches(plain: str) -> Iterator[tuple[re.Match[str], Callable[[re.Match[str], date, bool], Period]]]:
+    words = set(_LETTERS.findall(plain))
+    cued = {kind for kind, cues in _CUES.items() if not cues.isdisjoint(words)}
+    return ((match, read) for pattern, read, kind in _FORMS if kind in cued for match in pattern.finditer(plain))
 
 
 def _is_range(plain: str, opening: Period, closing: Period) -> bool:

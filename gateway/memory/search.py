@@ -1,8 +1,9 @@
 """The index's matches, as rows. SQL has the last word on what exists and who may see it."""
 
 import asyncio
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
@@ -30,12 +31,18 @@ class Query:
     # None if the embedder failed: keywords still work. While it is on its way, they are searched first.
     vector: Vector | asyncio.Future[Vector | None] | None
     terms: Mapping[str, float]
-    # How many memories, and passages of messages, are wanted for what the request needs, beside those that resemble it.
-    needed: int = 0
-    messages_needed: int = 0
 
     async def embedded(self) -> Vector | None:
         return await asyncio.shield(self.vector) if isinstance(self.vector, asyncio.Future) else self.vector
+
+
+@dataclass(frozen=True, slots=True)
+class Hits:
+    """By row number: what has the query's keywords, what resembles it, and what it needs."""
+
+    worded: Mapping[int, float]
+    near: Mapping[int, Near]
+    needed: Mapping[int, Near] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +51,27 @@ class Search:
     index: Index
     embedder: Embedder
 
-    async def memories(
-        self, owner: Owner, reach: Reach, query: Query, limit: int, by_keyword: int | None = None
-    ) -> list[Candidate[Memory]]:
+    async def memories(self, owner: Owner, reach: Reach, query: Query, limit: int) -> list[Candidate[Memory]]:
+        return await self.memories_of(owner, reach, await self.memory_hits(owner, reach, query, limit, limit))
+
+    async def messages(self, owner: Owner, reach: Reach, query: Query, limit: int) -> list[Candidate[Message]]:
+        return await self.messages_of(owner, reach, await self.message_hits(owner, reach, query, limit), limit)
+
+    async def memory_hits(self, owner: Owner, reach: Reach, query: Query, limit: int, by_keyword: int) -> Hits:
+        return await self._hits(owner, reach, "memory", query, limit, by_keyword)
+
+    async def message_hits(self, owner: Owner, reach: Reach, query: Query, limit: int) -> Hits:
+        """Enough to choose `limit` from."""
+        return await self._hits(owner, reach, "message", query, limit * 4 // 3, limit * 4 // 3)
+
+    async def memories_of(self, owner: Owner, reach: Reach, hits: Hits) -> list[Candidate[Memory]]:
         """Whatever their status. What replaced a match is a match too: "I moved to Porto" says where I live."""
-        worded = await self._matching(owner, reach, "memory", query.terms, by_keyword or limit)
-        rows = await MEMORIES.by_seq(self.database, owner, worded)
-        near = await self.index.nearest(owner, reach, "memory", vector := await query.embedded(), limit)
-        needed = await self._needed(owner, reach, "memory", vector, query.needed)
-        rows += await MEMORIES.by_seq(self.database, owner, (near.keys() | needed.keys()) - worded.keys())
-        found = {row.id: _candidate(row, near, worded, needed) for row in rows}
+        rows = await MEMORIES.by_seq(self.database, owner, {*hits.worded, *hits.near, *hits.needed})
+        found = {row.id: _candidate(row, hits) for row in sorted(rows, key=lambda row: row.seq not in hits.worded)}
         passed_on = list(found.values())
         for _ in range(_LONGEST_CHAIN):
-            replaced = [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]
+            if not (replaced := [(old, old.item.superseded_by) for old in passed_on if old.item.superseded_by]):
+                break
             missing = await MEMORIES.by_id(self.database, owner, {id for _, id in replaced} - found.keys())
             found |= {row.id: Candidate(row) for row in missing}
             passed_on = []
@@ -66,25 +81,23 @@ class Search:
                     passed_on.append(heir)
         return [candidate for candidate in found.values() if reach.sees(candidate.item)]
 
-    async def messages(
-        self, owner: Owner, reach: Reach, query: Query, limit: int, with_neighbours: int = 0, turns_around: int = 0
+    async def messages_of(
+        self, owner: Owner, reach: Reach, hits: Hits, limit: int, with_neighbours: int = 0, turns_around: int = 0
     ) -> list[Candidate[Message]]:
         """The best `limit` matches; the very best of them come with the messages around them."""
-        worded = await self._matching(owner, reach, "message", query.terms, limit * 4 // 3)
-        near = await self.index.nearest(owner, reach, "message", vector := await query.embedded(), limit * 4 // 3)
-        needed = await self._needed(owner, reach, "message", vector, query.messages_needed)
-        dense, sparse = standings({seq: one.similarity for seq, one in near.items()}), standings(worded, from_zero=True)
+        dense = standings({seq: one.similarity for seq, one in hits.near.items()})
+        sparse = standings(hits.worded, from_zero=True)
         best = sorted(dense.keys() | sparse.keys(), key=lambda seq: -dense.get(seq, 0) - sparse.get(seq, 0))[:limit]
         rows = await messages.around(
-            self.database, owner, reach, best[:with_neighbours], turns_around, [*best, *needed.keys() - best]
+            self.database, owner, reach, best[:with_neighbours], turns_around, [*best, *hits.needed.keys() - best]
         )
-        return [_candidate(row, near, worded, needed) for row in rows]
+        return [_candidate(row, hits) for row in rows]
 
-    async def _needed(
-        self, owner: Owner, reach: Reach, kind: Kind, vector: Vector | None, limit: int
-    ) -> dict[int, Near]:
-        needs = self.embedder.needs(vector) if limit and vector is not None else None
-        return await self.index.nearest(owner, reach, kind, needs, limit)
+    async def _hits(self, owner: Owner, reach: Reach, kind: Kind, query: Query, limit: int, by_keyword: int) -> Hits:
+        async def nearest() -> dict[int, Near]:
+            return await self.index.nearest(owner, reach, kind, await query.embedded(), limit)
+
+        return Hits(*await asyncio.gather(self._matching(owner, reach, kind, query.terms, by_keyword), nearest()))
 
     async def _matching(
         self, owner: Owner, reach: Reach, kind: Kind, terms: Mapping[str, float], limit: int
@@ -110,16 +123,13 @@ def _inheriting(new: Candidate[Memory], old: Candidate[Memory]) -> Candidate[Mem
     )
 
 
-def _candidate(
-    row: Item, near: Mapping[int, Near], worded: Mapping[int, float], needed: Mapping[int, Near]
-) -> Candidate[Item]:
-    similarity, passage = near.get(row.seq, (0.0, 0))
-    nearness = max(0, similarity - _HINT_NEARER * _is_private_hint(row, passage))
-    one = Candidate(row, nearness, worded.get(row.seq, 0.0), passage)
-    if (its := needed.get(row.seq)) is None:
-        return one
-    odds = need(its.similarity) - _HINT_LIKELIER * _is_private_hint(row, its.passage)
-    return one._replace(need=odds, passage=passage if similarity else its.passage)
+def _candidate(row: Item, hits: Hits) -> Candidate[Item]:
+    similarity, passage = hits.near.get(row.seq, (0.0, 0))
+    nearness, odds = max(0, similarity - _HINT_NEARER * _is_private_hint(row, passage)), -math.inf
+    if its := hits.needed.get(row.seq):
+        odds = need(its.similarity) - _HINT_LIKELIER * _is_private_hint(row, its.passage)
+        passage = passage if similarity else its.passage
+    return Candidate(row, nearness, hits.worded.get(row.seq, 0.0), passage, odds)
 
 
 def _is_private_hint(row: Item, passage: int) -> bool:

@@ -14,6 +14,8 @@ Vector = NDArray[np.float32]
 Tongue = Literal["english", "multilingual"]
 # docs/model-card.md says what each file is, and `training/` makes them.
 WEIGHTS = Path(__file__).with_name("weights")
+# Time and memory grow with the square of it. A thousand characters of prose have fewer, and of a log far more.
+MOST_TOKENS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,11 @@ def session(model: bytes | Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    made = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    # It keeps the file's bytes, 23 MB of the English encoder, only to start again on another device.
+    made.disable_fallback()
+    made._model_bytes = None
+    return made
 
 
 def cache_folder() -> Path:

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
 from gateway.domain.errors import GatewayError
-from gateway.models.encoder import Encoded, cache_folder, session, unit
+from gateway.models.encoder import MOST_TOKENS, Encoded, cache_folder, session, unit
 
 MODEL, FILE = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
 # The heads were trained on this revision's numbers.
@@ -23,7 +22,7 @@ class EnglishEncoder:
         self._session = session(_fetched(FILE).read_bytes() + _WITH_MIDDLE)
         self._tokenizer = Tokenizer.from_file(str(_fetched("tokenizer.json")))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(512)
+        self._tokenizer.enable_truncation(MOST_TOKENS)
 
     def encode(self, text: str) -> Encoded:
         found = self._tokenizer.encode(text)
@@ -35,11 +34,13 @@ class EnglishEncoder:
 
 def _fetched(file: str) -> Path:
     cache = cache_folder()
+    # The hub's library takes 10 MB and a tenth of a second, so it is imported only to download.
+    if (known := cache / f"models--{MODEL.replace('/', '--')}" / "snapshots" / _REVISION / file).is_file():
+        return known
     try:
-        known = try_to_load_from_cache(MODEL, file, cache, _REVISION)
-        return Path(
-            known if isinstance(known, str) else hf_hub_download(MODEL, file, revision=_REVISION, cache_dir=cache)
-        )
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(MODEL, file, revision=_REVISION, cache_dir=cache))
     except Exception as error:
         raise GatewayError(
             f"cannot load {MODEL}. Its first use needs access to huggingface.co, and keeps it in {cache}. "

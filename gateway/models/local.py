@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Literal, TypeVar
 
 from cachetools import LRUCache
@@ -27,6 +28,8 @@ Purpose = Literal["request", "mining", "index"]
 LONGEST_TEXT = 1000
 # Characters whose vectors are kept, at about 400 bytes each. A request's text comes back as a message and a memory.
 _CACHED = 30_000
+# Requests whose first reading is kept, for the steps of their tool loops.
+_GLANCES = 64
 # Seconds.
 _FETCH_AGAIN = 60
 
@@ -44,6 +47,7 @@ class Models:
             "index": ThreadPoolExecutor(1, "model-index"),
         }
         self._cache = LRUCache[tuple[Tongue, str], tuple[int, Future[Encoded]]](_CACHED, lambda entry: entry[0])
+        self._glances = LRUCache[str, asyncio.Task[list[Part]]](_GLANCES)
         self._loading, self._fetch_at, self._delay = threading.Lock(), 0.0, ""
 
     def tongue(self, *texts: str) -> Tongue:
@@ -75,10 +79,18 @@ class Models:
         asked = await self.encode(context(before), purpose, tongue) if context(before) else None
         return await self._run(purpose, lambda: heads.read(tongue, text, said, asked, in_role, at_work))
 
+    def glance(self, text: str) -> asyncio.Task[list[Part]]:
+        """A request as it reads by itself. It starts at the first call, and is shared: do not cancel it."""
+        known = self._glances.get(text)
+        if not known or (known.done() and (known.cancelled() or known.exception())):
+            known = self._glances[text] = asyncio.create_task(self.read(text, "request"))
+            # Nobody may come to wait for it.
+            known.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return known
+
     async def compare(self, pairs: Sequence[tuple[str, str]], purpose: Purpose) -> list[Comparison]:
         """Of each later text with an earlier one."""
-        sides = [await self._together(*pair, purpose) for pair in pairs]
-        return await self._run(purpose, lambda: [heads.compare(*one) for one in sides]) if sides else []
+        return [await self._run(purpose, partial(heads.compare, *await self._together(*two, purpose))) for two in pairs]
 
     async def matter(self, one: str, other: str) -> float:
         """A cosine that says how far two texts are on one matter, though one may only hint at it."""
@@ -90,6 +102,7 @@ class Models:
 
     def forget(self) -> None:
         self._cache.clear()
+        self._glances.clear()
 
     def close(self) -> None:
         for pool in self._pools.values():

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gateway.models.encoder import Encoded, cache_folder, session, unit
+from gateway.models.encoder import MOST_TOKENS, Encoded, cache_folder, session, unit
 from gateway.models.mapping import mapped
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 GRAPH, TABLE, SCALES, PIECES = "encoder.onnx", "tokens.npy", "scales.npy", "sentencepiece.bpe.model"
-_START, _END, _UNKNOWN, _MOST_TOKENS = 0, 2, 3, 256
+_START, _END, _UNKNOWN = 0, 2, 3
 
 
 def folder() -> Path:
@@ -28,8 +28,8 @@ class MultilingualEncoder:
     def encode(self, text: str) -> Encoded:
         found = self._pieces.encode(text, return_type="offset_mapping")
         # The model's ids are one above SentencePiece's.
-        ids = [_START, *(id + 1 if id else _UNKNOWN for id in found["ids"][:_MOST_TOKENS]), _END]
-        spans = [(0, 0), *found["offsets"][:_MOST_TOKENS], (0, 0)]
+        ids = [_START, *(id + 1 if id else _UNKNOWN for id in found["ids"][:MOST_TOKENS]), _END]
+        spans = [(0, 0), *found["offsets"][:MOST_TOKENS], (0, 0)]
         [middle], [last] = self._session.run(None, {"embedded": (self._table[ids] * self._scales[ids])[None]})
         tokens = np.hstack([middle, last]).astype(np.float16)
         return Encoded(text, ids, spans, tokens, mapped("bridge", unit(last.mean(0))))

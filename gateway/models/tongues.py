@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from gateway.language.remembering import remembered
 from gateway.models.encoder import WEIGHTS, Tongue, Vector
 
 BUCKETS = 2**16
@@ -14,7 +15,12 @@ _SURE = 1.0
 
 
 def tongue_of(*texts: str) -> Tongue:
-    weights, found = _weights(), runs(" ".join(text[:_READ] for text in texts))
+    return _tongue(" ".join(text[:_READ] for text in texts))
+
+
+@remembered
+def _tongue(text: str) -> Tongue:
+    weights, found = _weights(), runs(text)
     return "multilingual" if weights[found].sum() / len(found) ** 0.5 + weights[-1] > _SURE else "english"
 
 

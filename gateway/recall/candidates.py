@@ -2,14 +2,16 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from gateway.domain.caller import Caller
+from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import Candidate, Found, Question
 from gateway.index.embedder import Embedder
-from gateway.memory.search import Query, Search
+from gateway.memory.search import Hits, Query, Search
 from gateway.models.encoder import Vector
 from gateway.recall.needs import with_sources
 from gateway.recall.people import with_linked
@@ -20,7 +22,7 @@ from gateway.storage import messages
 _CONTEXT = 0.8
 # Half as much where it names a subject of its own: "Is it time to feed my cat?"
 _OWN = re.compile(r"\bmy \w", re.IGNORECASE)
-_MEMORIES, _MESSAGES, _WITH_NEIGHBOURS, _OF_A_DAY = 12, 45, 15, 60
+_MEMORIES, _MESSAGES, _WITH_NEIGHBOURS, _OF_A_DAY = 12, 45, 5, 60
 # Only the best few matches by keyword alone can count as on topic.
 _BY_KEYWORD, _NEEDED = 10, 10
 # Up to this, a period is short enough for its messages to count whatever their words.
@@ -43,18 +45,29 @@ async def candidates(
     question: Question,
     vector: Vector | asyncio.Future[Vector | None] | None,
     places: int,
+    as_read: asyncio.Future[Question] | None = None,
 ) -> Found:
-    """`places` is how many memories can be shown."""
+    """`places` is how many memories can be shown.
+
+    `as_read` is the question once the reader has seen it. What its words alone settle is searched for meanwhile.
+    """
+    owner, reach = caller.owner, caller.reach
     weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
-    is_own = question.is_about_the_user
-    query = Query(vector, weights, 0 if question.speaker else _NEEDED * (1 + is_own), 3 * _NEEDED * is_own)
+    query, guessed = Query(vector, weights), _messages_wanted(caller, question)
+    known, said, needs = await asyncio.gather(
+        search.memory_hits(owner, reach, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
+        search.message_hits(owner, reach, query, guessed),
+        _needs(search, question, query),
+    )
+    question = await asyncio.shield(as_read) if as_read else question
+    if (wanted := _messages_wanted(caller, question)) != guessed:
+        said = await search.message_hits(owner, reach, query, wanted)
     found = Found(
         *await asyncio.gather(
-            search.memories(caller.owner, caller.reach, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
-            _messages(search, caller, question, query),
+            _memories(search, caller, question, known, needs), _messages(search, caller, question, said, needs)
         )
     )
-    if is_own:
+    if question.is_about_the_user:
         found = await with_sources(found, search.database, caller, question)
     # Following a name takes the embedder too.
     is_last = question.speaker or await query.embedded() is None
@@ -65,15 +78,33 @@ def _context_weight(question: Question) -> float:
     return _CONTEXT / 2 if _OWN.search(question.text) else _CONTEXT
 
 
-async def _messages(search: Search, caller: Caller, question: Question, query: Query) -> list[Candidate[Message]]:
-    owner, reach = caller.owner, caller.reach
+def _messages_wanted(caller: Caller, question: Question) -> int:
+    return _MESSAGES * max(1, min(4, round(caller.budget / _USUAL_BUDGET))) if question.looks_back else _MESSAGES // 2
+
+
+async def _needs(search: Search, question: Question, query: Query) -> Vector | None:
+    vector = await query.embedded()
+    return None if question.speaker or vector is None else search.embedder.needs(vector)
+
+
+async def _memories(
+    search: Search, caller: Caller, question: Question, hits: Hits, needs: Vector | None
+) -> list[Candidate[Memory]]:
+    owner, reach, most = caller.owner, caller.reach, _NEEDED * (1 + question.is_about_the_user)
+    needed = await search.index.nearest(owner, reach, "memory", needs, most)
+    return await search.memories_of(owner, reach, replace(hits, needed=needed))
+
+
+async def _messages(
+    search: Search, caller: Caller, question: Question, hits: Hits, needs: Vector | None
+) -> list[Candidate[Message]]:
+    owner, reach, wanted = caller.owner, caller.reach, _messages_wanted(caller, question)
+    if question.is_about_the_user:
+        hits = replace(hits, needed=await search.index.nearest(owner, reach, "message", needs, 3 * _NEEDED))
     if not question.looks_back:
         # Only close matches will be quoted, with their replies.
-        return await search.messages(
-            owner, reach, query, _MESSAGES // 2, _WITH_NEIGHBOURS // 3, int(question.is_personal)
-        )
-    scale = max(1, min(4, round(caller.budget / _USUAL_BUDGET)))
-    matches = await search.messages(owner, reach, query, _MESSAGES * scale, _WITH_NEIGHBOURS * scale, turns_around=1)
+        return await search.messages_of(owner, reach, hits, wanted, _WITH_NEIGHBOURS, int(question.is_personal))
+    matches = await search.messages_of(owner, reach, hits, wanted, wanted // 3, turns_around=1)
     dated: dict[str, Candidate[Message]] = {}
     for period in question.periods[:2]:
         if period.days <= _SHORT_PERIOD:

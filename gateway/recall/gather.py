@@ -90,8 +90,9 @@ class Recall:
         self._cache, self._unrecorded = cache, unrecorded
 
     def begin(self, text: str) -> None:
-        """Embedding is the longest step, so it starts while the request is still being located."""
-        self._search.embedder.start(focus(text))
+        """Embedding and reading are the longest steps, so they start while the request is still being located."""
+        self._search.embedder.start(asked := focus(text))
+        self._models.glance(prose(asked))
 
     async def already_sent(self, cue: Cue, append_only: bool) -> Sent | None:
         caller, turns, keeps = cue.caller, cue.turns, cue.prompt.provider_keeps
@@ -121,9 +122,15 @@ class Recall:
         caller = cue.caller
         found = await attempt("store", self._with_thread(found, cue, state), found, _EARLY)
         unsent = [message.content for message in found.recent if message.role == "user" and len(said) == 1]
-        glance = await attempt("embedder", self._glance("".join(said[-1:])), (), _EARLY)
-        found = replace(found, glance=glance)
-        question = read_question([*unsent, *said], glance, state.speakers, cue.today, settings.stop_words)
+        glance = asyncio.ensure_future(attempt("embedder", self._glance("".join(said[-1:])), (), _EARLY))
+
+        def read(parts: Sequence[Part]) -> Question:
+            return read_question([*unsent, *said], parts, state.speakers, cue.today, settings.stop_words)
+
+        async def once_glanced() -> Question:
+            return read(await glance)
+
+        question, as_read = read(()), asyncio.ensure_future(once_glanced())
         past = None if question.speaker else past_questions.past_question(question.text, cue.today, settings)
 
         embedder = self._search.embedder
@@ -133,8 +140,9 @@ class Recall:
         leading = foremost(state.memories, cue.recipe, settings.ranking, cue.now)
         # Whoever asks about a speaker by name is someone else.
         profile = state.profile if cue.recipe.always_budget and not question.speaker else []
-        searching = candidates(self._search, caller, question, vector, settings.recall.memories)
+        searching = candidates(self._search, caller, question, vector, settings.recall.memories, as_read)
         hits = await attempt("index", searching, Found([], []), _LATE)
+        question, found = await as_read, replace(found, glance=await glance)
 
         memories = {one.item.id: one for one in (*map(Candidate, (*leading, *profile)), *hits.memories)}
         every = Found(list(memories.values()), hits.messages)
@@ -154,7 +162,7 @@ class Recall:
         return await run_tool(self._search, self._cache, caller, call, settings, now)
 
     async def _glance(self, text: str) -> Sequence[Part]:
-        return await self._models.read(prose(focus(text)), "request")
+        return await asyncio.shield(self._models.glance(prose(focus(text))))
 
     async def _state(self, cue: Cue) -> UserState:
         always = cue.recipe.always

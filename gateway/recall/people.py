@@ -1,5 +1,6 @@
 """One step further: from "my sister" to her name, and from the name to what was said of her."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -19,12 +20,16 @@ _SEARCHED, _LINKED = 12, 4
 
 
 async def with_linked(found: Found, search: Search, caller: Caller, question: Question) -> Found:
-    memories, messages = ({one.item.id: one for one in found.memories}, {one.item.id: one for one in found.messages})
-    for name in (await _meant(found, search, question))[:_FOLLOWED]:
+    async def said_of(name: str) -> tuple[list[Candidate[Memory]], list[Candidate[Message]]]:
         terms = dict.fromkeys(question.terms, 0.3) | dict.fromkeys(stems(name), 1.0)
         query = Query(await search.embedder.embed(f"{name}: {question.text}"), terms)
-        known = await search.memories(caller.owner, caller.reach, query, _SEARCHED)
-        said = await search.messages(caller.owner, caller.reach, query, _SEARCHED)
+        asked = caller.owner, caller.reach, query, _SEARCHED
+        return await asyncio.gather(search.memories(*asked), search.messages(*asked))
+
+    if not (names := (await _meant(found, search, question))[:_FOLLOWED]):
+        return found
+    memories, messages = ({one.item.id: one for one in found.memories}, {one.item.id: one for one in found.messages})
+    for name, (known, said) in zip(names, await asyncio.gather(*map(said_of, names)), strict=True):
         _link(memories, [one for one in known if one.item.status == "active" and is_named(name, one.item.text)])
         _link(messages, [one for one in said if one.item.role == "user" and is_named(name, one.item.content)])
     return Found(list(memories.values()), list(messages.values()))

@@ -10,7 +10,7 @@ from gateway.domain.memories import Category, Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import ALWAYS, ON_TOPIC, PRIVATE, PROFILE, Candidate, Found, Question, Ranked
 from gateway.language.dating import undated
-from gateway.language.keywords import signed_words, terms
+from gateway.language.keywords import signed_words, term_set
 from gateway.language.remembering import remembered
 from gateway.language.text import folded
 from gateway.recall.relevance import Gate
@@ -80,8 +80,8 @@ def _rank_memories(
         importance = _importance(parts, weights)
         relevance, reason = gate.memory(one)
         score = settings.relevance * relevance + (1 - settings.relevance) * importance
-        if memory.status_at(now) != "active":
-            reason = memory.status_at(now)
+        if (status := memory.status_at(now)) != "active":
+            reason = status
         elif _is_left_out(memory, recipe, categories):
             reason = "category left out"
         elif reason != PRIVATE and not settings.relevance:
@@ -209,6 +209,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _says_nothing(message: Message, question: Question, settings: Settings) -> bool:
     """The same question asked before, or a bare "Noted."."""
-    own = set(terms(message.content, settings.stop_words))
+    own = term_set(message.content, settings.stop_words)
     is_question = message.content.endswith(("?", "？")) and not re.search(r"[.!。] ?\w", message.content)
-    return len(own - set(question.terms)) < (3 if is_question else 1) or (len(own) < 2 and message.role == "assistant")
+    return len(own.difference(question.terms)) < (3 if is_question else 1) or (
+        len(own) < 2 and message.role == "assistant"
+    )

@@ -6,7 +6,7 @@ from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.domain.recall import ON_TOPIC, PRIVATE, Candidate, Item, Question
 from gateway.language.dating import undated
-from gateway.language.keywords import terms
+from gateway.language.keywords import term_set
 from gateway.language.passages import is_numbered
 from gateway.language.text import aligned, phrases
 from gateway.recall.needs import needed
@@ -104,7 +104,7 @@ class Gate:
         self._prompted = {
             (one.item.conversation, one.item.turn)
             for one in messages
-            if one.item.role == "user" and self._messages[one.item.id] > _FOR_A_FACT
+            if self._answered and one.item.role == "user" and self._messages[one.item.id] > _FOR_A_FACT
         }
         turns = {one.item.id: (one.item.conversation, one.item.turn) for one in messages}
         for answer, asking in short_answers([one.item for one in messages]).items():
@@ -160,7 +160,7 @@ class Gate:
         if not close and not one.similarity and self._floor:
             return 0, OFF_TOPIC
         relevance = min(1, close / max(self._best_memory, _ANSWERS))
-        loose = one.item.category in LOOSE or bool(_ABSTAINS.match(aligned(one.item.text)))
+        loose = one.item.category in LOOSE or bool(_ABSTAINS.match(aligned(one.item.text[:20])))
         loose |= self._advises and one.item.category == "goal"
         least = max(self._memory_bar, 0 if loose else _FOR_A_FACT)
         if loose and self._advises and not self._best_memory and one.similarity >= self._last_resort:
@@ -186,7 +186,7 @@ class Gate:
         if (
             one.is_linked
             or (message.id in self._needed and not self._answered)
-            or (question.looks_back and signals["said in the period"])
+            or (question.looks_back and signals.get("said in the period"))
         ):
             return ON_TOPIC
         if self._is_wanted_list(one):
@@ -243,16 +243,15 @@ class Gate:
         words = own.intersection(self._question.context_terms)
         return max(len(shared) / (len(self._asked) or 1), 0.6 * coded, _COVERED * any(len(word) > 1 for word in words))
 
-    def _terms(self, text: str) -> set[str]:
-        return set(terms(text[:4000], self._stop_words))
+    def _terms(self, text: str) -> frozenset[str]:
+        return term_set(text[:4000], self._stop_words)
 
     def _closenesses(self, candidates: Sequence[Candidate[Item]], texts: Sequence[str]) -> dict[str, float]:
-        best_keyword = max((one.keyword for one in candidates), default=0)
-        found = {}
-        worded = sorted((one.keyword for one in candidates), reverse=True)[:5]
+        worded, found = sorted([one.keyword for one in candidates], reverse=True)[:5] or [0], {}
+        best_keyword, least = worded[0], max(worded[-1], worded[0] / 2)
         for one, text in zip(candidates, texts, strict=True):
             close = self._closeness(one.similarity)
-            if one.keyword >= max(worded[-1], best_keyword / 2) > 0 and (cover := self._cover(text)) >= _COVERED:
+            if one.keyword >= least > 0 and (cover := self._cover(text)) >= _COVERED:
                 close = max(close + 0.1 * cover, 0.5 * cover * one.keyword / best_keyword + 0.12)
             found[one.item.id] = min(1, close)
         return found

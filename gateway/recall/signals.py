@@ -45,6 +45,7 @@ TOLD_WITHIN = timedelta(days=7)
 
 
 def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: tzinfo) -> list[dict[str, float]]:
+    """A signal that cannot apply is left out."""
     needed = standings({one.item.seq: one.need / 20 for one in candidates if one.need > -math.inf})
     dense = standings({one.item.seq: one.similarity for one in candidates if one.similarity})
     worded = standings({one.item.seq: one.keyword for one in candidates}, from_zero=True)
@@ -54,49 +55,47 @@ def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: 
     for one in candidates:
         best_in[one.item.conversation] = max(best_in[one.item.conversation], match[one.item.id])
 
-    def match_at(message: Message | None, side: dict[str, Message], steps: int) -> float:
-        for _ in range(steps):
-            message = side.get(message.id) if message else None
-        return match[message.id] if message else 0
-
     found, asked = [], set(question.terms)
     for one in candidates:
-        message, previous = one.item, before.get(one.item.id)
-        day = message.created_at.astimezone(zone).date()
-        told = relative_periods(message.content[:USUAL_QUOTE], day) if question.asks_when or question.periods else []
+        message, previous, following = one.item, before.get(one.item.id), after.get(one.item.id)
+        values = {
+            "meaning": dense.get(message.seq, 0),
+            "keywords": worded[message.seq],
+            "words covered": len(asked.intersection(stems(message.content[:USUAL_QUOTE]))) / (len(asked) or 1)
+            if one.keyword and question.looks_back
+            else worded[message.seq] / 2,
+            "leads to a match": match[following.id] if following else 0,
+            "conversation": best_in[message.conversation],
+            "speaker": message.speaker == question.speaker if question.speaker else message.role == question.role,
+            "needed": needed.get(message.seq, 0),
+            "tells a needed fact": one.standing * (1 if question.looks_back else _IF_NOT_ASKED),
+            "tells of the user": message.tells and question.role == "user",
+            "long": len(message.content) > _LONG,
+            "length": math.log((min(len(message.content), USUAL_QUOTE) + 10) / 100),
+        }
         # Between people, a subject runs over several short messages. To an assistant, each is whole.
-        in_talk = bool(message.name)
-        answers = previous and _asks(previous, question) and (in_talk or question.role == "assistant")
-        found.append(
-            {
-                "meaning": dense.get(message.seq, 0),
-                "keywords": worded[message.seq],
-                "words covered": len(asked.intersection(stems(message.content[:USUAL_QUOTE]))) / (len(asked) or 1)
-                if one.keyword and question.looks_back
-                else worded[message.seq] / 2,
-                "follows a match": in_talk * match_at(message, before, 1),
-                "answers a match": match[previous.id] if previous and answers else 0,
-                "leads to a match": match_at(message, after, 1),
-                "two after a match": in_talk * match_at(message, before, 2),
-                "two before a match": in_talk * match_at(message, after, 2),
-                "conversation": best_in[message.conversation],
-                "speaker": float(
-                    message.speaker == question.speaker if question.speaker else message.role == question.role
-                ),
-                "said in the period": max((_said_in(period, day) for period in question.periods), default=0),
-                "tells of the period": float(
-                    any(_overlap(period, other) for period in question.periods for other in told)
-                ),
-                "tells when": float(question.asks_when and bool(told)),
-                "opens a conversation": float(in_talk and message.turn <= 1),
-                "needed": needed.get(message.seq, 0),
-                "tells a needed fact": one.standing * (1 if question.looks_back else _IF_NOT_ASKED),
-                "tells of the user": float(message.tells and question.role == "user"),
-                "long": float(len(message.content) > _LONG),
-                "length": math.log((min(len(message.content), USUAL_QUOTE) + 10) / 100),
-            }
-        )
+        if previous and (message.name or question.role == "assistant") and _asks(previous, question):
+            values["answers a match"] = match[previous.id]
+        if message.name:
+            earlier, later = previous and before.get(previous.id), following and after.get(following.id)
+            values["follows a match"] = match[previous.id] if previous else 0
+            values["two after a match"] = match[earlier.id] if earlier else 0
+            values["two before a match"] = match[later.id] if later else 0
+            values["opens a conversation"] = message.turn <= 1
+        if question.asks_when or question.periods:
+            values |= _of_its_date(message, question, zone)
+        found.append(values)
     return found
+
+
+def _of_its_date(message: Message, question: Question, zone: tzinfo) -> dict[str, float]:
+    day = message.created_at.astimezone(zone).date()
+    told = relative_periods(message.content[:USUAL_QUOTE], day)
+    return {
+        "said in the period": max((_said_in(period, day) for period in question.periods), default=0),
+        "tells of the period": any(_overlap(period, other) for period in question.periods for other in told),
+        "tells when": question.asks_when and bool(told),
+    }
 
 
 def short_answers(messages: Sequence[Message]) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Section(StrEnum):
 
 PER_TURN = (Section.HISTORY, Section.STATE, Section.ORDERS)
 _OPEN, _CLOSE = "<memory>", "</memory>"
+_LINE_END = tokens("\n")
 _UNSEEN = r"[\s\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]*+"
 # Our own tag, and the tokens that chat templates use to start another speaker's turn.
 _TAG = re.compile(
@@ -35,7 +36,8 @@ _HEADING = re.compile(rf"\[(\s*(?:{'|'.join(Section)}|/?INST)\s*)\]", re.IGNOREC
 
 def inert(text: str) -> str:
     """Stored text on one line, unable to close the block or pose as a heading."""
-    return _HEADING.sub(r"(\1)", _TAG.sub("‹", one_line(text)))
+    line = one_line(text)
+    return _HEADING.sub(r"(\1)", _TAG.sub("‹", line)) if "[" in line or "<" in line or "＜" in line else line
 
 
 class Block:
@@ -51,7 +53,7 @@ class Block:
 
     def room(self, section: Section) -> float:
         """Tokens left for one more line of this section."""
-        return self._left - (0 if self._lines[section] else tokens(self._heading(section) + "\n")) - tokens("\n")
+        return self._left - (0 if self._lines[section] else tokens(self._heading(section) + "\n")) - _LINE_END
 
     def add(self, section: Section, line: str, order: Any = None) -> bool:
         """Add the line if it fits. A section's lines are sorted by `order`, else kept as they came."""

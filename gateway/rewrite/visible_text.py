@@ -26,7 +26,9 @@ class VisibleText:
             # A piece that is cut may end in a part of the mark.
             ends = (*text[:_END].rsplit("[", 1)[0].split(REDACTED), *text[-_END:].split("]", 1)[-1].split(REDACTED))
             return any(map(plain, ends)) and all(plain(piece) in self._joined for piece in ends)
-        return plain(text) in self.times or (tokens(text) >= _DISTINCTIVE and self.has_text(text))
+        if (whole := plain(text)) not in self._joined and REDACTED not in text:
+            return False
+        return whole in self.times or (tokens(text) >= _DISTINCTIVE and self.has_text(text))
 
     def has_text(self, text: str) -> bool:
         return all(self._has_words(plain(piece)) for piece in text.split(REDACTED))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple, make_dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -56,7 +56,7 @@ _READERS: dict[Any, Callable[[Any], Any]] = {
     datetime: to_time,
     datetime | None: to_time,
     dict[str, Any]: json.loads,
-    tuple[str, ...]: lambda text: tuple(json.loads(text)),
+    tuple[str, ...]: lambda text: () if text == "[]" else tuple(json.loads(text)),
     tuple[Name, ...]: lambda text: () if text == "[]" else tuple(Name(*name) for name in json.loads(text)),
     tuple[ToolCall, ...]: lambda text: () if text == "[]" else tuple(ToolCall(*call) for call in json.loads(text)),
 }
@@ -71,17 +71,17 @@ class Table(Generic[Row]):
         self._row: type[Row] = row
         self._fields = list(types)
         self._readers = [(at, _READERS[kind]) for at, kind in enumerate(types.values()) if kind in _READERS]
-        self._setters = [getattr(row, field).__set__ for field in self._fields]
+        self._unfrozen = make_dataclass(row.__name__, self._fields, slots=True)
         self.columns = ", ".join(self._fields)
 
     def read(self, columns: Sequence[Any]) -> Row:
-        """A search reads a hundred rows, and a frozen dataclass's own constructor takes three times as long."""
-        values, row = list(columns), object.__new__(self._row)
+        """A search reads a hundred rows, and a frozen dataclass's own constructor takes ten times as long."""
+        values = list(columns[: len(self._fields)])
         for at, reader in self._readers:
             if values[at] is not None:
                 values[at] = reader(values[at])
-        for setter, value in zip(self._setters, values, strict=False):
-            setter(row, value)
+        row: Row = self._unfrozen(*values)
+        row.__class__ = self._row
         return row
 
     async def select(self, session: Session, owner: Owner, rest: str, *args: Any) -> list[Row]:

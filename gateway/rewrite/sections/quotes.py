@@ -76,10 +76,11 @@ class Quotes:
             if recalls:
                 memories.drop_doubtful()
             said = VisibleText(draft.shown[memory.id] for memory in memories.shown)
-        shown_words = set(signed_words(" ".join(memory.text for memory in memories.shown)))
+        shown_words = set(signed_words(" ".join(memory.text for memory in memories.shown)) if briefly else ())
+        wordings = [(memory, _wording(memory)) for memory in memories.shown]
         for at, entry in enumerate(wanted):
-            message = entry.item
-            within = [memory for memory in memories.shown if _is_in(memory, message.content)]
+            message, line = entry.item, _line(entry.item.content)
+            within = [memory for memory, wording in wordings if wording in line and memory in memories.shown]
             if (within or message.project) and _is_covered(
                 message, said, to_the_letter=crowded or len(message.content) > _BRIEF
             ):
@@ -131,9 +132,16 @@ class Quotes:
 
 
 def _is_in(memory: Memory, text: str) -> bool:
-    text = searched(text)
+    return _wording(memory) in _line(text)
+
+
+def _wording(memory: Memory) -> str:
     # Its first letter may have been raised.
-    return undated(memory.as_said)[1:].rstrip(".") in (text if "\n" not in text else one_line(text))
+    return undated(memory.as_said)[1:].rstrip(".")
+
+
+def _line(text: str) -> str:
+    return one_line(text) if "\n" in (text := searched(text)) else text
 
 
 def _is_part(memory: Memory, message: Message) -> bool:
