@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from gateway.admin.backlog import backlog_seconds, outstanding, too_long
 from gateway.admin.call import Call, Json
 from gateway.domain.caller import DEFAULT_APP, MemoryStatus
 from gateway.runtime import counting
-from gateway.runtime.faults import describe
+from gateway.runtime.faults import Failures, describe, lately
 from gateway.storage import counts, jobs
 from gateway.transfer.exporting import timestamp
 
@@ -20,17 +21,19 @@ _PATIENCE, _REMEMBERED = 5, 3600
 
 async def notices(call: Call) -> Json:
     """Of all apps, the worst first. It answers without the database too."""
-    found, pending = list(_of_this_process(call)), None
+    found, pending = list(_of_this_gateway(call, (await call.parts.worker.report()).faults)), None
     try:
         async with asyncio.timeout(_PATIENCE):
-            pending, _ = await call.parts.outstanding()
+            pending, _ = await outstanding(call.parts)
             found += await _of_jobs(call) + await _of_requests(call)
+            if cause := too_long(await backlog_seconds(call.parts)):
+                found.append(_notice("backlog", "warning", "Mining is behind", f"{cause.capitalize()}."))
     except Exception as fault:
         found.insert(0, _notice("database", "error", "The database does not answer", describe(fault)))
     return {"data": sorted(found, key=lambda one: one["level"] != "error"), "has_more": False, "pending_jobs": pending}
 
 
-def _of_this_process(call: Call) -> Iterator[Json]:
+def _of_this_gateway(call: Call, faults: Failures) -> Iterator[Json]:
     live = call.request.app.state.live
     if live.refusal:
         title = "The edit to the settings was refused, and the last good ones stay"
@@ -38,7 +41,7 @@ def _of_this_process(call: Call) -> Iterator[Json]:
     if live.waiting:
         cause = f"Changes to {', '.join(live.waiting)} take effect at the next start."
         yield _notice("restart", "warning", "Some settings wait for a restart", cause)
-    for part, (cause, at) in call.parts.faults.within(_REMEMBERED).items():
+    for part, (cause, at) in lately(faults, _REMEMBERED).items():
         yield _notice("fault", "error", f"{part.capitalize()} failed", cause) | {"part": part, "at": timestamp(at)}
     if call.parts.index.is_rebuilding:
         yield _notice("index", "warning", "The index is being rebuilt", "Searches go by keyword meanwhile.")

@@ -6,17 +6,18 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from gateway.admin.backlog import backlog_seconds, outstanding, too_long
 from gateway.admin.call import Call, Json
 from gateway.admin.notices import notices
 from gateway.admin.openapi import Operation
 from gateway.domain.errors import RequestError
-from gateway.runtime.faults import describe
+from gateway.runtime.faults import LAPSES_AFTER, describe, lately
 from gateway.storage import jobs
-from gateway.storage.database import Database
+from gateway.wiring.serving import Parts
 
 
 async def status(call: Call) -> Json:
-    pending, failed = await call.parts.outstanding()
+    pending, failed = await outstanding(call.parts)
     return {"pending_jobs": pending, "failed_jobs": failed}
 
 
@@ -55,30 +56,36 @@ async def remine(call: Call) -> Json:
 
 
 async def metrics(call: Call) -> Response:
-    work, cache = await status(call), call.parts.cache
+    work, parts = await status(call), call.parts
     counts = {"pending": work["pending_jobs"], "failed": work["failed_jobs"]}
-    return Response(
-        call.parts.metrics.exposition({"hit": cache.hits, "miss": cache.misses}, counts),
-        media_type=CONTENT_TYPE_LATEST,
-    )
+    for queue, seconds in (await backlog_seconds(parts)).items():
+        parts.metrics.backlog_seconds.labels(queue).set(seconds)
+    parts.metrics.rebuilding.set(parts.index.is_rebuilding)
+    ours = parts.metrics.exposition({"hit": parts.cache.hits, "miss": parts.cache.misses}, counts)
+    return Response(ours + (await parts.worker.report()).metrics, media_type=CONTENT_TYPE_LATEST)
 
 
 async def health(request: Request) -> JSONResponse:
     """200 even with faults, since chat requests are still relayed."""
     state = request.app.state
-    faults = state.parts.faults.current | await _of_the_database(state.parts.database)
+    parts: Parts = state.parts
+    report, (faults, waited) = await asyncio.gather(parts.worker.report(), _of_the_stores(parts))
+    faults = {part: cause for part, (cause, _) in lately(report.faults, LAPSES_AFTER).items()} | faults
     faults |= {"settings": state.live.refusal} if state.live.refusal else {}
-    index = {"index": "rebuilding: searching by keyword meanwhile"} if state.parts.index.is_rebuilding else {}
-    return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults, **index})
+    more: Json = {"index": "rebuilding: searching by keyword meanwhile"} if parts.index.is_rebuilding else {}
+    more |= {"backlog_seconds": waited} if any(waited.values()) else {}
+    return JSONResponse({"status": "degraded" if faults else "ok", "faults": faults, **more})
 
 
-async def _of_the_database(database: Database) -> dict[str, str]:
+async def _of_the_stores(parts: Parts) -> tuple[dict[str, str], dict[str, int]]:
     try:
         async with asyncio.timeout(1):
-            again, failed, error = await jobs.troubled(database)
+            again, failed, error = await jobs.troubled(parts.database)
+        waited = await asyncio.wait_for(backlog_seconds(parts), 2)
     except Exception as fault:
-        return {"database": describe(fault)}
-    return {"failed jobs": f"{failed} gave up, {again} will be tried again: {error}"} if again or failed else {}
+        return {"database": describe(fault)}, {}
+    faults = {"failed jobs": f"{failed} gave up, {again} will be tried again: {error}"} if again or failed else {}
+    return faults | ({"backlog": too_long(waited)} if too_long(waited) else {}), waited
 
 
 OPERATIONS = [

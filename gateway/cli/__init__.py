@@ -9,7 +9,7 @@ from importlib.metadata import version
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 
-_COMMANDS = "serve run mcp demo init check import export backup restore reindex remine eval tune"
+_COMMANDS = "serve worker run mcp demo init check import export backup restore reindex remine eval tune"
 _FILES = {"import": "importing", "export": "exporting"}
 
 

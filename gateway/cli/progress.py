@@ -8,7 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from gateway.domain.errors import GatewayError
-from gateway.storage import changes, jobs
+from gateway.storage import jobs
 from gateway.wiring.serving import Parts
 
 _POLL = 0.2
@@ -30,7 +30,10 @@ async def wait_until_mined(parts: Parts) -> None:
 
 
 async def wait_until_indexed(parts: Parts) -> None:
-    await _wait("Indexing", lambda: changes.count_since(parts.database, parts.index.cursor), parts)
+    async def unindexed() -> int:
+        return (await parts.indexer.progress()).waiting
+
+    await _wait("Indexing", unindexed, parts)
 
 
 async def _wait(label: str, count: Callable[[], Awaitable[int]], parts: Parts) -> None:

@@ -1,12 +1,12 @@
 """Seeing to it that a user's next request has what was just written, on whichever gateway."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from gateway.domain.caller import Owner
-from gateway.index.index import Index
 from gateway.memory.indexer import Indexer
 from gateway.memory.user_cache import UserCache
 from gateway.runtime.backlog import Backlog
@@ -16,47 +16,76 @@ from gateway.settings import Settings
 from gateway.storage import changes, jobs
 from gateway.storage.database import Database
 
-_LOOK_EVERY = 0.01
+# Seconds. A worker on another machine sends no word.
+_LOOK_EVERY = 0.03
+# Messages by which a conversation may run ahead of mining. Past that it waits, so that a backlog cannot grow.
+_MOST_AHEAD = 4
 _MOST_ROWS, _SEARCHED_BACK = 8, 200
 
 
 class Freshness:
     def __init__(
-        self, database: Database, index: Index, indexer: Indexer, cache: UserCache, backlog: Backlog, faults: Faults
+        self, database: Database, indexer: Indexer, cache: UserCache, backlog: Backlog, faults: Faults
     ) -> None:
-        self._database, self._index, self._indexer, self._cache = database, index, indexer, cache
+        self._database, self._indexer, self._cache = database, indexer, cache
         self._backlog, self._faults = backlog, faults
 
     async def publish(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
         """After a write: index these rows ahead of the log, and load the user's cache."""
-        await self._index_now(owner, rows)
-        await self._cache.write_through(owner)
-
-    async def before_recall(self, owner: Owner, conversation: str, settings: Settings, guard: Guard) -> None:
-        await self.wait_for(owner, settings)
-
-    async def wait_for(self, owner: Owner, settings: Settings) -> None:
-        """Before a read: a moment for what the user just said to be mined and indexed."""
-        waiting = self._through_the_database(owner)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(settings.recall.timeout / 4):
-                await waiting
-
-    async def _through_the_database(self, owner: Owner) -> None:
-        awaited = set(await jobs.fresh(self._database, owner))
-        while awaited:
-            # The gateway that took the turn may be gone.
-            self._backlog.jobs_added.set()
-            await asyncio.sleep(_LOOK_EVERY)
-            awaited &= set(await jobs.fresh(self._database, owner))
-        await self.catch_up(owner, datetime.now(UTC), _MOST_ROWS)
-
-    async def catch_up(self, owner: Owner, until: datetime, most: int = _SEARCHED_BACK) -> None:
-        """Index the last of what the user had said by then, where the log is behind."""
-        with self._faults.guard("indexing"):
-            await self._indexer.catch_up(owner, until, most)
-
-    async def _index_now(self, owner: Owner, rows: Sequence[tuple[changes.Kind, int]]) -> None:
         with self._faults.guard("indexing"):
             await self._indexer.hurry(owner, rows)
         self._backlog.rows_changed.set()
+        await self._cache.write_through(owner)
+
+    async def before_recall(self, owner: Owner, conversation: str, settings: Settings, guard: Guard) -> None:
+        """Wait for what the user just said, and note in `guard` what the request must go without."""
+        waiting = await guard.attempt("store", jobs.unmined(self._database, owner), (), 1 / 2)
+        if any(one.bulk and not one.was_mined for one in waiting):
+            guard.lacks["import"] = "this user's import is still being read"
+        if last := self._last_needed([one for one in waiting if not one.bulk], conversation):
+            mined = self._mined(owner, last, settings.recall.timeout)
+            if cause := await guard.attempt("store", mined, ""):
+                guard.lacks["mining"] = cause
+            guard.restart_clock()
+        is_indexed = self._indexer.catch_up(owner, datetime.now(UTC), _MOST_ROWS)
+        if not await guard.attempt("index", is_indexed, True, 1 / 2):
+            guard.lacks["index"] = "some of what this user said is not indexed yet"
+
+    async def wait_for(self, owner: Owner, settings: Settings) -> None:
+        """Likewise, before a search that is no chat request."""
+        await self.before_recall(owner, "", settings, Guard(self._faults, self._backlog, settings.recall.timeout))
+
+    def _last_needed(self, waiting: Sequence[jobs.Unmined], conversation: str) -> int:
+        """The model sees this conversation's last reply anyway."""
+        for at, one in enumerate(waiting):
+            if at >= _MOST_AHEAD or one.conversation != conversation or one.role == "user":
+                return one.seq
+        return 0
+
+    async def _mined(self, owner: Owner, last: int, timeout: float) -> str:
+        """Why not, if it is not. A burst is no outage: it waits on, up to `timeout`, for as long as the queue moves."""
+        database, backlog = self._database, self._backlog
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                look_at, ahead = time.monotonic() + timeout / 4, await jobs.live_up_to(database, last)
+                while True:
+                    done = backlog.next_done(owner)
+                    if not (first := await jobs.first_live(database, owner)) or first.seq > last:
+                        return ""
+                    if first.attempts:
+                        return "an earlier message of this user's could not be mined yet, and will be tried again"
+                    if time.monotonic() > look_at:
+                        if ahead == (ahead := await jobs.live_up_to(database, last)):
+                            break
+                        look_at += timeout / 4
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(done.wait(), _LOOK_EVERY)
+                    if database.is_shared:
+                        # The gateway that took the turn may be gone.
+                        backlog.wake()
+        return "what this user just said is not mined yet"
+
+    async def catch_up(self, owner: Owner, until: datetime) -> None:
+        """Index the last of what the user had said by then, where the log is behind."""
+        with self._faults.guard("indexing"):
+            await self._indexer.catch_up(owner, until, _SEARCHED_BACK)

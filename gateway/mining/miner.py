@@ -196,7 +196,7 @@ async def claim(tx: Session, job: Job) -> bool:
 async def publish(freshness: Freshness, job: Job, keeper: Keeper) -> None:
     """An import's memories too, since its next message is set against them."""
     rows: list[tuple[changes.Kind, int]] = [("memory", seq) for seq in keeper.changed]
-    rows += [("message", keeper.message.seq)] if keeper.message.role == "user" and not job.bulk else []
+    rows += [("message", keeper.message.seq)] if not job.bulk else []
     if rows or not job.bulk:
         await freshness.publish(job.owner, rows)
 

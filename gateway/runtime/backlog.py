@@ -1,28 +1,33 @@
 """How requests and the background worker wait for each other. The work itself is in the database."""
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from weakref import WeakValueDictionary
 
 from gateway.domain.caller import Owner
 
-# Past this, a job is stuck, and no request should wait for it.
-_LONGEST_WAIT = 5.0
-_LONGEST_COURTESY = 0.2
+# Seconds: for which other work gives way at most, and for which it then goes on undisturbed.
+_LONGEST_COURTESY, _OWN_SHARE = 0.2, 0.05
 
 
 class Backlog:
     def __init__(self) -> None:
         self.jobs_added = asyncio.Event()
+        self.imports_added = asyncio.Event()
         self.model_jobs_added = asyncio.Event()
         self.rows_changed = asyncio.Event()
         self.unmarked_added = asyncio.Event()
-        self._serving, self._idle = 0, asyncio.Event()
-        self._unmined: dict[Owner, dict[str, asyncio.Event]] = {}
+        # These pass the news on, where requests and the worker are in different processes.
+        self.on_wake: Callable[[], None] = lambda: None
+        self.on_done: Callable[[Owner], None] = lambda _: None
+        self._serving, self._idle, self._undisturbed_until = 0, asyncio.Event(), 0.0
+        self._watched = WeakValueDictionary[Owner, asyncio.Event]()
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        """A request is using the processor or the stores."""
+        """A request, or a job that one may wait for, is using the processor or the stores."""
         self._serving += 1
         self._idle.clear()
         try:
@@ -34,28 +39,23 @@ class Backlog:
 
     async def give_way(self) -> None:
         """For work that no request waits on. Not for long, or steady traffic would starve it."""
-        if self._serving:
+        if self._serving and time.monotonic() > self._undisturbed_until:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LONGEST_COURTESY):
                     await self._idle.wait()
+                    return
+            self._undisturbed_until = time.monotonic() + _OWN_SHARE
 
     def wake(self) -> None:
-        self.jobs_added.set()
-        self.rows_changed.set()
-        self.unmarked_added.set()
+        for event in (self.jobs_added, self.imports_added, self.rows_changed, self.unmarked_added):
+            event.set()
+        self.on_wake()
 
-    def expect(self, owner: Owner, message: str) -> None:
-        self._unmined.setdefault(owner, {})[message] = asyncio.Event()
-        asyncio.get_running_loop().call_later(_LONGEST_WAIT, self.mined, owner, message)
+    def done(self, owner: Owner) -> None:
+        """A job on one of this user's live turns has ended."""
+        if event := self._watched.pop(owner, None):
+            event.set()
+        self.on_done(owner)
 
-    def mined(self, owner: Owner, message: str) -> None:
-        if done := self._unmined.get(owner, {}).pop(message, None):
-            done.set()
-            if not self._unmined[owner]:
-                del self._unmined[owner]
-
-    async def wait_for(self, owner: Owner) -> None:
-        """Until what this user just said is mined."""
-        for done in list(self._unmined.get(owner, {}).values()):
-            self.jobs_added.set()
-            await done.wait()
+    def next_done(self, owner: Owner) -> asyncio.Event:
+        return self._watched.setdefault(owner, asyncio.Event())

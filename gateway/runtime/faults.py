@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 LAPSES_AFTER = 30.0
 # Their messages quote the value at fault, which can be a user's text; and /health needs no key.
 _QUOTING = (ValueError, LookupError, TypeError, AttributeError, AssertionError)
+# By part whose last attempt failed: the cause, and when.
+Failures = dict[str, tuple[str, datetime]]
 
 
 @dataclass(slots=True)
@@ -30,17 +32,12 @@ class Attempt:
 
 class Faults:
     def __init__(self) -> None:
-        self._last: dict[str, tuple[str, datetime]] = {}
+        self.last: Failures = {}
 
     @property
     def current(self) -> dict[str, str]:
         """The parts whose last attempt failed, and why."""
-        return {part: cause for part, (cause, _) in self.within(LAPSES_AFTER).items()}
-
-    def within(self, seconds: float) -> dict[str, tuple[str, datetime]]:
-        """Likewise over another length of time, and with when."""
-        now = datetime.now(UTC)
-        return {part: last for part, last in self._last.items() if (now - last[1]).total_seconds() < seconds}
+        return {part: cause for part, (cause, _) in lately(self.last, LAPSES_AFTER).items()}
 
     @contextmanager
     def guard(self, part: str, refusal: type[Exception] | None = None) -> Iterator[Attempt]:
@@ -57,13 +54,18 @@ class Faults:
 
     def report(self, part: str, cause: str, error: Exception | None = None) -> None:
         # An outage is logged once, not once a request.
-        if self._last.get(part, ("", 0))[0] != cause:
+        if self.last.get(part, ("", 0))[0] != cause:
             log.warning("%s failed: %s", part, cause, exc_info=error if log.isEnabledFor(logging.DEBUG) else None)
-        self._last[part] = cause, datetime.now(UTC)
+        self.last[part] = cause, datetime.now(UTC)
 
     def clear(self, part: str) -> None:
-        if self._last.pop(part, None):
+        if self.last.pop(part, None):
             log.info("%s works again", part)
+
+
+def lately(failures: Failures, seconds: float) -> Failures:
+    now = datetime.now(UTC)
+    return {part: last for part, last in failures.items() if (now - last[1]).total_seconds() < seconds}
 
 
 def describe(error: BaseException) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gateway.domain.errors import GatewayError
 from gateway.settings.files import SHIPPED
-from gateway.settings.loading import load_settings, origin_of
+from gateway.settings.loading import Origin, load_settings, origin_of
 from gateway.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,8 @@ _AT_START = ("server", "storage", "index", "stop_words", "log")
 
 
 class LiveSettings:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, origin: Origin | None = None) -> None:
+        """`origin` is for settings that another process loaded."""
         # Each request takes one frozen copy.
         self.current = settings
         # Why the files as they are now were refused.
@@ -26,7 +27,8 @@ class LiveSettings:
         self.waiting: list[str] = []
         # Raises for an edit that is valid by itself, but not in this process.
         self.check: Callable[[Settings], None] = lambda _: None
-        self._origin = origin_of(settings)
+        self.on_change: Callable[[Settings], None] = lambda _: None
+        self._origin = origin or origin_of(settings)
         self._read = self._contents()
 
     async def follow(self) -> None:
@@ -39,6 +41,7 @@ class LiveSettings:
             if seen == last != self._read:
                 self._read = seen
                 await asyncio.to_thread(self._reload)
+                self.on_change(self.current)
 
     def _reload(self) -> None:
         old = self.current

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
@@ -16,6 +16,7 @@ Kind = Literal["mine", "review", "embed"]
 _COLUMNS = "seq, app, user_id, kind, subject, bulk, attempts, run_at"
 # Each kind has a queue of its own. Saying what it is not lets a query use the index that leaves out an import's many.
 _QUEUES = {"mine": "kind = 'mine'"} | {kind: f"kind <> 'mine' AND kind = '{kind}'" for kind in ("review", "embed")}
+_IN_TURN = "kind = 'mine' AND run_at IS NOT NULL AND bulk = ?"
 _MINED = "role = 'user' AND mined = 1 AND hidden = 0 AND kind <> 'replaced'"
 _REVIEW_WAITS = f"{_QUEUES['review']} AND {OWNED} AND bulk = ? AND run_at IS NOT NULL"
 _IN_CONVERSATION = f"""EXISTS (
@@ -33,6 +34,17 @@ class Job:
     attempts: int
     # None once it has failed for good.
     run_at: datetime | None
+
+
+class Unmined(NamedTuple):
+    seq: int
+    bulk: int
+    attempts: int
+    message: str
+    role: str
+    conversation: str
+    # It is only to be read again.
+    was_mined: int
 
 
 async def add(tx: Session, owner: Owner, kind: Kind, message: Message | Memory, bulk: bool = False) -> None:
@@ -72,6 +84,13 @@ async def ready(session: Session, now: datetime, limit: int, kind: Kind, other_t
     return [_job(row) for row in rows]
 
 
+async def next_user(session: Session, bulk: bool, after: Owner) -> Job | None:
+    """The first message that waits to be mined, of the user who comes after this one."""
+    sql = f"""
+        SELECT {_COLUMNS} FROM jobs WHERE {_IN_TURN} AND (app, user_id) > (?, ?) ORDER BY app, user_id, seq LIMIT 1"""
+    return next(map(_job, await session.run(sql, int(bulk), *after)), None)
+
+
 async def is_next(session: Session, job: Job) -> bool:
     """Whether it is as it was when listed, and first in its user's line."""
     sql = f"""
@@ -98,11 +117,32 @@ async def live_subjects(session: Session) -> set[tuple[Owner, str]]:
     return {(Owner(app, user), subject) for app, user, subject in await session.run(sql)}
 
 
-async def fresh(session: Session, owner: Owner) -> list[int]:
-    """The user's live turns that are still to be mined, unless one has failed and holds up the rest."""
-    sql = f"SELECT seq, attempts FROM jobs WHERE bulk = 0 AND {OWNED} AND kind = 'mine' AND run_at IS NOT NULL"
-    rows = await session.run(sql, *owner)
-    return [] if any(attempts for _, attempts in rows) else [seq for seq, _ in rows]
+async def unmined(session: Session, owner: Owner) -> list[Unmined]:
+    """The user's last live turns that wait, newest first; and then the last of their import's messages, if one does."""
+    one = f"""
+        SELECT * FROM (SELECT j.seq, j.bulk, j.attempts, j.subject, m.role, m.conversation, m.mined
+        FROM (SELECT * FROM jobs WHERE {_IN_TURN} AND {OWNED} ORDER BY seq DESC LIMIT ?) AS j
+        JOIN messages m ON m.app = j.app AND m.user_id = j.user_id AND m.id = j.subject) AS waiting"""
+    rows = await session.run(f"{one} UNION ALL {one} ORDER BY bulk, seq DESC", 0, *owner, 8, 1, *owner, 1)
+    return [Unmined(*row) for row in rows]
+
+
+async def first_live(session: Session, owner: Owner) -> Job | None:
+    sql = f"SELECT {_COLUMNS} FROM jobs WHERE {_IN_TURN} AND {OWNED} ORDER BY seq LIMIT 1"
+    return next(map(_job, await session.run(sql, 0, *owner)), None)
+
+
+async def live_up_to(session: Session, seq: int) -> int:
+    """How many are left, of anyone's."""
+    return int((await session.run(f"SELECT COUNT(*) FROM jobs WHERE {_IN_TURN} AND seq <= ?", 0, seq))[0][0])
+
+
+async def oldest_live(session: Session) -> datetime | None:
+    """When the turn that has waited longest was recorded: its reply's time, since a question's is before the stream."""
+    sql = """
+        SELECT m.created_at FROM jobs j JOIN messages m ON m.app = j.app AND m.user_id = j.user_id AND m.id = j.subject
+        WHERE j.bulk = 0 AND j.kind = 'mine' AND j.run_at IS NOT NULL AND m.role = 'assistant' ORDER BY j.seq LIMIT 1"""
+    return next((to_time(row[0]) for row in await session.run(sql)), None)
 
 
 async def claim(tx: Session, job: Job) -> bool:

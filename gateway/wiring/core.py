@@ -28,6 +28,7 @@ from gateway.settings import Settings
 from gateway.storage.connect import open_database
 from gateway.storage.database import Database
 from gateway.storage.migrations import store_id
+from gateway.worker.upkeep import Upkeep
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,25 @@ class Core:
     lines: Lines
     metrics: Metrics
 
+    @property
+    def upkeep(self) -> Upkeep:
+        return Upkeep(self.erasures, self.traces, self.faults)
+
 
 @asynccontextmanager
-async def open_core(settings: Settings, index_at: Address | None = None) -> AsyncIterator[Core]:
+async def open_core(
+    settings: Settings, index_at: Address | None = None, models: Models | None = None
+) -> AsyncIterator[Core]:
     """`index_at` is the process that holds the embedded index, if this one does not."""
     backlog, faults = Backlog(), Faults()
     async with AsyncExitStack() as stack:
         database = await open_database(settings.storage)
         stack.push_async_callback(database.aclose)
-        models = await asyncio.to_thread(Models, settings.embedding.other_languages)
+        models = models or await asyncio.to_thread(Models, settings.embedding.other_languages)
         stack.callback(models.close)
         embedder = await asyncio.to_thread(embedder_for, settings.embedding, models)
         stack.callback(embedder.close)
-        index = Index(settings, await store_id(database), embedder)
+        index = Index(settings, await store_id(database), embedder, index_at)
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder, settings.stop_words)
         # Without its index the gateway still serves; the worker keeps trying.
@@ -70,7 +77,7 @@ async def open_core(settings: Settings, index_at: Address | None = None) -> Asyn
             await indexer.open()
 
         cache, traces, search = UserCache(database), TraceWriter(database), Search(database, index, embedder)
-        freshness = Freshness(database, index, indexer, cache, backlog, faults)
+        freshness = Freshness(database, indexer, cache, backlog, faults)
         erasures = ErasureLog(database, cache.forget, embedder.forget, models.forget, forget_readings)
         await erasures.notice()
         eraser, reconciler = Eraser(database, erasures, traces, backlog, faults), Reconciler(search, models, faults)

@@ -1,8 +1,9 @@
-"""Running the queue of jobs: each user's in order, and each at most once."""
+"""Running the queue of jobs: users in turn, each user's in order, and each at most once."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -21,6 +22,8 @@ from gateway.upstream.mining_model import ModelError
 log = logging.getLogger(__name__)
 _ATTEMPTS = 5
 _MODEL_CALLS = 4
+# Users mined side by side, so that a long message holds up no one else. Live turns, and imports.
+_AT_ONCE = {False: 4, True: 1}
 _LISTED, _USERS_A_ROUND = 32, 32
 
 
@@ -40,19 +43,21 @@ class JobRunner:
     ) -> None:
         self._database, self._miners, self._backlog, self._live = database, miners, backlog, live
         self._faults, self._calls = faults, dict[Owner, asyncio.Task[None]]()
+        self._mining: dict[bool, dict[Owner, asyncio.Task[None]]] = {False: {}, True: {}}
 
-    async def run_in_order(self, kind: jobs.Kind) -> int:
-        done = 0
-        async for job in self._ready(kind):
-            if job.bulk:
-                if done and self._backlog.jobs_added.is_set():
-                    break
-                await self._backlog.give_way()
-            done += await self._in_turn(job)
-            self._backlog.mined(job.owner, job.subject)
-        if done and self._live.current.mining.model:
-            self._backlog.model_jobs_added.set()
-        return done
+    async def go_round(self, bulk: bool) -> int:
+        """Start one job of each user who has any, as places come free. Returns how many."""
+        running, started, owner = self._mining[bulk], 0, Owner("", "")
+        while True:
+            if len(running) >= _AT_ONCE[bulk]:
+                await asyncio.wait(running.values(), return_when=asyncio.FIRST_COMPLETED)
+            if not (job := await jobs.next_user(self._database, bulk, owner)):
+                return started
+            if (owner := job.owner) not in running and job.run_at and job.run_at <= datetime.now(UTC):
+                running[owner], started = asyncio.create_task(self._mine(job)), started + 1
+
+    async def run_embeddings(self) -> int:
+        return sum([await self._in_turn(job) async for job in self._ready("embed")])
 
     async def run_reviews(self, lines: Lines) -> int:
         """Side by side, but one at a time for a user. It returns at once, so a slow call holds up only its own user."""
@@ -67,9 +72,27 @@ class JobRunner:
         return started
 
     async def stop(self) -> None:
-        for call in self._calls.values():
-            call.cancel()
-        await asyncio.gather(*self._calls.values(), return_exceptions=True)
+        tasks = [task for running in (self._calls, *self._mining.values()) for task in running.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _mine(self, job: jobs.Job) -> None:
+        backlog, is_done = self._backlog, False
+        with self._faults.guard("jobs") as attempt:
+            if job.bulk:
+                await backlog.give_way()
+            with nullcontext() if job.bulk else backlog.serving():
+                is_done = await self._in_turn(job)
+        if not is_done:
+            # The database is down, or another worker is at this user's jobs.
+            await asyncio.sleep(1 if attempt.failed else 0.02)
+        del self._mining[job.bulk][job.owner]
+        (backlog.imports_added if job.bulk else backlog.jobs_added).set()
+        if not job.bulk:
+            backlog.done(job.owner)
+        if self._live.current.mining.model:
+            backlog.model_jobs_added.set()
 
     async def _review(self, job: jobs.Job) -> None:
         with self._faults.guard("reviews"):
@@ -86,8 +109,7 @@ class JobRunner:
             ready = await jobs.ready(self._database, datetime.now(UTC), _LISTED, kind, seen)
             for job in ready:
                 yield job
-            # Local jobs run one at a time, so only another gateway can be in their way.
-            if len(ready) < _LISTED or (kind != "review" and not self._database.is_shared):
+            if len(ready) < _LISTED:
                 return
             seen.update(job.owner for job in ready)
 

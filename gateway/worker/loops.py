@@ -6,22 +6,21 @@ from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from gateway.memory.erasure import Eraser
-from gateway.memory.erasure_log import ErasureLog
 from gateway.memory.indexer import Indexer
 from gateway.mining.marking import Marker
 from gateway.mining.review.lines import Lines
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
-from gateway.runtime.trace_writer import TraceWriter
+from gateway.runtime.metrics import MiningMetrics
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import counts, traces
 from gateway.storage.database import Database
 from gateway.worker.jobs import JobRunner
 from gateway.worker.pruning import prune
+from gateway.worker.upkeep import Report, Upkeep, side_by_side
 
-_PRUNE_EVERY = 3600
-_TRIM_EVERY = timedelta(minutes=1)
+_PRUNE_EVERY, _TRIM_EVERY = 3600, 60
 # Seconds between looks when nothing wakes a loop: for retries, and for what other gateways wrote.
 _POLL = 1.0
 
@@ -35,42 +34,41 @@ class Worker:
         marker: Marker,
         lines: Lines,
         eraser: Eraser,
-        erasures: ErasureLog,
-        traces: TraceWriter,
+        upkeep: Upkeep,
+        metrics: MiningMetrics,
         backlog: Backlog,
         faults: Faults,
         live: LiveSettings,
     ) -> None:
-        self._database, self._jobs, self._indexer, self._erasures = database, jobs, indexer, erasures
-        self._marker, self._lines, self._eraser = marker, lines, eraser
-        self._traces, self._backlog, self._faults, self._live = traces, backlog, faults, live
+        self._database, self._jobs, self._indexer, self._upkeep = database, jobs, indexer, upkeep
+        self._marker, self._lines, self._eraser, self._metrics = marker, lines, eraser, metrics
+        self._backlog, self._faults, self._live = backlog, faults, live
 
     @property
     def _settings(self) -> Settings:
         return self._live.current
 
+    async def report(self) -> Report:
+        return Report(self._faults.last, self._metrics.exposition())
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        backlog = self._backlog
+        backlog, runner = self._backlog, self._jobs
         loops = [
-            asyncio.create_task(self._loop("jobs", lambda _: self._jobs.run_in_order("mine"), backlog.jobs_added)),
-            asyncio.create_task(self._loop("indexing", self._follow, backlog.rows_changed)),
-            asyncio.create_task(self._loop("embedding", lambda _: self._jobs.run_in_order("embed"), asyncio.Event())),
-            asyncio.create_task(
-                self._loop("reviews", lambda _: self._jobs.run_reviews(self._lines), backlog.model_jobs_added)
-            ),
-            asyncio.create_task(self._loop("marking", lambda _: self._marker.step(), backlog.unmarked_added)),
-            asyncio.create_task(self._prune()),
-            asyncio.create_task(self._clean_up()),
-            asyncio.create_task(self._keep_traces()),
+            self._loop("queue", lambda _: runner.go_round(bulk=False), backlog.jobs_added),
+            self._loop("queue", lambda _: runner.go_round(bulk=True), backlog.imports_added),
+            self._loop("indexing", self._follow, backlog.rows_changed),
+            self._loop("embedding", lambda _: runner.run_embeddings(), asyncio.Event()),
+            self._loop("reviews", lambda _: runner.run_reviews(self._lines), backlog.model_jobs_added),
+            self._loop("marking", lambda _: self._marker.step(), backlog.unmarked_added),
+            self._prune(),
+            self._trim_traces(),
         ]
         try:
-            yield
+            async with self._upkeep.running(), side_by_side(*loops):
+                yield
         finally:
-            for loop in loops:
-                loop.cancel()
-            await asyncio.gather(*loops, return_exceptions=True)
-            await self._jobs.stop()
+            await runner.stop()
 
     async def _loop(self, part: str, step: Callable[[bool], Awaitable[int]], woken: asyncio.Event) -> None:
         lull = False
@@ -87,23 +85,14 @@ class Worker:
                         await woken.wait()
             lull = not done and not woken.is_set()
 
-    async def _clean_up(self) -> None:
+    async def _trim_traces(self) -> None:
         while True:
-            with self._faults.guard("erasure"):
-                await self._erasures.clean_up()
-            await asyncio.sleep(_POLL)
-
-    async def _keep_traces(self) -> None:
-        trimmed_at = datetime.min.replace(tzinfo=UTC)
-        while True:
-            await asyncio.sleep(_POLL / 4)
-            with self._faults.guard("traces"):
-                await self._traces.flush()
-                now, kept = datetime.now(UTC), self._settings.traces
-                if now - trimmed_at > _TRIM_EVERY:
-                    trimmed_at = now
-                    async with self._database.transaction() as tx:
-                        await traces.trim(tx, now - timedelta(kept.days), kept.count)
+            with self._faults.guard("trimming"):
+                await self._upkeep.traces.flush()
+                async with self._database.transaction() as tx:
+                    kept = self._settings.traces
+                    await traces.trim(tx, datetime.now(UTC) - timedelta(kept.days), kept.count)
+            await asyncio.sleep(_TRIM_EVERY)
 
     async def _prune(self) -> None:
         while True:

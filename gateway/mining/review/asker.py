@@ -7,7 +7,7 @@ from gateway.dialects.asking import Asking
 from gateway.domain.errors import NotReadyError
 from gateway.mining.review.form import Answer, read_answer
 from gateway.runtime.faults import Faults
-from gateway.runtime.metrics import Metrics
+from gateway.runtime.metrics import MiningMetrics
 from gateway.settings.schema import Mining
 from gateway.storage import jobs, spending
 from gateway.storage.database import Database
@@ -22,7 +22,7 @@ _TRIES_IF_REFUSED, _TRIES = 5, 2
 class Asker:
     database: Database
     model: MiningModel
-    metrics: Metrics
+    metrics: MiningMetrics
     faults: Faults
 
     async def answer(self, job: Job, line: Line, asking: Asking, settings: Mining) -> Answer | None:

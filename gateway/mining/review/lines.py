@@ -1,5 +1,6 @@
 """The route and key that served each turn, held in memory until the turn is reviewed."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from gateway.domain.caller import Owner
@@ -14,9 +15,13 @@ _FOR_ANOTHER = timedelta(minutes=2)
 class Lines:
     def __init__(self) -> None:
         self._held: dict[tuple[Owner, str], Line] = {}
+        # To the worker, where that is another process.
+        self.hand_over: Callable[[Owner, str, Line], None] | None = None
 
     def hold(self, owner: Owner, message: str, line: Line | None) -> None:
-        if line and message:
+        if line and message and self.hand_over:
+            self.hand_over(owner, message, line)
+        elif line and message:
             self._held[owner, message] = line
 
     def of(self, job: jobs.Job, settings: Settings) -> Line | None:

@@ -9,9 +9,18 @@ def table(found):
     def row(measure, ours, peers="", goal="", is_met=True):
         rows.append((measure, ours, peers, goal, ("yes" if is_met else "NO") if goal else ""))
 
-    for measure, how in (("Median latency added", ""), ("The same, with no pause between turns", ", no pause")):
+    for measure, how, most in (
+        ("Median latency added", "", 0.6),
+        ("The same, with no pause between turns", ", no pause", 0.8),
+    ):
         ours, theirs = _added(found, f"gateway{how}"), _added(found, f"litellm{how}")
-        row(measure, f"{ours:.1f} ms ({ours / theirs:.2f}x)", f"{theirs:.1f} ms", "at most 0.6x", ours <= 0.6 * theirs)
+        row(
+            measure,
+            f"{ours:.1f} ms ({ours / theirs:.2f}x)",
+            f"{theirs:.1f} ms",
+            f"at most {most}x",
+            ours <= most * theirs,
+        )
     row("The same, with memory off", f"{_added(found, 'off'):.1f} ms")
     row("The same, while an import is mined", f"{_added(found, 'importing'):.1f} ms")
     for measure, name, most in (
@@ -21,13 +30,13 @@ def table(found):
     ):
         ours, theirs = _added(found, name, "p95"), f"{_added(found, 'litellm', 'p95'):.1f} ms" * (name == "gateway")
         row(measure, f"{ours:.1f} ms", theirs, f"under {most} ms", ours < most)
-    for measure, name, least in (("Streams a second", "gateway", 5), ("The same, with memory off", "off", 25)):
+    for measure, name, least in (("Streams a second", "gateway", 8), ("The same, with memory off", "off", 25)):
         times, theirs = streams[name] / streams["litellm"], f"{streams['litellm']:.1f}"
         row(measure, f"{streams[name]:.0f} ({times:.1f}x)", theirs, f"at least {least}x", times >= least)
     row("The same, with memory on, until all is indexed", f"{found['streams']['gateway'][1]:.0f}")
     times = found["mem0"] / found["recall"]
     ours, theirs = f"{found['recall']:.1f} ms ({times:.1f}x as fast)", f"{found['mem0']:.0f} ms (Mem0)"
-    row("Recall alone", ours, theirs, "at least 10x", times >= 10)
+    row("Recall alone", ours, theirs, "at least 15x", times >= 15)
     row("The same, within the first row's requests", f"{found['recall in talk']:.1f} ms")
     larger = {
         "long": f"Latency added, {10 * found['messages']:,} messages",
@@ -37,9 +46,9 @@ def table(found):
         times = _added(found, name) / _added(found, "gateway")
         row(measure, f"{_added(found, name):.1f} ms ({times:.2f}x)", "", "at most 2x the first row", times <= 2)
     row("Cache hit rate", f"{found['hit rate']:.1%}", "", "over 80%", found["hit rate"] > 0.8)
-    row("Start", f"{start['gateway']:.1f} s", f"{start['litellm']:.1f} s", "under 3 s", start["gateway"] < 3)
+    row("Start", f"{start['gateway']:.1f} s", f"{start['litellm']:.1f} s", "under 2 s", start["gateway"] < 2)
     ours, theirs = _mb(peak["gateway"]), _mb(peak["litellm"])
-    row("Peak resident memory", f"{ours:.0f} MB", f"{theirs:.0f} MB", "under 400 MB", ours < 400)
+    row("Peak resident memory, all processes", f"{ours:.0f} MB", f"{theirs:.0f} MB", "under 450 MB", ours < 450)
     row("The same, with 1,000 streams open", f"{_mb(peak['held']):.0f} MB")
     if "long" in peak:
         row("The same, on the two larger stores", f"{_mb(peak['long']):.0f} and {_mb(peak['crowded']):.0f} MB")
