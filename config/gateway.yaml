@@ -264,6 +264,17 @@ retention:
   # What was deleted through the API, or forgotten or withdrawn from chat, this many days ago. Until then it can be undone.
   deleted_days: null
 
+# null is no limit. Each serving process counts requests for itself.
+limits:
+  # For each user, and for each app. Past it a request gets a 429 with Retry-After, and nothing goes to the provider.
+  requests_per_minute: null
+  app_requests_per_minute: null
+  # Bytes of stored text, for each user and for each app. Past it a chat still recalls, but is not stored.
+  stored_bytes: null
+  app_stored_bytes: null
+  # Requests that are open at one time. Past it a chat is relayed without memory.
+  open_requests: 2000
+
 traces:
   # How long each request's trace is kept, and how many are, over all users. A count of 0 keeps none.
   days: 7

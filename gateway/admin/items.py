@@ -16,8 +16,11 @@ STATUSES = (*get_args(Status), "all")
 async def create(call: Call, owner: Owner, kind: str) -> Memory | Instruction:
     record = read_record({"id": new_id(kind[:3]), **(await call.document()).value, "type": kind})
     assert isinstance(record, MemoryRecord | InstructionRecord)
-    async with call.database.transaction(owner) as tx:
-        item = await RecordWriter(owner, call.settings, call.now).add_item(tx, record)
+    call.parts.limits.count(owner, call.settings)
+    with call.parts.limits.open_call(call.settings):
+        await call.parts.quota.take({owner: len(record.text.encode())}, call.settings)
+        async with call.database.transaction(owner) as tx:
+            item = await RecordWriter(owner, call.settings, call.now).add_item(tx, record)
     if item is None:
         raise RequestError("That id is taken.", 409, "conflict")
     return item

@@ -48,6 +48,8 @@ async def get_request(call: Call) -> Json:
     votes = {vote.item: vote.rating for vote in await traces.votes_on(call.database, owner, trace.id) if vote.rating}
     return {
         **_summary(owner, trace, human.content if human else None, votes.pop("", None)),
+        # An earlier release's traces have none.
+        "lacks": {},
         **await with_texts(call, owner, json.loads(trace.detail), trace.shown),
         "added": trace.added,
         "memory_ratings": votes,

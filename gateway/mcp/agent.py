@@ -18,6 +18,7 @@ from gateway.mcp.tools import TOOLS, Forgotten, Found, Kept, Known, Quote
 from gateway.mcp.turn import turn_that_called
 from gateway.memory.projects import named_in
 from gateway.mining.dictation import Dictation
+from gateway.pipeline.recording import BEHIND
 from gateway.recall.lookup import look_up
 from gateway.settings import Settings
 from gateway.storage import pauses, projects
@@ -35,14 +36,25 @@ class Agent:
     envelope: Envelope
 
     async def run(self, tool: str, argument: str) -> BaseModel:
-        parts, caller = self.parts, await self._caller(TOOLS[tool].writes)
+        limits, caller = self.parts.limits, await self._caller(TOOLS[tool].writes)
+        limits.count(caller.owner, self.settings)
+        with limits.open_call(self.settings):
+            if tool == "remember":
+                await self.parts.quota.take({caller.owner: len(argument.encode())}, self.settings)
+            return await self._run(caller, tool, argument)
+
+    async def _run(self, caller: Caller, tool: str, argument: str) -> BaseModel:
+        parts, guard = self.parts, self.parts.pipeline.guard(self.settings)
         turn = await turn_that_called(parts.database, caller, tool, argument, parts.pipeline.is_answering)
-        await parts.freshness.wait_for(caller.owner, self.settings)
+        await parts.freshness.before_recall(caller.owner, turn.conversation if turn else "", self.settings, guard)
+        if parts.outbox.is_behind(caller.owner):
+            guard.lacks["earlier turns"] = BEHIND
         now = datetime.now(UTC)
         if turn and not caller.project:
             caller = replace(caller, project=turn.project)
         if tool == "search_memory":
-            return await self._search(caller, argument, turn, now)
+            found = await self._search(caller, argument, turn, now)
+            return found.model_copy(update={"incomplete": "; ".join(guard.lacks.values()) or None})
         dictation = Dictation(parts.forgetter, caller, turn, self.settings, now)
         if tool == "forget":
             await dictation.forget(argument)

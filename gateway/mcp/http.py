@@ -37,7 +37,7 @@ async def answer(agent: Agent, scope: Scope, receive: Receive, send: Send) -> No
         except Exception as fault:
             log.warning("An MCP call failed: %s", describe(fault), exc_info=log.isEnabledFor(logging.DEBUG))
             return refusal("Memory is not available just now.")
-        values = result.model_dump(mode="json")
+        values = result.model_dump(mode="json", exclude_none=True)
         text = types.TextContent(text=json.dumps(values, ensure_ascii=False))
         return types.CallToolResult(content=[text], structured_content=values)
 

@@ -44,6 +44,7 @@ class Quote(BaseModel):
 class Found(BaseModel):
     memories: list[Known]
     quotes: list[Quote]
+    incomplete: str | None = Field(default=None, description="Why something may be missing, if it may.")
 
 
 class Kept(BaseModel):

@@ -18,7 +18,7 @@ from gateway.settings import Settings
 from gateway.upstream.routes import Provider
 
 # Whether a search ran, or else why not. A retry, a regeneration or a tool step is sent what its turn was sent before.
-Search = Literal["ran", "repeated", "write-only", "housekeeping", "failed"]
+Search = Literal["ran", "repeated", "write-only", "housekeeping", "overloaded", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,8 @@ class ChatRequest:
     settings: Settings
     # A preview, or a count of tokens: it is never recorded.
     is_dry: bool = False
+    # It came past the limit on open requests.
+    is_one_too_many: bool = False
     id: str = field(default_factory=lambda: new_id("req"))
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -82,6 +84,8 @@ class Exchange:
     scores: bytes = b'{"memories": [], "quotes": []}'
     search: Search = "failed"
     carried: Carried | None = None
+    # The caller's access would allow storing it, and a limit on stored bytes does not.
+    is_full: bool = False
 
     @property
     def shown(self) -> tuple[str, ...]:

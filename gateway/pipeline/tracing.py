@@ -1,19 +1,31 @@
 """What is kept of how a request was served."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from gateway.domain.additions import Addition, Sent
+from gateway.domain.recall import Recollection
 from gateway.domain.traces import Trace
 from gateway.language.secrets import redact
 from gateway.language.text import storable, tokens
 from gateway.pipeline.exchange import Bypass, Carried, Exchange
+from gateway.recall.explain import scores
 from gateway.record.recorder import Receipt
 
 
-def carried_over(sent: Sent | None, own: Addition) -> Carried | None:
+def with_account(exchange: Exchange, sent: Sent | None, found: Recollection | None) -> Exchange:
+    """With what its trace will say of recall."""
+    own = exchange.placed.addition
+    carried = _carried_over(sent, own)
+    shown = {*own.shown, *(carried.ids if carried else ())}
+    weighed = scores(found, shown, all_of_them=exchange.request.is_dry) if found else exchange.scores
+    return replace(exchange, scores=weighed, carried=carried)
+
+
+def _carried_over(sent: Sent | None, own: Addition) -> Carried | None:
     earlier = [addition for _, addition in sent.run if addition is not sent.own] if sent else []
     if not (sent and (text := sent_text(earlier))):
         return None

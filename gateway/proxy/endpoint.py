@@ -25,11 +25,10 @@ from gateway.dialects.rounds.responses import continued
 from gateway.dialects.stored_ids import StoredId, UnknownIdError, stored_ids
 from gateway.domain.caller import Owner
 from gateway.domain.errors import RequestError
-from gateway.domain.prompts import Utterance
+from gateway.domain.prompts import Prompt, Utterance
 from gateway.identify.envelope import Envelope
 from gateway.language.text import tokens
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval
-from gateway.pipeline.stages import Pipeline
 from gateway.proxy.headers import memory_headers, toward_provider
 from gateway.proxy.refused_ids import RefusedIds, id_fields
 from gateway.proxy.relay import pass_on, pass_on_and_record
@@ -41,12 +40,12 @@ from gateway.record.recorder import Receipt
 from gateway.runtime.threads import LARGE, off_loop, read_document
 from gateway.server.app_keys import calling_app, without_keys
 from gateway.settings import Settings
-from gateway.upstream.client import UpstreamClient
 from gateway.upstream.keys import with_key
 from gateway.upstream.mining_model import callers_line
 from gateway.upstream.response import Ask, Headers, ProviderResponse, ReplyCutError
 from gateway.upstream.routes import Provider
 from gateway.upstream.translation import translate
+from gateway.wiring.serving import Parts
 
 log = logging.getLogger(__name__)
 # The second pass's tools, with one call and a short result.
@@ -71,8 +70,8 @@ class _Call:
         # Set once the whole body has come.
         self._received = asyncio.Event()
         self._settings: Settings = request.app.state.live.current
-        self._pipeline: Pipeline = request.app.state.parts.pipeline
-        self._upstream: UpstreamClient = request.app.state.parts.upstream
+        self._parts: Parts = request.app.state.parts
+        self._pipeline = self._parts.pipeline
         self._prepared: Exchange | Bypass | None = None
         self._receipt: Receipt | None = None
         self._is_recorded = False
@@ -108,7 +107,7 @@ class _Call:
             self._provider_status = error.for_client().status
         finally:
             if self._prepared:
-                self._pipeline.finish(self._prepared, self._receipt, self._provider_status)
+                self._parts.reporter.finish(self._prepared, self._receipt, self._provider_status)
 
     async def _chat(self, app: str, target: Target, dialect: Dialect) -> None:
         request, settings = self._request, self._settings
@@ -122,7 +121,15 @@ class _Call:
             dialect = Responses(takes_second_system=True)
         envelope = Envelope.of(app, self._headers, target.base, document.value)
         is_dry = target.only_counts or is_prewarm(dialect.api, document.value)
-        asked = ChatRequest(envelope, dialect, document, prompt, provider, settings, is_dry=is_dry)
+        await self._parts.limits.count_request(envelope, prompt, settings)
+        with self._parts.limits.open_request(settings) as is_within:
+            asked = ChatRequest(envelope, dialect, document, prompt, provider, settings, is_dry, not is_within)
+            await self._answer(asked, target, body)
+
+    async def _answer(self, asked: ChatRequest, target: Target, body: bytes) -> None:
+        """`body` is as it came, perhaps compressed."""
+        app, dialect, document, prompt = asked.envelope.app, asked.dialect, asked.document, asked.prompt
+        provider, settings = asked.provider, asked.settings
         prepared = self._prepared = await self._pipeline.prepare(asked)
         ids, outgoing = id_fields(dialect.api, document.value, settings), prepared.body
         if sequel := self._proxy.sequels.get((app, prompt.follows)):
@@ -165,11 +172,11 @@ class _Call:
             cheaper = target.at_deployment(self._settings.mining.upstream_model)
             provider = cheaper.provider(asked.prompt.model, asked.dialect.api == "messages", self._settings.upstream)
             line = callers_line(provider, asked.prompt.model, path, target.query_for(provider), headers, self._settings)
-        self._receipt = await self._pipeline.record(exchange, reply, reply_id, line)
+        self._receipt = await self._parts.recording.record(exchange, reply, reply_id, line)
 
     async def _record_retrieved(self, owner: Owner, reply: Utterance | None, reply_id: str) -> None:
         if reply and reply_id:
-            await self._pipeline.record_retrieved(owner, reply, self._settings)
+            await self._parts.recording.record_retrieved(owner, reply, self._settings)
 
     def _our_headers(self) -> Headers:
         return memory_headers(self._prepared, self._receipt)
@@ -177,6 +184,9 @@ class _Call:
     async def _other(self, app: str, target: Target) -> None:
         headers, upstream = self._request.headers, self._settings.upstream
         is_anthropic = "anthropic-version" in headers
+        # Before the body, which may be an upload of any size: so only a header or the URL names the user.
+        envelope = Envelope.of(app, self._headers, target.base, {})
+        await self._parts.limits.count_request(envelope, Prompt("", ()), self._settings)
         body = await body_to_pass(self._request, bool(upstream.routes), self._received, target.body_names_ids)
         model = ""
         if upstream.routes and isinstance(body, bytes) and body[:64].lstrip().startswith(b"{"):
@@ -219,7 +229,7 @@ class _Call:
         body: bytes | AsyncIterator[bytes],
     ) -> AbstractAsyncContextManager[ProviderResponse]:
         headers, timeout = with_key(headers, provider, is_anthropic), self._settings.upstream.timeout
-        return self._upstream.call(
+        return self._parts.upstream.call(
             self._request.method, provider.url or "", target.path, target.query_for(provider), headers, body, timeout
         )
 

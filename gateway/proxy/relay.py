@@ -39,7 +39,9 @@ async def pass_on_and_record(
         nonlocal recorded
         if not recorded:
             recorded = True
-            await record(copy.reply(), copy.id)
+            if not (reply := copy.reply()) and copy.gave_up:
+                guard.lacks["reply"] = "the reply is not stored: it is too large, or cannot be decompressed"
+            await record(reply, copy.id)
 
     held: list[bytes] = []
     try:

@@ -31,6 +31,11 @@ class ReplyCopy:
     def closed(self) -> bool:
         return bool(self._stream and self._stream.closed)
 
+    @property
+    def gave_up(self) -> bool:
+        """It was too large, or not in the encoding that it claims."""
+        return self._room <= 0
+
     def feed(self, chunk: bytes) -> None:
         if self._room <= 0:
             return

@@ -1,8 +1,8 @@
 """One transaction: a reply that the client retrieves after its turn was stored, as with a background response."""
 
-import asyncio
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
@@ -19,18 +19,25 @@ from gateway.transcript.fingerprints import fingerprint
 from gateway.transcript.stored_form import stored_call, stored_text
 
 
-async def store_retrieved(
-    database: Database, owner: Owner, reply: Utterance, secrets: Collection[str], settings: Settings
-) -> None:
-    """Only the first time. `secrets` are those of its request, if this process still has them."""
+class Retrieved(NamedTuple):
+    owner: Owner
+    # In stored form.
+    reply: Utterance
+    # This process still had the secrets of its request, and they were taken out.
+    knew_secrets: bool
 
-    def stored_form() -> Utterance:
-        calls = tuple(stored_call(call, settings, secrets) for call in reply.tool_calls)
-        return replace(reply, parts=(stored_text("assistant", reply.text, settings, secrets),), tool_calls=calls)
 
-    said = await asyncio.to_thread(stored_form)
+def in_stored_form(owner: Owner, reply: Utterance, secrets: Collection[str], settings: Settings) -> Retrieved:
+    calls = tuple(stored_call(call, settings, secrets) for call in reply.tool_calls)
+    said = replace(reply, parts=(stored_text("assistant", reply.text, settings, secrets),), tool_calls=calls)
+    return Retrieved(owner, said, bool(secrets))
+
+
+async def store_retrieved(database: Database, retrieved: Retrieved, settings: Settings) -> None:
+    """Only the first time."""
+    owner, said, knew_secrets = retrieved
     async with database.transaction(owner) as tx:
-        given = (await provider_ids.given_to(tx, owner, [reply.id])).get(reply.id)
+        given = (await provider_ids.given_to(tx, owner, [said.id])).get(said.id)
         if not (given and given.awaited):
             return
         parent = await MESSAGES.get(tx, owner, given.message)
@@ -38,10 +45,10 @@ async def store_retrieved(
         last = ""
         if parent and human:
             # Its turn was forgotten meanwhile, or it may repeat a secret that can no longer be told from other words.
-            if human.hidden or (given.awaited.may_echo_secrets and not secrets):
+            if human.hidden or (given.awaited.may_echo_secrets and not knew_secrets):
                 said = replace(said, parts=(), tool_calls=tuple(ToolCall(call.name, "{}") for call in said.tool_calls))
             last = await _add(tx, owner, said, parent, human, given.awaited, settings)
-        await provider_ids.note(tx, owner, (reply.id, *reply.item_ids), last)
+        await provider_ids.note(tx, owner, (said.id, *said.item_ids), last)
 
 
 async def _add(

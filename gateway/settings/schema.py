@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from gateway.domain.caller import Access, Mode, Placement
 from gateway.domain.memories import Category, InstructionCategory, Source
@@ -252,6 +252,14 @@ class Retention(Section):
     deleted_days: Days | None
 
 
+class Limits(Section):
+    requests_per_minute: PositiveInt | None
+    app_requests_per_minute: PositiveInt | None
+    stored_bytes: PositiveInt | None
+    app_stored_bytes: PositiveInt | None
+    open_requests: PositiveInt | None
+
+
 class Traces(Section):
     days: Days
     count: Count
@@ -351,6 +359,7 @@ class Settings(Section):
     conversations: Conversations
     privacy: Privacy
     retention: Retention
+    limits: Limits
     traces: Traces
     rules: tuple[Rule, ...]
     clients: dict[Id, Client]

@@ -165,3 +165,12 @@ def test_a_failed_job_shows_its_cause_and_is_retried_from_the_overview(console, 
     page.keyboard.press("Enter")
     expect(card(page, "Failed jobs")).to_be_hidden()
     assert [row["text"] for row in user.memories()] == ["I keep bees."]
+
+
+def test_a_degraded_request_says_what_it_lacked(console, user, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.rewrite.placement.pack", None)
+        user.say("Which tea do I drink?")
+    page = console.open("requests", user)
+    link(page, "Which tea do I drink?").click()
+    expect(card(page, "Why it was degraded")).to_contain_text("could not be added to the request")

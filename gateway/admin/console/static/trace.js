@@ -13,7 +13,23 @@ const NO_SEARCH = {
   repeated: "A retry, a regeneration or a tool step is sent what its turn was sent before.",
   "write-only": "The request was write-only.",
   housekeeping: "This is one of the client's own calls, such as for a title.",
+  overloaded: "Too many requests were open, and this one went on without memory.",
   failed: "Recall failed, and the request went on without it.",
+};
+// By the part of the gateway that a trace names.
+const LACKS = {
+  identify: "The user or the conversation could not be looked up",
+  recall: "Recall did not finish",
+  store: "Not all could be read from the database",
+  embedder: "The search was by keyword only",
+  index: "The search index did not give all its results",
+  rewrite: "What was found could not be added to the request",
+  tools: "The model's own search of memory failed",
+  record: "The turn was not stored before the reply ended",
+  reply: "The reply could not be read",
+  "earlier turns": "Earlier turns were missing",
+  storage: "Memory is full",
+  memory: "Memory was left out",
 };
 
 /** The address of the list of requests as it was last left. */
@@ -51,6 +67,7 @@ export async function request(named, { id }) {
       thumbs(who, id, trace),
     ),
     h("div.card.pad.stack", h("p.lead", said(asked(trace))), circumstances(who, trace)),
+    lacking(trace),
     h(
       "div.split",
       h("div.stack", candidates(who, trace)),
@@ -62,6 +79,12 @@ export async function request(named, { id }) {
       ),
     ),
   ];
+}
+
+function lacking({ lacks }) {
+  const line = ([part, cause]) => h("li", h("strong", `${LACKS[part] ?? words(part)}: `), said(cause));
+  const lines = Object.entries(lacks).map(line);
+  return lines.length > 0 && card("Why it was degraded", h("ul.pad.stack", lines));
 }
 
 function circumstances(who, { identified, conversation, ...trace }) {
