@@ -31,18 +31,17 @@ _ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
 
 def terms(text: str, stop_words: StopWords) -> list[str]:
     """Stems without accents; for scripts written without spaces, pairs of letters, and single ideographs."""
-    return list(_term_reader(stop_words.en, stop_words.pt)(text))
+    return _terms(text, *_stop_lists(stop_words.en, stop_words.pt))
 
 
 def term_set(text: str, stop_words: StopWords) -> frozenset[str]:
+    """For rows, since the same ones match request after request."""
     return frozenset(_term_reader(stop_words.en, stop_words.pt)(text))
 
 
 @lru_cache(maxsize=4)
 def _term_reader(english: str, portuguese: str) -> Callable[[str], tuple[str, ...]]:
-    """For these stop words. The same rows match request after request."""
-    stop_lists = frozenset(folded(english).split()), frozenset(folded(portuguese).split())
-    return remembered(lambda text: tuple(_terms(text, *stop_lists)))
+    return remembered(lambda text: tuple(_terms(text, *_stop_lists(english, portuguese))))
 
 
 def _terms(text: str, english: frozenset[str], portuguese: frozenset[str]) -> list[str]:
@@ -111,6 +110,11 @@ def _cut(plain: str) -> tuple[list[str], list[str]]:
         else:
             words.append(match.group()[:_LONGEST_WORD])
     return words, pieces
+
+
+@lru_cache(maxsize=4)
+def _stop_lists(english: str, portuguese: str) -> tuple[frozenset[str], frozenset[str]]:
+    return frozenset(folded(english).split()), frozenset(folded(portuguese).split())
 
 
 def stem(word: str) -> str:

@@ -21,7 +21,7 @@ from gateway.transcript.stored_form import stored_call, stored_text
 def read_turns(messages: Sequence[Utterance], wrappers: Wrappers, clients: Sequence[ClientWrappers]) -> list[Turn]:
     turns: list[tuple[str, int, list[Utterance]]] = []
     speaks_mid_turn, in_tool_loop, broke_in = any(client.speaks_mid_turn for client in clients), False, False
-    tags, called = tuple(tag for client in clients for tag in client.tags), iter(list[ToolCall]())
+    called = iter(list[ToolCall]())
     for position, message in enumerate(messages):
         text, step = None, message if message.role in ("assistant", "tool") else None
         if message.role == "assistant":
@@ -33,8 +33,6 @@ def read_turns(messages: Sequence[Utterance], wrappers: Wrappers, clients: Seque
             if call.memory_tools:
                 # A copy here would outlive the memory's erasure.
                 step = replace(message, parts=("(The result is not kept.)",))
-            elif tags:
-                step = replace(message, parts=(without_elements(message.text, tags),))
         elif message.role == "user" and (speaks_mid_turn or not in_tool_loop):
             text = _typed(message, wrappers, clients)
         if step and len(turns) > broke_in:
@@ -77,8 +75,9 @@ class StoredStep:
 class StoredTurns:
     """A request's turns in stored form, worked out only for those that are asked for."""
 
-    def __init__(self, turns: Sequence[Turn], settings: Settings) -> None:
-        self.turns, self._settings = turns, settings
+    def __init__(self, turns: Sequence[Turn], settings: Settings, tags: tuple[str, ...] = ()) -> None:
+        """`tags` are those of what the client adds to a tool's result."""
+        self.turns, self._settings, self._tags = turns, settings, tags
         self._humans: dict[int, tuple[StoredStep, set[str]]] = {}
         self._answers: dict[tuple[int, int, Utterance], StoredStep] = {}
 
@@ -94,7 +93,8 @@ class StoredTurns:
 
     def answer(self, at: int, step: int, said: Utterance) -> StoredStep:
         if (known := self._answers.get((at, step, said))) is None:
-            content = stored_text(said.role, said.text, self._settings, self.secrets(at))
+            text = without_elements(said.text, self._tags) if said.role == "tool" else said.text
+            content = stored_text(said.role, text, self._settings, self.secrets(at))
             calls = tuple(stored_call(call, self._settings, self.secrets(at)) for call in said.tool_calls)
             mark = fingerprint(said.role, content, calls, self.human(at).fingerprint, step)
             known = self._answers[at, step, said] = StoredStep(content, calls, mark)
@@ -106,7 +106,7 @@ class StoredTurns:
             if at >= self.newest - ECHO_TURNS or len(turn.text) > LARGE:
                 self._read(at)
             for step, said in enumerate(turn.steps):
-                if said.role == "assistant" and is_large([said]):
+                if (said.role == "assistant" or at == self.newest) and is_large([said]):
                     self.answer(at, step, said)
         return self
 
@@ -123,6 +123,7 @@ class StoredTurns:
 async def stored_turns(prompt: Prompt, clients: Sequence[str], settings: Settings) -> StoredTurns:
     def read() -> StoredTurns:
         own = [settings.clients[name].wrappers for name in clients]
-        return StoredTurns(read_turns(prompt.messages, settings.wrappers, own), settings)
+        tags = tuple(tag for client in own for tag in client.tags)
+        return StoredTurns(read_turns(prompt.messages, settings.wrappers, own), settings, tags)
 
     return await asyncio.to_thread(lambda: read().read_ahead()) if is_large(prompt.messages) else read()
