@@ -26,6 +26,8 @@ T = TypeVar("T")
 Purpose = Literal["request", "mining", "index"]
 # The tokeniser reads all that it is given before it cuts, and the model's time grows faster than the length.
 LONGEST_TEXT = 1000
+# The reader takes a text in one piece, and others wait behind it. A message's prose is shorter than this.
+_LONGEST_READ = 2000
 # Characters whose vectors are kept, at about 400 bytes each. A request's text comes back as a message and a memory.
 _CACHED = 30_000
 # Requests whose first reading is kept, for the steps of their tool loops.
@@ -71,7 +73,7 @@ class Models:
         self, text: str, purpose: Purpose, before: str = "", in_role: bool = False, at_work: bool = False
     ) -> list[Part]:
         """`before` is the assistant's previous reply."""
-        if not (spans := chunks(text)):
+        if not (spans := chunks(text := text[:_LONGEST_READ])):
             return []
         # A word or two does not show its language, and the question before it does.
         tongue = self.tongue(text, context(before)) if len(text) < 25 else self.tongue(text)
