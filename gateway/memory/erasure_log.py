@@ -1,14 +1,22 @@
-"""What follows an erasure, on every gateway: caches emptied, files scrubbed, and work under way overruled."""
+"""What follows an erasure, on every gateway: caches cleared, files scrubbed, and work under way overruled."""
 
+import asyncio
 from collections.abc import Callable
 
 from gateway.storage import changes
 from gateway.storage.database import Database
 
+# Seconds between two sweeps, however many erasures there are.
+_SWEEP_EVERY = 30.0
+
 
 class ErasureLog:
-    def __init__(self, database: Database, *empty_caches: Callable[[], None]) -> None:
-        self._database, self.caches = database, list(empty_caches)
+    def __init__(self, database: Database, *sweeps: Callable[[], None]) -> None:
+        """`sweeps` are for caches that cannot tell whose a text is. After two, a text that is not in use is gone."""
+        self._database, self._sweeps, self._sweeps_due = database, sweeps, 0
+        # Each is told at once the keys of the users of whom something was erased.
+        self.of_users: list[Callable[[set[str]], None]] = []
+        self.caches: list[Callable[[], None]] = []
         # The number in the log of the last erasure that this gateway knows of. Work notes it before its first read.
         self.latest = 0
         self._scrubbed = 0
@@ -23,10 +31,25 @@ class ErasureLog:
         return self.latest
 
     async def notice(self) -> None:
-        if (latest := await changes.last_erasure(self._database)) > self.latest:
-            self.latest = latest
-            for empty in self.caches:
-                empty()
+        if (latest := await changes.last_erasure(self._database)) <= self.latest:
+            return
+        # At a start nothing is cached yet, and the log can be long.
+        keys = await changes.erased_users(self._database, self.latest) if self.of_users else set()
+        for forget in self.of_users:
+            forget(keys)
+        for empty in self.caches:
+            empty()
+        self.latest = max(self.latest, latest)
+        if not self._sweeps_due:
+            asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
+        self._sweeps_due = 2
+
+    def _sweep(self) -> None:
+        for sweep in self._sweeps:
+            sweep()
+        self._sweeps_due -= 1
+        if self._sweeps_due:
+            asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
 
     async def clean_up(self) -> None:
         """To be called again while it `is_pending`. Each start scrubs once more, in case a crash came first."""

@@ -29,6 +29,8 @@ from gateway.storage.messages import MESSAGES
 _CHECKED = 64
 # Seconds without a step after which another worker takes over a shared index.
 _LEASE = 5
+# Entries: of the log's end that stay as they are, for other gateways' own indexes; and compacted in one step.
+_KEPT_WHOLE, _COMPACTED = 100_000, 500
 # Seconds for which a status waits for the index.
 _LOOK_FOR = 1.0
 
@@ -131,7 +133,7 @@ class Indexer:
         follower = kept[0] if kept and kept[1] == saved.step else Follower(self._database, self._writer, saved)
         done, step = await follower.step(give_way), saved.step
         # Read after the entries: if one that this index needed had been dropped by then, this says so.
-        if saved.followed < await changes.floor(self._database):
+        if saved.followed < (floor := await changes.floor(self._database)):
             await self.start_again()
             return 1
         if done:
@@ -139,6 +141,10 @@ class Indexer:
             async with self._among_gateways():
                 step = await self._index.advance(moved, follower.erased, follower.purged)
         self._follower = follower, step
+        if floor + _COMPACTED <= saved.followed - _KEPT_WHOLE:
+            async with self._database.transaction() as tx:
+                await changes.compact(tx, floor, floor + _COMPACTED)
+            return done + 1
         return done
 
     def _among_gateways(self) -> AbstractAsyncContextManager[bool]:

@@ -8,7 +8,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Memory
 from gateway.domain.messages import Message
 from gateway.ids import owner_key
-from gateway.storage.database import Session, marks
+from gateway.storage.database import Session, marks, unless_busy
 from gateway.storage.locks import order_erasures
 from gateway.storage.table import OWNED, to_column
 
@@ -66,6 +66,11 @@ async def last_erasure(session: Session) -> int:
     return int(rows[0][0]) if rows else 0
 
 
+async def erased_users(session: Session, after: int) -> set[str]:
+    """The keys of those who were erased, in whole or in part."""
+    return {row[0] for row in await session.run("SELECT user_id FROM changes WHERE app = '' AND seq > ?", after)}
+
+
 async def erasures_since(session: Session, cursor: int, *owner_keys: str) -> set[Erasure]:
     """A merge counts as in part: what is under way may still be stored, though the ids that it holds are stale."""
     sql = f"SELECT seq, kind FROM changes WHERE app = '' AND user_id IN ({marks(owner_keys)}) AND seq > ?"
@@ -119,6 +124,29 @@ async def _entries(session: Session, where: str, *args: object) -> list[Change]:
 async def floor(session: Session) -> int:
     """An index that has not followed the log this far may have missed a deletion, and must be rebuilt."""
     return int((await session.run("SELECT log_floor FROM store"))[0][0])
+
+
+async def compact(tx: Session, after: int, until: int) -> None:
+    """Raise the floor. Below it a row keeps its last entry, for a rebuild, and one that is gone keeps none.
+
+    Work under way asks whether there was an erasure since it began, so only an erasure in part goes, for a later one.
+    """
+    new = "n.seq > ? AND n.seq <= ?"
+    older = f"SELECT o.seq FROM changes n CROSS JOIN changes o WHERE {new} AND o.seq < n.seq"
+    gone = f"""
+        SELECT n.seq FROM changes n WHERE {new} AND n.kind = '{{}}'
+        AND NOT EXISTS (SELECT 1 FROM {{}} r WHERE r.seq = n.subject)"""
+    # With || the planner takes the index by owner, and not that by subject, where all erasures look alike.
+    for needless in (
+        f"{older} AND n.kind IN ('message', 'memory') AND o.subject = n.subject AND o.kind = n.kind",
+        f"""{older} AND n.kind = 'part erased' AND o.app = '' AND o.user_id = n.user_id
+            AND o.kind || '' = n.kind""",
+        gone.format("message", "messages"),
+        gone.format("memory", "memories"),
+    ):
+        picked = unless_busy("changes", "seq", f"seq IN ({needless})")
+        await tx.run(f"DELETE FROM changes WHERE {picked}", after, until)
+    await tx.run("UPDATE store SET log_floor = ? WHERE log_floor < ?", until, until)
 
 
 async def count_since(session: Session, cursor: int) -> int:

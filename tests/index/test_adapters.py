@@ -3,15 +3,17 @@
 import asyncio
 import os
 import random
+import subprocess
 import uuid
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 import respx
 from qdrant_client import AsyncQdrantClient, QdrantClient
 
 from gateway.domain.errors import GatewayError
-from gateway.index import qdrant_embedded
+from gateway.index import qdrant_embedded, shelf
 from gateway.index.embedded_store import InThisProcess
 from gateway.index.qdrant_embedded import EmbeddedQdrant
 from gateway.index.qdrant_server import QdrantServer
@@ -106,11 +108,11 @@ def test_points_and_state_outlive_the_connection(connect):
     store = connect()
     assert store.look() == ({}, False)
     store.reset(2, FIRST, "")
-    store.write(Write(points=[point(1)], state={"step": "next"}, after="first"))
+    store.write(Write(points=[point(1)], state={"step": "next", "seen": 4}, after="first"))
     store.close()
 
     store = connect()
-    assert (store.look()[0], ids(store.nearest("ana", ["ana"], [1.0, 0.0], 5))) == ({"step": "next"}, [1])
+    assert (store.look()[0]["seen"], ids(store.nearest("ana", ["ana"], [1.0, 0.0], 5))) == (4, [1])
     store.close()
 
 
@@ -132,51 +134,99 @@ def test_too_old_a_server_is_named_at_the_start_and_chats_go_on(start_gateway, d
         gateway.stop()
 
 
-def test_the_embedded_index_answers_as_a_plain_list_would_through_moves_erasures_and_restarts(tmp_path, monkeypatch):
-    for name, value in {"_LARGE_GROUP": 12, "_COPIED_AT_ONCE": 5, "_COUNTED_EVERY": 1, "_REST": 0}.items():
+def shards(folder):
+    return {one.name for one in folder.iterdir() if one.is_dir()}
+
+
+def tidied(store):
+    while store.tidy(False):
+        pass
+    store.flush()
+
+
+def is_in_a_file(folder, text):
+    return subprocess.run(["grep", "-rqaF", text, *folder.rglob("payload_storage/page_*")], check=False).returncode == 0
+
+
+@pytest.fixture
+def small_shards(monkeypatch):
+    for name, value in {"_LARGEST": 16, "_COPIED_AT_ONCE": 5, "_REST": 0}.items():
         monkeypatch.setattr(qdrant_embedded, name, value)
-    chance, held, groups, folders = random.Random(3), {}, ["ana", "bo", "cy"], set()
+
+
+@pytest.fixture
+def embedded(tmp_path, small_shards):
+    store = EmbeddedQdrant(tmp_path)
+    store.reset(2, FIRST, None)
+    yield store
+    store.close()
+
+
+def test_the_embedded_index_answers_as_a_plain_list_would_through_splits_erasures_and_restarts(
+    tmp_path, small_shards, monkeypatch
+):
+    monkeypatch.setattr(shelf, "_MOST_OPEN", 3)
+    chance, held, groups = random.Random(3), {}, ["ana", "bo", "cy", "di", "ed", "flo"]
     store = EmbeddedQdrant(tmp_path)
     store.reset(2, FIRST, None)
     for step in range(1, 160):
-        group, roll = chance.choices(groups, [6, 3, 1])[0], chance.random()
+        group, roll = chance.choices(groups, [2, 6, 2, 2, 2, 1])[0], chance.random()
         if roll < 0.85:
             held[step] = point(step, words=[7], owner=group, space=group + chance.choice(["", "", " at work"]))
-            store.upsert([held[step]])
+            store.write(Write(points=[held[step]]))
         elif roll < 0.95 and (theirs := [id for id in held if held[id].group == group]):
-            store.delete([held.pop(chance.choice(theirs)).id])
-            store.purge([group])
+            store.write(Write(deleted={group: [held.pop(chance.choice(theirs)).id]}, purged=[group]))
         elif 0.95 < roll < 0.97:
             held = {id: one for id, one in held.items() if one.group != group}
-            store.delete_groups([group])
-            store.purge([group])
-        store.set_state({"cursor": step})
+            store.write(Write(erased=[group]))
         store.tidy(False)
         if roll > 0.97:
             store.close()
             store = EmbeddedQdrant(tmp_path)
-        folders |= {folder.name for folder in tmp_path.iterdir()}
         for spaces in ([group], [group, f"{group} at work"]):
             expected = {id for id, one in held.items() if one.space in spaces}
             assert set(ids(store.nearest(group, spaces, [1.0, 0.0], 300))) == expected
             assert set(ids(store.matching(group, spaces, {7: 1.0}, 300))) == expected
-    assert {"ana", "bo"} <= folders
+    assert len(shards(tmp_path)) > 3
     store.close()
 
 
-def test_a_move_to_its_own_shard_changes_no_result(tmp_path, monkeypatch):
-    monkeypatch.setattr(qdrant_embedded, "_LARGE_GROUP", 10)
-    store = EmbeddedQdrant(tmp_path)
-    store.reset(2, FIRST, None)
-    store.upsert([point(id, (1, id / 20), words=[id % 3, id % 5 + 3][: id % 4]) for id in range(1, 20)])
-    store.upsert([point(id, words=[1], owner="bo") for id in range(20, 25)])
+def test_a_move_to_its_own_shard_changes_no_result(embedded, tmp_path):
+    embedded.write(Write(points=[point(id, (1, id / 20), [id % 3, id % 5 + 3][: id % 4]) for id in range(1, 20)]))
+    embedded.write(Write(points=[point(id, words=[1], owner="bo") for id in range(20, 25)]))
 
     def found():
-        worded = dict(store.matching("ana", ["ana"], {1: 1.0, 4: 1.0}, 30))
-        return sorted(worded, key=lambda id: (worded[id], id)), ids(store.nearest("ana", ["ana"], [0.0, 1.0], 30))
+        worded = dict(embedded.matching("ana", ["ana"], {1: 1.0, 4: 1.0}, 30))
+        return sorted(worded, key=lambda id: (worded[id], id)), ids(embedded.nearest("ana", ["ana"], [0.0, 1.0], 30))
 
     before = found()
-    while store.tidy(False):
-        pass
-    assert (tmp_path / "ana").is_dir() and found() == before
-    store.close()
+    tidied(embedded)
+    assert len(shards(tmp_path)) == 3 and found() == before
+
+
+def test_an_erasure_replaces_one_shard_of_many_and_that_of_a_stranger_none(embedded, tmp_path):
+    embedded.write(Write(points=[point(id, owner=f"user{id % 20}") for id in range(1, 61)]))
+    tidied(embedded)
+    before = shards(tmp_path)
+    embedded.write(Write(erased=["user55"]))
+    assert len(before) >= 4 and embedded.look()[1] is False
+
+    embedded.write(Write(erased=["user5"]))
+    tidied(embedded)
+    assert len(before - shards(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("when", ["deleted long before", "halfway through a copy"])
+def test_no_byte_stays_of_a_user_whose_points_were(embedded, tmp_path, when):
+    secret = uuid.uuid4().hex
+    embedded.write(Write(points=[replace(point(1), digest=secret), *(point(id, owner="bo") for id in range(2, 12))]))
+    embedded.flush()
+    assert is_in_a_file(tmp_path, secret)
+    if when == "deleted long before":
+        embedded.write(Write(deleted={"ana": [1]}))
+    else:
+        embedded.write(Write(purged=["bo"]))
+        assert embedded.tidy(False)
+    embedded.write(Write(erased=["ana"]))
+    tidied(embedded)
+    assert not is_in_a_file(tmp_path, secret) and embedded.look()[1] is False

@@ -35,8 +35,14 @@ def garble_descriptions(index):
         file.write_text("{garbled")
 
 
+def garble_a_shards_descriptions(index):
+    for file in index.glob("*/**/*.json"):
+        file.write_text("{garbled")
+
+
 def remove_segments(index):
-    shutil.rmtree(index / "common/segments")
+    [folder] = index.glob("*/segments")
+    shutil.rmtree(folder)
 
 
 def lose_the_vectors(index):
@@ -63,6 +69,7 @@ def replace_with_a_file(index):
     [
         remove,
         garble_descriptions,
+        garble_a_shards_descriptions,
         remove_segments,
         lose_the_vectors,
         lose_some_ids,

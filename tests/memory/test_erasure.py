@@ -90,11 +90,11 @@ def test_its_words_hashes_leave_the_indexs_files_too(start_gateway, path):
     user, other = gateway.user(), gateway.user()
     user.load([memory("Quillwort", id="pet")])
     other.load([memory(f"Locker {number} is mine.") for number in range(150)] + [memory("My dog is called Biscuit.")])
-    # As the index's log holds a number of this size.
-    word = b"\x1a" + zlib.crc32(b"quillwort").to_bytes(4)
+    # As the engine packs a text's only word.
+    word = (zlib.crc32(b"quillwort") >> 2).to_bytes(4, "little")
 
     def is_in_a_file():
-        return any(word in file.read_bytes() for file in (gateway.data_dir / "index").rglob("wal/*"))
+        return any(word in file.read_bytes() for file in (gateway.data_dir / "index").rglob("*-words/store/page_*"))
 
     assert is_in_a_file()
     user.admin("DELETE", path, erase="true")
