@@ -137,7 +137,7 @@ class Shard:
 
     def _read(self) -> None:
         with _engine():
-            [first] = self._shard.retrieve([_FIRST_POINT], True, False) or [None]
+            first = next(iter(self._shard.retrieve([_FIRST_POINT], True, False)), None)
             if not first or not first.payload:
                 raise ValueError("its points are missing")
             self._shrunk, start = set(first.payload["shrunk"]), 0

@@ -11,7 +11,8 @@ _AGERS: list[Callable[[], None]] = []
 
 def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
     """Its results are shared, so they must not be changeable."""
-    cached, source = lru_cache(_KEPT)(read), [read]
+    cached: Callable[[str], T] = lru_cache(_KEPT)(read)
+    source = [read]
 
     def age() -> None:
         """A new cache is filled from the last, and the one before that is let go."""

@@ -68,7 +68,7 @@ class Indexer:
             await self._index.empty(await self._database.settled("changes"))
 
     async def progress(self) -> Progress:
-        """As last known, with one more to do, while the index cannot be reached."""
+        """An index that cannot be reached is never taken to be up to date, unless the log is empty."""
         is_reached = False
         # A failure is reported by those who need the index, and a status must still be given.
         with suppress(Exception):
@@ -76,7 +76,7 @@ class Indexer:
                 is_reached = await self._index.look()
         position, now = self._index.position, time.time()
         waiting = sum(its.entries for its in position.waiting.values())
-        waiting += self._index.holds_erased or not is_reached
+        waiting += self._index.holds_erased or (not is_reached and position.seen > 0)
         times: list[float] = [its.since for its in position.waiting.values()]
         if position.is_rebuilding:
             waiting += position.rebuilt_at - position.rebuilt
