@@ -23,7 +23,7 @@ from gateway.index.vector_store import DamagedIndexError, Hit, Ids, Point, State
 log = logging.getLogger(__name__)
 # Points: in a shard that several groups share, and copied at a stretch.
 _LARGEST, _COPIED_AT_ONCE = 3000, 100
-# After a copy, none is started for this many times as long as it took.
+# After a copy, none is started for this many times the processor time that it took.
 _REST = 4
 # Seconds between two flushes, in a lull and at most. After a crash, what was written since is embedded again.
 _FLUSH_SOONEST, _FLUSH_LATEST = 5, 60
@@ -170,14 +170,14 @@ class EmbeddedQdrant:
                 return
 
     def _copy_some(self, copy: _Copy) -> None:
-        began, by_start = time.monotonic(), defaultdict[str, list[Any]](list)
+        began, by_start = time.thread_time(), defaultdict[str, list[Any]](list)
         rows, copy.position = self._shelf.shard(min(copy.drafts)).some(copy.position, _COPIED_AT_ONCE, vectors=True)
         for id, vectors, payload in rows:
             if payload:
                 by_start[copy.start_of(payload["group"])].append((id, vectors, payload))
         for start, theirs in by_start.items():
             copy.drafts[start].put(theirs)
-        copy.seconds += time.monotonic() - began
+        copy.seconds += time.thread_time() - began
         if copy.position is None:
             self._shelf.put(copy.drafts, {copy.start_of(group) for group in copy.purged})
             self._grown.update(copy.drafts)

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 
@@ -50,7 +51,7 @@ def fill(gateway, users):
 def erase(gateway, user):
     """Until no byte is left: seconds, seconds of the processor, and megabytes written."""
     # The rest after the last copy, and what that left to write, are not this erasure's.
-    time.sleep(1.5)
+    time.sleep(0.6)
     gateway.run(gateway.parts.index.flush())
     before = time.perf_counter(), time.process_time(), written()
     assert gateway.user(user).admin("DELETE", "/users").status == 200
@@ -60,20 +61,19 @@ def erase(gateway, user):
 
 
 def main(sizes):
-    provider = Provider()
-    for users in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            gateway = Gateway(provider, Path(folder)).start()
-            try:
-                fill(gateway, users)
-                for who, name, count in (("a user", "user", ERASED), ("a user never seen", "stranger", 3)):
-                    costs = [erase(gateway, f"{name}-{number}") for number in range(count)]
-                    medians = (round(median(each), 3) for each in zip(*costs, strict=True))
-                    figures = dict(zip(("seconds", "processor seconds", "MB written"), medians, strict=True))
-                    print(json.dumps({"users": users, "erased": who, **figures}), flush=True)
-            finally:
-                gateway.stop()
-    provider.close()
+    with ExitStack() as stack:
+        provider, gateways = stack.enter_context(closing(Provider())), {}
+        for users in sizes:
+            gateways[users] = Gateway(provider, Path(stack.enter_context(tempfile.TemporaryDirectory()))).start()
+            stack.callback(gateways[users].stop)
+            fill(gateways[users], users)
+        for who, name in (("a user", "user"), ("a user never seen", "stranger")):
+            # In turns, so that a busy moment of the machine's falls on all.
+            rounds = [{users: erase(one, f"{name}-{n}") for users, one in gateways.items()} for n in range(ERASED)]
+            for users in sizes:
+                medians = (round(median(each), 3) for each in zip(*(costs[users] for costs in rounds), strict=True))
+                figures = dict(zip(("seconds", "processor seconds", "MB written"), medians, strict=True))
+                print(json.dumps({"users": users, "erased": who, **figures}), flush=True)
 
 
 if __name__ == "__main__":
