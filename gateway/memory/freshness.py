@@ -20,6 +20,8 @@ from gateway.storage.database import Database
 _LOOK_EVERY = 0.03
 # Messages by which a conversation may run ahead of mining. Past that it waits, so that a backlog cannot grow.
 _MOST_AHEAD = 4
+# Requests that gave up sooner would come faster than mining goes, and the queue would grow for good.
+_TIMEOUTS = 3
 _MOST_ROWS, _SEARCHED_BACK = 8, 200
 
 
@@ -63,10 +65,10 @@ class Freshness:
         return 0
 
     async def _mined(self, owner: Owner, last: int, timeout: float) -> str:
-        """Why not, if it is not. A burst is no outage: it waits on, up to `timeout`, for as long as the queue moves."""
+        """Why not, if it is not. A burst is no outage: it waits on for as long as the queue moves, within reason."""
         database, backlog = self._database, self._backlog
         with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(_TIMEOUTS * timeout):
                 look_at, ahead = time.monotonic() + timeout / 4, await jobs.live_up_to(database, last)
                 while True:
                     done = backlog.next_done(owner)
