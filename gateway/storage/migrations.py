@@ -222,6 +222,9 @@ async def migrate(database: Database, tx: Session, up_to: int | None = None) -> 
         await tx.run("CREATE TABLE store (id TEXT NOT NULL, version INTEGER NOT NULL)")
         await tx.run("INSERT INTO store VALUES (?, 0)", uuid.uuid4().hex)
     for number, script in enumerate(MIGRATIONS[version:up_to], version + 1):
+        if number == 4:
+            # Step 2 did not always make this index. Step 4 drops it and makes it anew, so any of that name will do.
+            await tx.run("CREATE INDEX IF NOT EXISTS messages_counted ON messages (seq) WHERE seq < 0")
         for statement in script.format(serial=database.serial, owned=_OWNED).split(";"):
             await tx.run(statement)
         await tx.run("UPDATE store SET version = ?", number)
