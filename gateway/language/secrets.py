@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from gateway.language.pieces import PIECE, matches, paced, piece_starts
 
@@ -70,13 +70,13 @@ _VALUE = re.compile(
        (?:\\?["“`'‘](?P<quoted>[^"”`'’\n\\]{1,200})\\?["”`'’] | (?P<bare>[^\s"`]{1,400}))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PHRASE = re.compile(r"(?:[ \t]++[^\s.,;!?]+){1,11}")
+_PHRASE = re.compile(r"(?:[ \t]++[^\s.,;!?]{1,400}+){1,11}")
 _CLAUSE_END = re.compile(r"[.,;!]|[ \t]*+(?:$|\n)|[ \t]++(?:and|but|so|if|for|btw|e|mas)\b")
 _CODE = re.compile(r"[$<{%*(\[]|[A-Za-z_]++(?:\.[A-Za-z_]++)+\W*$|[A-Za-z_.]++[(\[]|[A-Z]++(?:_[A-Z]++)+$")
 # Read backwards: a call or an index that is left open.
 _LEFT_OPEN = re.compile(r"\W*[(\[]")
 _ODD = re.compile(r"\d|[^\w'’ -]|_|[a-z][A-Z]")
-_WORD_REST = re.compile(r"[^\W_]*")
+_WORD_REST = re.compile(r"[^\W_]{0,256}")
 # Ordinary ways to finish "my password is ...".
 _DESCRIPTION = re.compile(
     r"""(?:\w+(?:ed|ing|ly|less|ad[ao]|id[ao])|(?:in)?(?:correct|valid|secure)|wrong|right|weak|strong|safe|short|long
@@ -88,6 +88,10 @@ _DESCRIPTION = re.compile(
 )
 _MOST_ECHOES = 64
 _LONG_SECRET = 1000
+# Each place that may hold a secret takes some microseconds. So many are looked at in any text, and one more for so
+# many characters. What follows them cannot be vouched for, and is redacted whole.
+_NAMES, _CHARACTERS_A_NAME = 50_000, 200
+_ECHOES, _CHARACTERS_AN_ECHO = 200_000, 50
 
 Span = tuple[int, int]
 
@@ -116,12 +120,13 @@ def without_known(text: str, known: Iterable[str]) -> str:
 def _found(text: str, patterns: Sequence[re.Pattern[str]]) -> tuple[list[Span], set[str]]:
     """Where the secrets are, and those among them whose echoes will be looked for."""
     spans, values = list[Span](), set[str]()
-    for start, end in _spans(text, patterns):
+    named, read_to = _named(text)
+    for start, end in chain(_shaped(text, patterns), named):
         _add(spans, start, end)
         values.add(text[start:end])
         if len(values) > 16 * _MOST_ECHOES:
             values = set(_longest(values))
-    return spans, values
+    return [*spans, (read_to, len(text))] if read_to < len(text) else spans, values
 
 
 def _longest(values: set[str]) -> list[str]:
@@ -129,10 +134,16 @@ def _longest(values: set[str]) -> list[str]:
 
 
 def _without(text: str, spans: list[Span], values: set[str]) -> str:
-    if not values:
+    if not (spans or values):
         return text
-    own = _merged(spans)
-    echoes = [echo for value in _longest(values) if len(value) > 2 for echo in _echoes(value, text, own)]
+    own, shared = _merged(spans), iter(range(_ECHOES + len(text) // _CHARACTERS_AN_ECHO))
+    echoes = [
+        echo
+        for value in _longest(values)
+        if len(value) > 2
+        # Each has some steps of its own, so that one common value does not cut the text at the next one's first place.
+        for echo in _echoes(value, text, own, paced(chain(range(1000), shared)))
+    ]
     kept, at = [], 0
     for start, end in _merged(own + echoes) if echoes else own:
         kept.append(text[at:start])
@@ -154,10 +165,13 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _echoes(value: str, text: str, covered: list[Span]) -> Iterator[Span]:
-    """Where `value` stands as a word of its own, outside the `covered` spans."""
+def _echoes(value: str, text: str, covered: list[Span], steps: Iterator[int]) -> Iterator[Span]:
+    """Where `value` stands as a word of its own, outside the `covered` spans. Once `steps` run out, all the rest."""
     at = text.find(value)
     while at >= 0:
+        if next(steps, None) is None:
+            yield at, len(text)
+            return
         end, last = at + len(value), bisect_right(covered, (at, len(text))) - 1
         if last >= 0 and end <= covered[last][1]:
             onward = covered[last][1] - len(value) + 1
@@ -171,7 +185,7 @@ def _echoes(value: str, text: str, covered: list[Span]) -> Iterator[Span]:
         at = text.find(value, onward)
 
 
-def _spans(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Span]:
+def _shaped(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Span]:
     # An operator's pattern may match any length, so it gets the text whole.
     for found in (*(matches(*shape, text) for shape in _SHAPES), *(pattern.finditer(text) for pattern in patterns)):
         for match in found:
@@ -181,19 +195,26 @@ def _spans(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Span]:
     for match in paced(matches(_CARD, _CARD, text)):
         if length := _card_length(match.group()):
             yield match.start(), match.start() + length
-    for name in paced(_names(text)):
-        if span := _value_of(name, text):
-            yield span
 
 
-def _names(text: str) -> Iterator[re.Match[str]]:
-    """_NAME's matches. Trying it at every place costs 0.2 s a megabyte, so it is tried only near its words."""
-    for at, lead in _name_words(text):
-        name = _NAME.search(text, max(0, at - lead), at + 32)
-        while name and name.end() <= at:
-            name = _NAME.search(text, name.end(), at + 32)
-        if name and name.start() <= at:
-            yield name
+def _named(text: str) -> tuple[list[Span], int]:
+    """The values that follow a secret's name, and how far the text was read for them."""
+    spans, most = [], _NAMES + len(text) // _CHARACTERS_A_NAME
+    for count, (at, lead) in enumerate(paced(_name_words(text))):
+        if count == most:
+            # The words of one piece do not come in order.
+            return spans, at - at % PIECE
+        if (name := _name_at(text, at, lead)) and (span := _value_of(name, text)):
+            spans.append(span)
+    return spans, len(text)
+
+
+def _name_at(text: str, at: int, lead: int) -> re.Match[str] | None:
+    """Trying _NAME at every place costs 0.2 s a megabyte, so it is tried only near its words."""
+    name = _NAME.search(text, max(0, at - lead), at + 32)
+    while name and name.end() <= at:
+        name = _NAME.search(text, name.end(), at + 32)
+    return name if name and name.start() <= at else None
 
 
 def _name_words(text: str) -> Iterator[tuple[int, int]]:

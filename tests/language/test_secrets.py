@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gateway.language.secrets import redact
 from tests.support import instruction, memory, message, tool_call
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -127,3 +128,17 @@ def test_no_file_and_no_log_ever_holds_a_secret(start_process):
     gateway.stop()
     assert while_running == [gateway.files_holding(secret) for secret in secrets] == [[]] * len(secrets)
     assert gateway.files_holding("Tartu") == ["memory.db"]
+
+
+@pytest.mark.parametrize("crowd", ["pw ", "x-aax"], ids=["names", "near echoes"])
+def test_a_text_crowded_with_what_may_be_secrets_is_read_so_far_and_then_hidden(crowd):
+    start = "Hello. " + "".join(f"password: '{'-aa' * times}' " for times in (1, 2))
+    kept = redact(f"{start}{crowd * 300_000} The end. My password is tulip42.")
+    assert kept.startswith("Hello. password: '[REDACTED]' ") and kept.endswith("[REDACTED]")
+    assert ("The end." in kept, "tulip42" in kept, len(kept) > 100_000) == (False, False, True)
+
+
+def test_a_long_log_that_names_tokens_on_every_line_is_kept():
+    log = "PASS test_token_count (3 ms)\n" * 20_000
+    is_whole = redact(f"{log}My password is tulip42.") == f"{log}My password is [REDACTED]."
+    assert is_whole
