@@ -30,7 +30,11 @@ class Tally:
     longest_streak: int
     # Ending on the period's last day, or the day before it.
     current_streak: int
+    # Of very many messages only the newest are read. The others are counted on the day when they were sent.
+    unread: tuple[tuple[date, int], ...] = ()
+    # What `before` leaves out. It is all of them once some of the period is unread, since no trend can then be told.
+    unread_before: int = 0
 
     @property
     def days(self) -> list[date]:
-        return sorted({occasion.day for occasion in self.occasions})
+        return sorted({occasion.day for occasion in self.occasions} | {day for day, _ in self.unread})

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from gateway.domain.caller import Owner
@@ -22,6 +23,7 @@ from gateway.storage.tallies import Said
 # "I ran on Monday" may be said some days later.
 _LOGGED_WITHIN = timedelta(days=14)
 MOST_DAYS = 3660
+_MOST_READ = 2000
 _READ, _LONGEST_ENTRY = 3000, 300
 
 
@@ -39,22 +41,48 @@ async def tally(
     earlier = Period(period.first - timedelta(min(period.days, MOST_DAYS)), period.first - timedelta(1))
     conversations, messages = await tallies.counts(session, owner, reach, start, end, leaving_out)
     beginnings = activity.beginnings if activity else set()
-    said = await tallies.said(
-        session, owner, reach, earlier.bounds(zone)[0], end + _LOGGED_WITHIN, leaving_out, beginnings
-    )
+    since, until = earlier.bounds(zone)[0], end + _LOGGED_WITHIN
+    # The database picks out an activity's few messages. With no activity every message would have to be read.
+    if not activity:
+        until = await tallies.time_after(session, owner, reach, end, until, _MOST_READ // 2)
+    most = 2**62 if activity else _MOST_READ
+    said = await tallies.said(session, owner, reach, since, until, leaving_out, beginnings, most)
+    unread = Counter[date]()
+    if len(said) == most:
+        unread = await _unread(session, owner, reach, since, said, zone, leaving_out)
     found = await asyncio.to_thread(_occasions, said, activity, beginnings, zone)
     within = tuple(one for one in found if period.first <= one.day <= period.last)
-    runs = list(_runs(sorted({one.day for one in within})))
+    unread_within = tuple((day, count) for day, count in unread.items() if period.first <= day <= period.last)
+    before = sum(earlier.first <= one.day <= earlier.last for one in found)
+    before += sum(count for day, count in unread.items() if day <= earlier.last)
+    runs = list(_runs(sorted({one.day for one in within} | {day for day, _ in unread_within})))
     return Tally(
         period=period,
         conversations=conversations,
         messages=messages,
         activity=activity.name if activity else "",
         occasions=within,
-        before=sum(earlier.first <= one.day <= earlier.last for one in found),
+        before=0 if unread_within else before,
         longest_streak=max((length for _, length in runs), default=0),
         current_streak=runs[-1][1] if runs and (period.last - runs[-1][0]).days <= 1 else 0,
+        unread=unread_within,
+        unread_before=before if unread_within else 0,
     )
+
+
+async def _unread(
+    session: Session, owner: Owner, reach: Reach, since: datetime, read: Sequence[Said], zone: tzinfo, leaving_out: str
+) -> Counter[date]:
+    """By day, the user's messages from `since` to those that were read."""
+    oldest = read[0].at
+    first = max(since, await tallies.first_spoke_at(session, owner, reach) or since).astimezone(zone).date()
+    last = oldest.astimezone(zone).date()
+    days = [first + timedelta(number) for number in range((last - first).days + 2)]
+    midnights = [datetime.combine(day, time(), zone) for day in days]
+    # An import can give many messages one time.
+    sent = await tallies.sent_by_day(session, owner, reach, midnights, oldest + timedelta.resolution, leaving_out)
+    by_day = Counter({days[place]: count for place, count in sent.items()})
+    return by_day - Counter({last: sum(one.microseconds == read[0].microseconds for one in read)})
 
 
 def _occasions(said: Sequence[Said], activity: Activity | None, beginnings: set[str], zone: tzinfo) -> list[Occasion]:
@@ -115,8 +143,8 @@ def as_figures(tally: Tally) -> dict[str, Any]:
         "conversations": tally.conversations,
         "messages": tally.messages,
         "activity": tally.activity or None,
-        "times": len(tally.occasions),
-        "times_in_the_period_before": tally.before,
+        "times": len(tally.occasions) + sum(count for _, count in tally.unread),
+        "times_in_the_period_before": tally.before + tally.unread_before,
         "dates": [str(day) for day in tally.days],
         "longest_streak": tally.longest_streak,
         "current_streak": tally.current_streak,

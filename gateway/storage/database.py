@@ -63,9 +63,9 @@ def marks(values: Collection[Any]) -> str:
     return ",".join("?" * len(values)) or "NULL"
 
 
-def on_postgres(sql: str) -> str:
-    """Part of a statement that SQLite takes for a comment."""
-    return f"/*postgres {sql} postgres*/"
+def on_postgres(sql: str, otherwise: str = "") -> str:
+    """Part of a statement that SQLite takes for a comment, and what PostgreSQL leaves out in its place."""
+    return f"/*postgres {sql} else*/ {otherwise} /*end*/"
 
 
 def unless_busy(table: str, key: str, where: str) -> str:

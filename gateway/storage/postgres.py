@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import ssl
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
@@ -26,9 +27,11 @@ _WAIT = "SET LOCAL lock_timeout = '{}s'"
 _PATIENCE = 10
 # A writer waits for its turn this many seconds at a time, so that it keeps neither a connection nor a place in a queue.
 _SPELL = 0.25
-# Writers get only some, so that reading and the background work's locks always find one.
-_CONNECTIONS, _WRITERS = 16, 6
+# A worker's locks hold up to 11, and writers get only some of the rest, so that one is always left to read with.
+_CONNECTIONS, _WRITERS = 20, 6
 _STATEMENTS = 100
+# As `on_postgres` writes it.
+_OURS = re.compile(r"/\*postgres (.*?) else\*/.*?/\*end\*/")
 _NO_BINDING = "the driver has no channel binding, so channel_binding=require is taken as sslmode=verify-full"
 _OUTAGES = (
     OSError,
@@ -213,5 +216,5 @@ async def _as_it_is(connection: Any) -> None:
 
 @lru_cache(maxsize=512)
 def _numbered(sql: str) -> str:
-    first, *rest = sql.replace("/*postgres ", "").replace(" postgres*/", "").split("?")
+    first, *rest = _OURS.sub(r"\1", sql).split("?")
     return first + "".join(f"${number}{piece}" for number, piece in enumerate(rest, 1))

@@ -8,6 +8,7 @@ import pytest
 
 from gateway.language.activities import Activity, forms
 from gateway.language.text import aligned
+from gateway.memory import tallies
 from gateway.settings.files import SHIPPED
 from tests.support import days_ago, message
 
@@ -234,3 +235,38 @@ def test_a_counted_edit_long_after_the_last_is_no_request_to_forget(user):
         user.say(text)
     shown = user.ask("What's on my shopping list?").added
     assert all(edit in shown for edit in edits)
+
+
+@pytest.mark.each_database
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu", "America/New_York", "Australia/Lord_Howe"])
+def test_a_long_history_is_counted_alike_without_reading_it(user, zone, monkeypatch):
+    start = datetime.now(UTC) - timedelta(500)
+    # In threes with one time, at all hours of the day, over several changes of the clocks.
+    times = [start + timedelta(hours=293 * (n // 3), minutes=n // 3) for n in range(120)]
+    records = [
+        message(f"Note {n}.", conversation=f"c{n // 2}", created_at=at.isoformat()) for n, at in enumerate(times)
+    ]
+    user.load(records[:60] + records[80:])
+    user.load([record | {"scope": "work"} for record in records[60:70]])
+    user.load([record | {"project": "orchard"} for record in records[70:80]])
+
+    def answers():
+        for reach in ({}, {"X-Memory-Scope": "work"}, {"X-Memory-Project": "orchard"}):
+            headers = {"X-Timezone": zone} | reach
+            yield user.ask("How many conversations have we had?", headers).section(HISTORY).splitlines()[0]
+            for days in (30, 300):
+                yield user.admin("GET", "/activity", headers=headers, days=days).json | {"latest": None}
+
+    whole = list(answers())
+    read, told = [], tallies._told
+    monkeypatch.setattr(tallies, "_MOST_READ", 8)
+    monkeypatch.setattr(tallies, "_told", lambda *args: read.append(args) or told(*args))
+    assert list(answers()) == whole
+    assert [one.split(".")[0] for one in whole[::3]] == [f"{n} conversations, {2 * n} messages" for n in (50, 55, 55)]
+    assert len(read) <= 8 * len(whole)
+
+
+@pytest.mark.each_database
+def test_an_activity_is_counted_whatever_its_case_and_accents(user):
+    told(user, (1, "I SWAM a mile."), (2, "I swám a mile."), (3, "I swam to the café."), (4, "I saw a swan."))
+    assert times(user, "How many times did I swim in the last 7 days?") == 3
