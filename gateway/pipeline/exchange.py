@@ -1,5 +1,7 @@
 """What goes into the pipeline, and the two things that can come out."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -19,6 +21,8 @@ from gateway.upstream.routes import Provider
 
 # Whether a search ran, or else why not. A retry, a regeneration or a tool step is sent what its turn was sent before.
 Search = Literal["ran", "repeated", "write-only", "housekeeping", "overloaded", "failed"]
+# Seconds.
+_ROWS_HELD = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +33,20 @@ class Carried:
     # The size of its text.
     tokens: int
     length: int
+
+
+class Scores:
+    """Made when they are read, or else while the provider thinks: a long stream must not hold recall's rows."""
+
+    def __init__(self, make: Callable[[], bytes]) -> None:
+        self._made: bytes | Callable[[], bytes] = make
+        self._timer = asyncio.get_running_loop().call_later(_ROWS_HELD, self.as_json)
+
+    def as_json(self) -> bytes:
+        if not isinstance(self._made, bytes):
+            self._timer.cancel()
+            self._made = self._made()
+        return self._made
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +98,8 @@ class Exchange:
     placed: Placed = field(default_factory=Placed)
     # Tokens of the model's window that all additions together may take.
     room: float = float("inf")
-    # The scores of what recall weighed, as JSON: a stream can stay open for minutes, and must not hold the rows.
-    scores: bytes = b'{"memories": [], "quotes": []}'
+    # Of what recall weighed, if it searched.
+    scores: Scores | None = None
     search: Search = "failed"
     carried: Carried | None = None
     # The caller's access would allow storing it, and a limit on stored bytes does not.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -11,7 +12,7 @@ from gateway.domain.recall import Recollection
 from gateway.domain.traces import Trace
 from gateway.language.secrets import redact
 from gateway.language.text import storable, tokens
-from gateway.pipeline.exchange import Bypass, Carried, Exchange
+from gateway.pipeline.exchange import Bypass, Carried, Exchange, Scores
 from gateway.recall.explain import scores
 from gateway.record.recorder import Receipt
 
@@ -21,7 +22,8 @@ def with_account(exchange: Exchange, sent: Sent | None, found: Recollection | No
     own = exchange.placed.addition
     carried = _carried_over(sent, own)
     shown = {*own.shown, *(carried.ids if carried else ())}
-    weighed = scores(found, shown, all_of_them=exchange.request.is_dry) if found else exchange.scores
+    is_read = exchange.request.is_dry or exchange.request.settings.traces.count
+    weighed = Scores(partial(scores, found, shown, exchange.request.is_dry)) if found and is_read else None
     return replace(exchange, scores=weighed, carried=carried)
 
 
@@ -72,4 +74,5 @@ def detail(prepared: Exchange | Bypass) -> dict[str, Any]:
         "carried": carried,
         "lacks": prepared.guard.lacks,
     }
-    return {"identified": identified, "timings": timings, **served, **from_json(prepared.scores)}
+    weighed = from_json(prepared.scores.as_json()) if prepared.scores else {"memories": [], "quotes": []}
+    return {"identified": identified, "timings": timings, **served, **weighed}
