@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, Self
 
 from gateway.dialects.dialect import Dialect
 from gateway.dialects.document import Document
-from gateway.domain.caller import Caller, MemoryStatus, Owner
+from gateway.domain.caller import Access, Caller, MemoryStatus, Owner
 from gateway.domain.prompts import Prompt
 from gateway.identify.envelope import Envelope
 from gateway.identify.thread import Thread
@@ -100,10 +100,19 @@ class Exchange:
     room: float = float("inf")
     # Of what recall weighed, if it searched.
     scores: Scores | None = None
-    search: Search = "failed"
+    search: Search = "write-only"
     carried: Carried | None = None
     # The caller's access would allow storing it, and a limit on stored bytes does not.
     is_full: bool = False
+
+    def without_memory(self, cause: str) -> Self:
+        self.guard.lacks["memory"] = cause
+        return replace(self, caller=replace(self.caller, access=Access.OFF), search="overloaded")
+
+    def without_storing(self, cause: str) -> Self:
+        self.guard.lacks["storage"] = f"this turn is not stored: {cause}"
+        access = self.caller.access.within(Access.READ_ONLY)
+        return replace(self, caller=replace(self.caller, access=access), is_full=True)
 
     @property
     def shown(self) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """The record stage: a turn goes to the database, at once or by way of the spool."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -11,7 +12,7 @@ from gateway.identify.identifier import Identifier
 from gateway.identify.thread import Thread
 from gateway.ids import new_id
 from gateway.mining.review.lines import Lines
-from gateway.pipeline.exchange import Exchange
+from gateway.pipeline.exchange import Bypass, Exchange
 from gateway.pipeline.quota import Quota
 from gateway.record.outbox import Outbox
 from gateway.record.recorder import Outcome, Receipt, Recorder
@@ -28,7 +29,7 @@ BEHIND = "this user's last turns are still waiting for the database"
 _READ_A_SECOND = 500_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Recording:
     identifier: Identifier
     recorder: Recorder
@@ -37,6 +38,21 @@ class Recording:
     lines: Lines
     backlog: Backlog
     live: LiveSettings
+    _under_way: dict[str, Owner] = field(default_factory=dict)
+
+    @contextmanager
+    def under_way(self, prepared: Exchange | Bypass) -> Iterator[None]:
+        """While the provider answers."""
+        if isinstance(prepared, Exchange) and prepared.is_stored:
+            self._under_way[prepared.request.id] = prepared.caller.owner
+        try:
+            yield
+        finally:
+            self._under_way.pop(prepared.request.id, None)
+
+    def is_answering(self, owner: Owner) -> bool:
+        """Whether a turn of this user's is yet to be recorded."""
+        return owner in self._under_way.values()
 
     async def record(
         self, exchange: Exchange, reply: Utterance | None, reply_id: str, line: Line | None

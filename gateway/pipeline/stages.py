@@ -1,12 +1,11 @@
-"""The order of the stages: identify, recall, rewrite; then, once the provider has answered, record."""
+"""The order of the stages: identify, recall, rewrite; then, once the provider has answered, `recording.py`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from gateway.dialects.stored_ids import StoredId, stored_ids
 from gateway.domain.additions import Sent
-from gateway.domain.caller import Access, Caller, MemoryStatus, Owner
+from gateway.domain.caller import Caller, MemoryStatus
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Prompt, ToolCall
 from gateway.domain.recall import Recollection
@@ -31,7 +30,7 @@ from gateway.runtime.guard import Guard
 from gateway.settings import Settings
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Pipeline:
     """A stage that fails gives the value that follows its work in the call to `guard.stage`."""
 
@@ -42,7 +41,6 @@ class Pipeline:
     promises: Promises
     backlog: Backlog
     faults: Faults
-    _under_way: dict[str, Owner] = field(default_factory=dict)
 
     async def prepare(self, request: ChatRequest) -> Exchange | Bypass:
         """Stores nothing, and raises only for a bad request."""
@@ -51,11 +49,9 @@ class Pipeline:
         if isinstance(exchange, Bypass) or not exchange.caller.access.reads:
             return exchange
         caller, thread = exchange.caller, exchange.thread
-        layout = await guard.stage(
-            "rewrite", lay_out(thread.prompt, thread.turns, caller, request.provider, settings), None
-        )
-        if layout is None:
-            return exchange
+        laying_out = lay_out(thread.prompt, thread.turns, caller, request.provider, settings)
+        if not (layout := await guard.stage("rewrite", laying_out, None)):
+            return replace(exchange, search="failed")
         cue = Cue(caller, thread.turns, thread.place, thread.prompt, layout.turns_seen, settings, request.at)
         exchange, sent, found = await self._recall(exchange, cue, layout)
         return await self._rewrite(exchange, cue, layout, sent, found)
@@ -74,21 +70,14 @@ class Pipeline:
 
         thread = identify.unread(prompt, caller, settings)
         if request.is_one_too_many:
-            guard.lacks["memory"] = OVERLOADED
-            return Exchange(request, replace(caller, access=Access.OFF), thread, guard, body, search="overloaded")
+            return Exchange(request, caller, thread, guard, body).without_memory(OVERLOADED)
         thread = await stage("identify", identify.read(thread, caller, settings), thread)
         thread = await stage("identify", identify.locate(thread, caller, settings, request.at), thread, by=1 / 2)
         if thread.follows_unstored:
             guard.lacks["earlier turns"] = BEHIND
-
-        exchange = Exchange(
-            request, caller, thread, guard, body, search="failed" if caller.access.reads else "write-only"
-        )
+        exchange = Exchange(request, caller, thread, guard, body)
         if exchange.is_stored and (cause := await self.quota.why_full(caller.owner, settings)):
-            guard.lacks["storage"] = f"this turn is not stored: {cause}"
-            return replace(
-                exchange, caller=replace(caller, access=caller.access.within(Access.READ_ONLY)), is_full=True
-            )
+            return exchange.without_storing(cause)
         return exchange
 
     async def _recall(
@@ -116,9 +105,8 @@ class Pipeline:
         request, caller, stage, placed = exchange.request, cue.caller, exchange.guard.stage, replay(sent, layout)
         if found:
             placed = await stage("rewrite", place_block(found, sent, layout, caller, cue.settings, cue.now), placed)
-        body, placed = await stage(
-            "rewrite", splice(request.dialect, request.document, placed), (exchange.body, Placed())
-        )
+        splicing = splice(request.dialect, request.document, placed)
+        body, placed = await stage("rewrite", splicing, (exchange.body, Placed()))
         if layout.append_only and not (exchange.is_stored or request.is_dry or caller.is_housekeeping):
             self.recall.hold(cue, sent, placed.addition)
         return with_account(replace(exchange, body=body, placed=placed, room=layout.room), sent, found)
@@ -138,17 +126,3 @@ class Pipeline:
 
     def guard(self, settings: Settings) -> Guard:
         return Guard(self.faults, self.backlog, settings.recall.timeout)
-
-    @contextmanager
-    def under_way(self, prepared: Exchange | Bypass) -> Iterator[None]:
-        """While the provider answers."""
-        if isinstance(prepared, Exchange) and prepared.is_stored:
-            self._under_way[prepared.request.id] = prepared.caller.owner
-        try:
-            yield
-        finally:
-            self._under_way.pop(prepared.request.id, None)
-
-    def is_answering(self, owner: Owner) -> bool:
-        """Whether a turn of this user's is yet to be recorded."""
-        return owner in self._under_way.values()

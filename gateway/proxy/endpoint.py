@@ -151,7 +151,7 @@ class _Call:
         second = None if target.only_counts else self._second_pass(prepared, outgoing, ask)
         call = second.call() if second else ask(outgoing)
         async with AsyncExitStack() as stack:
-            stack.enter_context(self._pipeline.under_way(prepared))
+            stack.enter_context(self._parts.recording.under_way(prepared))
             with prepared.guard.timed("upstream"):
                 answer = await stack.enter_async_context(call)
             self._provider_status = answer.status

@@ -55,9 +55,9 @@ class Spool:
         self._files, self._bytes = self._files + 1, self._bytes + len(data)
 
     def read(self, user: str, name: str) -> Spooled | None:
-        """A file that was torn by a crash is removed."""
+        """None if it cannot be read, which must not hold up the others. One that a crash tore is removed."""
         file = self._folder / user / name
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             try:
                 return read_spooled(file.read_bytes())
             except ValueError:
@@ -83,7 +83,7 @@ class Spool:
         sizes = []
         for user in users:
             for name in self.names(user):
-                with suppress(FileNotFoundError):
+                with suppress(OSError):
                     sizes.append((self._folder / user / name).stat().st_size)
             # A crash may have left it empty.
             with suppress(OSError):

@@ -194,8 +194,8 @@ def test_a_call_from_a_script_belongs_to_its_turn_too(user):
 
 
 def test_a_call_that_comes_before_the_replys_end_waits_for_its_turn(user, monkeypatch):
-    text, waits, is_answering = "The API listens on port 4410.", Event(), user.gateway.parts.pipeline.is_answering
-    monkeypatch.setattr(user.gateway.parts.pipeline, "is_answering", lambda owner: waits.set() or is_answering(owner))
+    text, waits, is_answering = "The API listens on port 4410.", Event(), user.gateway.parts.recording.is_answering
+    monkeypatch.setattr(user.gateway.parts.recording, "is_answering", lambda owner: waits.set() or is_answering(owner))
     monkeypatch.setattr("gateway.mcp.turn._PATIENCE", PATIENCE)
     kept = []
 

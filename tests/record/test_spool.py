@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from gateway.identify.identifier import Identifier
 from gateway.record import outbox, spool
 from gateway.record.recorder import Recorder
 from tests.mcp.agent import Agent
-from tests.pipeline.test_outages import locked
+from tests.pipeline.test_outages import locked, unable_to_write
 from tests.support import Gateway, eventually, human, raw, tool_call
 from tests.support.apis import Model, Talk, sends, whole
 
@@ -132,6 +133,21 @@ def test_a_torn_file_loses_no_other_turn(start_gateway, down):
     down.clear()
     gateway.start()
     assert (user.branches(), spooled(gateway)) == ([["One.", "Noted.", "Three.", "Noted."]], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_full_disk_costs_no_turn_that_was_spooled_before(start_process):
+    gateway = start_process(recall=QUICK)
+    user = gateway.user()
+    with locked(gateway):
+        user.say("One.")
+        with unable_to_write(gateway):
+            assert user.say("Two.").memory_status == "degraded"
+        assert len(spooled(gateway)) == 1
+        user.say("Three.")
+        gateway.stop(signal.SIGKILL)
+    gateway.start()
+    assert user.branches() == [["One.", "Noted.", "Three.", "Noted."]]
 
 
 def test_past_the_bounds_turns_wait_on_disk_alone_and_then_are_said_to_be_lost(start_gateway, down, monkeypatch):

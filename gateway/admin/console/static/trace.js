@@ -28,6 +28,8 @@ const LACKS = {
   record: "The turn was not stored before the reply ended",
   reply: "The reply could not be read",
   "earlier turns": "Earlier turns were missing",
+  mining: "The newest memories were missing",
+  import: "Imported history was missing",
   storage: "Memory is full",
   memory: "Memory was left out",
 };
