@@ -56,7 +56,8 @@ class QdrantServer(VectorStore):
         # A tenant's points are stored side by side.
         tenant = q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, is_tenant=True)
         await self._client.create_payload_index(self._name, "group", tenant)
-        await self._client.create_payload_index(self._name, "space", q.PayloadSchemaType.KEYWORD)
+        without_graphs = q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, enable_hnsw=False)
+        await self._client.create_payload_index(self._name, "space", without_graphs)
         await self._save(state)
 
     async def write(self, write: Write) -> None:
