@@ -214,7 +214,8 @@ class Gate:
 
     def _is_wanted_list(self, one: Candidate[Message]) -> bool:
         """A question about one step resembles little of the list, and "the last step" none of it."""
-        if not self._question.asks or self._answered or not is_numbered(one.item.content):
+        # A list has at least three steps.
+        if not self._question.asks or self._answered or "3" not in (text := one.item.content) or not is_numbered(text):
             return False
         close = self._messages[one.item.id]
         # Replies are full of lists; one that the user wrote was given to be used.
@@ -222,7 +223,7 @@ class Gate:
             return self._of_a_list and close >= max(_FOR_A_FACT, _NEAR_BEST * self._best)
         if self._of_a_list:
             return close > 0 or one.keyword > 0
-        return close > self._message_bar / 2 and bool(self._asked & self._terms(one.item.content))
+        return close > self._message_bar / 2 and bool(self._asked & self._terms(text))
 
     def _above_chance(self, candidates: Sequence[Candidate[Item]]) -> float:
         """The closeness that stands out among these."""

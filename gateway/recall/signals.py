@@ -10,6 +10,7 @@ from gateway.domain.periods import Period
 from gateway.domain.recall import Candidate, Question
 from gateway.language.dating import relative_periods
 from gateway.language.keywords import stems
+from gateway.language.remembering import remembered
 from gateway.language.sentences import ASKING, SHORT_ANSWER
 from gateway.memory.search import standings
 
@@ -61,7 +62,7 @@ def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: 
         values = {
             "meaning": dense.get(message.seq, 0),
             "keywords": worded[message.seq],
-            "words covered": len(asked.intersection(stems(message.content[:USUAL_QUOTE]))) / (len(asked) or 1)
+            "words covered": len(asked.intersection(_stems(message.content[:USUAL_QUOTE]))) / (len(asked) or 1)
             if one.keyword and question.looks_back
             else worded[message.seq] / 2,
             "leads to a match": match[following.id] if following else 0,
@@ -86,6 +87,11 @@ def signals(candidates: Sequence[Candidate[Message]], question: Question, zone: 
             values |= _of_its_date(message, question, zone)
         found.append(values)
     return found
+
+
+@remembered
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(stems(text))
 
 
 def _of_its_date(message: Message, question: Question, zone: tzinfo) -> dict[str, float]:
