@@ -43,8 +43,9 @@ def down(monkeypatch):
     return users
 
 
-def test_after_a_kill_they_are_stored_once_in_order_and_no_secret_was_on_disk(start_process):
-    gateway = start_process(recall=QUICK)
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_after_a_kill_they_are_stored_once_in_order_and_no_secret_was_on_disk(start_process, workers):
+    gateway = start_process("--workers", workers, recall=QUICK)
     user, secret, key = gateway.user(), "hunter2-Xq93", "sk-of-the-provider"
     user.say("Off the books: Zanzibar.", named=False, headers={"X-Memory": "off"})
     user.say("Hello.", named=False)
