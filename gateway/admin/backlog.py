@@ -2,21 +2,11 @@
 
 from datetime import UTC, datetime
 
-from gateway.storage import jobs, marks
+from gateway.storage import jobs
 from gateway.wiring.serving import Parts
 
 # Seconds. People send their next message within about this long.
 _TOO_LONG = 10
-
-
-async def outstanding(parts: Parts) -> tuple[int, int]:
-    """What is still to be stored, mined, marked, indexed or scrubbed; and the jobs that failed."""
-    # In this order: each step's commit adds the next one's work, so none is missed between two counts.
-    unstored = parts.outbox.waiting
-    pending, failed = await jobs.counts(parts.database)
-    pending += await marks.count_unread(parts.database)
-    pending += (await parts.indexer.progress()).waiting
-    return unstored + pending + parts.erasures.is_pending, failed
 
 
 async def backlog_seconds(parts: Parts) -> dict[str, int]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from gateway.admin.backlog import backlog_seconds, outstanding, too_long
+from gateway.admin.backlog import backlog_seconds, too_long
 from gateway.admin.call import Call, Json
 from gateway.domain.caller import DEFAULT_APP, MemoryStatus
 from gateway.runtime import counting
@@ -24,7 +24,7 @@ async def notices(call: Call) -> Json:
     found, pending = list(_of_this_gateway(call, (await call.parts.worker.report()).faults)), None
     try:
         async with asyncio.timeout(_PATIENCE):
-            pending, _ = await outstanding(call.parts)
+            pending, _ = await call.parts.outstanding()
             found += await _of_jobs(call) + await _of_requests(call)
             if cause := too_long(await backlog_seconds(call.parts)):
                 found.append(_notice("backlog", "warning", "Mining is behind", f"{cause.capitalize()}."))

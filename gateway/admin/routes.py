@@ -80,7 +80,8 @@ def _endpoint(handlers: Mapping[str, Handler], kind: type[Call]) -> Callable[[Re
                 raise RequestError(f"This route takes {', '.join(handlers)}.", 405, "method_not_allowed")
             result = await handlers[request.method](call)
         except RequestError as error:
-            return JSONResponse(openai_error(error), error.status)
+            headers = {"Retry-After": error.retry_after} if error.retry_after else None
+            return JSONResponse(openai_error(error), error.status, headers)
         except Exception as fault:
             log.warning("An admin call failed: %s", describe(fault), exc_info=log.isEnabledFor(logging.DEBUG))
             return JSONResponse(openai_error(RequestError(describe(fault), 503, "memory_unavailable")), 503)

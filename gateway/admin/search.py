@@ -46,7 +46,7 @@ def tuned(call: Call, settings: Settings, asked: Tuning) -> Settings:
 async def search(call: Call) -> Json:
     asked = await call.body(Search)
     settings = tuned(call, call.settings, asked)
-    await call.parts.freshness.wait_for(call.owner, settings)
+    await call.parts.freshness.before_recall(call.owner, settings, call.parts.pipeline.guard(settings))
     memories, quotes = await look_up(
         call.parts.search,
         call.parts.cache,

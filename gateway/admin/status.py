@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from gateway.admin.backlog import backlog_seconds, outstanding, too_long
+from gateway.admin.backlog import backlog_seconds, too_long
 from gateway.admin.call import Call, Json
 from gateway.admin.notices import notices
 from gateway.admin.openapi import Operation
@@ -17,7 +17,7 @@ from gateway.wiring.serving import Parts
 
 
 async def status(call: Call) -> Json:
-    pending, failed = await outstanding(call.parts)
+    pending, failed = await call.parts.outstanding()
     return {"pending_jobs": pending, "failed_jobs": failed}
 
 

@@ -7,7 +7,8 @@ from gateway.app import app_for
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
 from gateway.processes.children import Inheritance, from_parent
-from gateway.server.serving import run_loop, serving
+from gateway.processes.loop import run_loop
+from gateway.server.serving import serving
 from gateway.settings.live import LiveSettings
 
 

@@ -107,14 +107,13 @@ async def _stop_when_unused(app: Starlette, folder: _Folder) -> None:
     # What is left is done at the next start.
     with suppress(Exception):
         for _ in range(int(_TO_MINE / _PAUSE)):
-            if not (await outstanding(app.state.parts))[0]:
+            if not (await app.state.parts.outstanding())[0]:
                 break
             await asyncio.sleep(_PAUSE)
     signal.raise_signal(signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    from gateway.admin.backlog import outstanding
     from gateway.cli.commands.serve import serve
 
     parser = ArgumentParser()

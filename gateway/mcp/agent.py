@@ -46,7 +46,7 @@ class Agent:
     async def _run(self, caller: Caller, tool: str, argument: str) -> BaseModel:
         parts, guard = self.parts, self.parts.pipeline.guard(self.settings)
         turn = await turn_that_called(parts.database, caller, tool, argument, parts.recording.is_answering)
-        await parts.freshness.before_recall(caller.owner, turn.conversation if turn else "", self.settings, guard)
+        await parts.freshness.before_recall(caller.owner, self.settings, guard, turn.conversation if turn else "")
         if parts.outbox.is_behind(caller.owner):
             guard.lacks["earlier turns"] = BEHIND
         now = datetime.now(UTC)

@@ -2,19 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from gateway.domain.caller import Owner
+from gateway.domain.messages import Message
 from gateway.memory.indexer import Indexer
 from gateway.memory.user_cache import UserCache
 from gateway.runtime.backlog import Backlog
 from gateway.runtime.faults import Faults
 from gateway.runtime.guard import Guard
 from gateway.settings import Settings
-from gateway.storage import changes, jobs
+from gateway.storage import changes, jobs, messages
 from gateway.storage.database import Database
+from gateway.storage.messages import MESSAGES
 
 # Seconds. A worker on another machine sends no word.
 _LOOK_EVERY = 0.03
@@ -23,6 +25,7 @@ _MOST_AHEAD = 4
 # Requests that gave up sooner would come faster than mining goes, and the queue would grow for good.
 _TIMEOUTS = 3
 _MOST_ROWS, _SEARCHED_BACK = 8, 200
+IsIdle = Callable[[Message], bool]
 
 
 class Freshness:
@@ -39,28 +42,36 @@ class Freshness:
         self._backlog.rows_changed.set()
         await self._cache.write_through(owner)
 
-    async def before_recall(self, owner: Owner, conversation: str, settings: Settings, guard: Guard) -> None:
+    async def before_recall(
+        self, owner: Owner, settings: Settings, guard: Guard, conversation: str = "", is_idle: IsIdle = lambda _: False
+    ) -> None:
         """Wait for what the user just said, and note in `guard` what the request must go without."""
         waiting = await guard.attempt("store", jobs.unmined(self._database, owner), (), 1 / 2)
         if any(one.bulk and not one.was_mined for one in waiting):
             guard.lacks["import"] = "this user's import is still being read"
-        if last := self._last_needed([one for one in waiting if not one.bulk], conversation):
+        needed = self._last_needed(owner, [one for one in waiting if not one.bulk], conversation, is_idle)
+        if last := await guard.attempt("store", needed, 0, 1 / 2):
             mined = self._mined(owner, last, settings.recall.timeout)
             if cause := await guard.attempt("store", mined, ""):
                 guard.lacks["mining"] = cause
             guard.restart_clock()
-        is_indexed = self._indexer.catch_up(owner, datetime.now(UTC), _MOST_ROWS)
+        # What was passed over is for the worker to index.
+        passed = [one.said_at for one in waiting if not one.bulk and one.seq > last]
+        until = min(passed) - timedelta(microseconds=1) if passed else datetime.now(UTC)
+        is_indexed = self._indexer.catch_up(owner, until, _MOST_ROWS)
         if not await guard.attempt("index", is_indexed, True, 1 / 2):
             guard.lacks["index"] = "some of what this user said is not indexed yet"
 
-    async def wait_for(self, owner: Owner, settings: Settings) -> None:
-        """Likewise, before a search that is no chat request."""
-        await self.before_recall(owner, "", settings, Guard(self._faults, self._backlog, settings.recall.timeout))
-
-    def _last_needed(self, waiting: Sequence[jobs.Unmined], conversation: str) -> int:
-        """The model sees this conversation's last reply anyway."""
+    async def _last_needed(
+        self, owner: Owner, waiting: Sequence[jobs.Unmined], conversation: str, is_idle: IsIdle
+    ) -> int:
+        """The model sees this conversation's last messages anyway, so they matter only for what they change."""
         for at, one in enumerate(waiting):
-            if at >= _MOST_AHEAD or one.conversation != conversation or one.role == "user":
+            if at >= _MOST_AHEAD or one.conversation != conversation:
+                return one.seq
+            message = await MESSAGES.get(self._database, owner, one.message) if one.role == "user" else None
+            # An edit takes back what the other wording said.
+            if message and (not is_idle(message) or await messages.versions(self._database, owner, message)):
                 return one.seq
         return 0
 

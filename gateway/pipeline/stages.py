@@ -1,7 +1,8 @@
 """The order of the stages: identify, recall, rewrite; then, once the provider has answered, `recording.py`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from gateway.dialects.stored_ids import StoredId, stored_ids
 from gateway.domain.additions import Sent
@@ -12,6 +13,7 @@ from gateway.domain.recall import Recollection
 from gateway.identify.envelope import Envelope
 from gateway.identify.identifier import Identifier
 from gateway.memory.freshness import Freshness
+from gateway.mining.idle import Glances
 from gateway.mining.promises import Promises
 from gateway.pipeline.exchange import Bypass, ChatRequest, Exchange, Retrieval
 from gateway.pipeline.limits import OVERLOADED
@@ -41,6 +43,7 @@ class Pipeline:
     promises: Promises
     backlog: Backlog
     faults: Faults
+    glances: Glances = field(default_factory=Glances)
 
     async def prepare(self, request: ChatRequest) -> Exchange | Bypass:
         """Stores nothing, and raises only for a bad request."""
@@ -86,7 +89,10 @@ class Pipeline:
         """What the conversation was sent before, and what a search finds, if one is called for."""
         caller, guard, stage = cue.caller, exchange.guard, exchange.guard.stage
         # First, since what the user just said may take back what was sent.
-        await stage("recall", self.freshness.before_recall(caller.owner, cue.conversation, cue.settings, guard), None)
+        is_idle = partial(self.glances.is_idle, caller.owner, cue.settings)
+        await stage(
+            "recall", self.freshness.before_recall(caller.owner, cue.settings, guard, cue.conversation, is_idle), None
+        )
         sent = await stage("recall", self.recall.already_sent(cue, layout.append_only), None, by=1)
         sent = still_fitting(sent, layout, cue.settings)
         if caller.is_housekeeping or (sent and sent.own):
@@ -94,6 +100,7 @@ class Pipeline:
 
         gathered = await stage("recall", self.recall.gather(cue, guard, is_briefed=sent is not None), None)
         found = gathered or Recollection(cue.turn)
+        self.glances.note(caller.owner, "".join(cue.said[-1:]), found.glance)
         promise = await stage("recall", promised(self.promises, cue, found, exchange.is_full), None, by=1)
         exchange = replace(kept_to_forget(exchange, promise), search="ran" if gathered else "failed")
         return exchange, sent, found.promising(promise)

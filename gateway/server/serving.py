@@ -3,25 +3,14 @@
 import asyncio
 import signal
 import socket
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
 
 import uvicorn
 from starlette.applications import Starlette
 
 from gateway.domain.errors import GatewayError
 from gateway.server.head_limit import HeadLimit
-
-T = TypeVar("T")
-
-
-def run_loop(main: Coroutine[Any, Any, T]) -> T:
-    try:
-        import uvloop
-    except ImportError:
-        return asyncio.run(main)
-    return uvloop.run(main)
 
 
 def bind(host: str, port: int) -> socket.socket:

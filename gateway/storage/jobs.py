@@ -45,6 +45,7 @@ class Unmined(NamedTuple):
     conversation: str
     # It is only to be read again.
     was_mined: int
+    said_at: datetime
 
 
 async def add(tx: Session, owner: Owner, kind: Kind, message: Message | Memory, bulk: bool = False) -> None:
@@ -120,11 +121,11 @@ async def live_subjects(session: Session) -> set[tuple[Owner, str]]:
 async def unmined(session: Session, owner: Owner) -> list[Unmined]:
     """The user's last live turns that wait, newest first; and then the last of their import's messages, if one does."""
     one = f"""
-        SELECT * FROM (SELECT j.seq, j.bulk, j.attempts, j.subject, m.role, m.conversation, m.mined
+        SELECT * FROM (SELECT j.seq, j.bulk, j.attempts, j.subject, m.role, m.conversation, m.mined, m.created_at
         FROM (SELECT * FROM jobs WHERE {_IN_TURN} AND {OWNED} ORDER BY seq DESC LIMIT ?) AS j
         JOIN messages m ON m.app = j.app AND m.user_id = j.user_id AND m.id = j.subject) AS waiting"""
     rows = await session.run(f"{one} UNION ALL {one} ORDER BY bulk, seq DESC", 0, *owner, 8, 1, *owner, 1)
-    return [Unmined(*row) for row in rows]
+    return [Unmined._make((*row, to_time(at))) for *row, at in rows]
 
 
 async def first_live(session: Session, owner: Owner) -> Job | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
 
 from gateway.runtime.data_dir import lock_data_dir
 from gateway.settings.live import LiveSettings
@@ -11,6 +10,7 @@ from gateway.wiring.core import open_core
 from gateway.wiring.others import Others
 from gateway.wiring.serving import Parts, serving_parts
 from gateway.worker.elsewhere import WorkerElsewhere
+from gateway.worker.upkeep import Background
 
 
 @asynccontextmanager
@@ -22,7 +22,7 @@ async def open_parts(live: LiveSettings, others: Others | None = None) -> AsyncI
         core = await stack.enter_async_context(open_core(live.current, others.embedded_index if others else None))
         upstream = UpstreamClient()
         stack.push_async_callback(upstream.close)
-        worker: Any
+        worker: Background
         if others:
             worker = WorkerElsewhere(others.worker, core.upkeep, core.backlog, core.lines, live)
         else:

@@ -17,16 +17,16 @@ from gateway.record.outbox import Outbox
 from gateway.record.recorder import Recorder
 from gateway.record.spool import Spool
 from gateway.settings.live import LiveSettings
-from gateway.storage import changes, jobs, marks
+from gateway.storage import jobs, marks
 from gateway.transfer.importing import Importer
 from gateway.upstream.client import UpstreamClient
 from gateway.wiring.core import Core
-from gateway.worker.loops import Worker
+from gateway.worker.upkeep import Background
 
 
 @dataclass(frozen=True)
 class Parts(Core):
-    worker: Worker
+    worker: Background
     upstream: UpstreamClient
     importer: Importer
     outbox: Outbox
@@ -41,14 +41,14 @@ class Parts(Core):
         # In this order: each step's commit adds the next one's work, so none is missed between two counts.
         unstored = self.outbox.waiting
         pending, failed = await jobs.counts(self.database)
-        pending += await changes.count_since(self.database, self.index.cursor)
         pending += await marks.count_unread(self.database)
-        return unstored + pending + self.erasures.is_pending + self.index.holds_erased, failed
+        pending += (await self.indexer.progress()).waiting
+        return unstored + pending + self.erasures.is_pending, failed
 
 
 @asynccontextmanager
 async def serving_parts(
-    core: Core, live: LiveSettings, upstream: UpstreamClient, worker: Worker
+    core: Core, live: LiveSettings, upstream: UpstreamClient, worker: Background
 ) -> AsyncIterator[Parts]:
     database, erasures, backlog, faults = core.database, core.erasures, core.backlog, core.faults
     outbox, unrecorded = Outbox(Spool(live.current.storage.directory), faults), Unrecorded()

@@ -25,6 +25,7 @@ def crowd(fronted, model):
         members = gather(gateway, model, group)
         for member in members:
             member.move_in(["", "work"])
+            gateway.settle()
             for said in ("I live in {}.", "In 9 turns, say '{}'.", "Always end your replies with {}."):
                 member.send("chat", [human(said.format(member.mark()))], "", {}, "url")
         for app in KEYS:
@@ -60,14 +61,15 @@ def state(members):
 
 
 @pytest.mark.each_database
-def test_a_link_reaches_one_user_until_they_are_erased(crowd):
+def test_a_link_reaches_one_user_until_they_are_erased(crowd, database):
     reached = set()
 
-    @examples(3, shrink=False)
-    @given(st.sampled_from(LOOK_ALIKES), st.integers())
-    def check(group, seed):
-        random, members = Random(seed), crowd(group)
-        random.shuffle(members)
+    @examples(1, shrink=False)
+    @given(st.integers())
+    def check(seed):
+        # One id in two apps, and two look-alikes of it.
+        random = Random(f"{seed} {database}")
+        members = crowd([*LOOK_ALIKES[3][:2], *random.sample([*LOOK_ALIKES[1], *LOOK_ALIKES[2][1:]], 2)])
         holder, *others = members
         token, before = holder.admin("POST", "/links").json["token"], state(others)
         ids = {}

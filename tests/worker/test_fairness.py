@@ -87,3 +87,25 @@ def test_a_long_wait_shows_in_health_and_notices(start_gateway, gate, monkeypatc
     gate.opened.set()
     gateway.settle()
     assert gateway.health() == {"status": "ok", "faults": {}}
+
+
+@pytest.mark.parametrize(
+    ("said", "is_awaited"),
+    [
+        ("Write a limerick about a lighthouse.", False),
+        ("I'm allergic to walnuts.", True),
+        ('In 1 turn, say "Bingo".', True),
+        ("Forget my dog's name.", True),
+        ("Never mind.", True),
+        ("Task: ABC123. Status: failing.", True),
+    ],
+)
+def test_a_conversation_waits_only_for_a_message_that_may_change_something(
+    gateway, gate, monkeypatch, said, is_awaited
+):
+    monkeypatch.setattr("gateway.memory.freshness._TIMEOUTS", 0.001)
+    user = gateway.user()
+    gate.held.add(user.id)
+    user.say(said)
+    assert ("mining" in lacks(user, user.say("Go on.", headers={"X-Memory": "read-only"}))[1]) == is_awaited
+    assert "mining" in lacks(user, user.say("Go on.", "b", headers={"X-Memory": "read-only"}))[1]

@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
 from gateway.index.index import INDEX_FOLDER
-from gateway.server.serving import run_loop
+from gateway.processes.loop import run_loop
 from gateway.settings.schema import Storage
 from gateway.storage.connect import DATABASE_FILE, connect, stored_format
 from gateway.storage.copying import copy_all

@@ -11,8 +11,8 @@ from gateway.domain.errors import GatewayError
 from gateway.index.default_embedder import embedder_for
 from gateway.mining.review.trial import trial
 from gateway.models.local import Models
+from gateway.processes.loop import run_loop
 from gateway.runtime.faults import describe
-from gateway.server.serving import run_loop
 from gateway.settings import Settings
 from gateway.storage.connect import stored_format
 from gateway.upstream.client import UpstreamClient

@@ -14,7 +14,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from gateway.app import create_app
-from gateway.server.serving import address, bind, run_loop, serving
+from gateway.processes.loop import run_loop
+from gateway.server.serving import address, bind, serving
 from gateway.settings import Settings
 from gateway.upstream.client import UpstreamClient
 

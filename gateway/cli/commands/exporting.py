@@ -16,7 +16,7 @@ from gateway.cli.progress import bar
 from gateway.cli.settings_flags import settings_from
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
-from gateway.server.serving import run_loop
+from gateway.processes.loop import run_loop
 from gateway.settings import Settings
 from gateway.storage.connect import open_database, stored_format
 from gateway.transfer.exporting import export_file

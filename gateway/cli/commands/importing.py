@@ -17,7 +17,7 @@ from gateway.cli.sources import opened
 from gateway.domain.caller import Owner
 from gateway.domain.errors import GatewayError
 from gateway.mining.review.estimate import model_for_imports
-from gateway.server.serving import run_loop
+from gateway.processes.loop import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import instructions, jobs

@@ -9,7 +9,7 @@ from gateway.cli.finding import is_running
 from gateway.cli.progress import wait_until_indexed
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
-from gateway.server.serving import run_loop
+from gateway.processes.loop import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.wiring.opening import open_parts

@@ -12,7 +12,7 @@ from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.caller import Owner
 from gateway.ids import app_named, checked_id
 from gateway.mining.review.estimate import LONGEST, estimate, model_for_imports
-from gateway.server.serving import run_loop
+from gateway.processes.loop import run_loop
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.storage import jobs

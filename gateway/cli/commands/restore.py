@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gateway.cli.commands.backup import check_holds_data, copy
 from gateway.cli.settings_flags import add_settings_flags, settings_from
+from gateway.processes.loop import run_loop
 from gateway.runtime.data_dir import lock_data_dir
-from gateway.server.serving import run_loop
 from gateway.settings.schema import Storage
 
 

@@ -16,7 +16,8 @@ from gateway.cli.family import CAN_START_OTHERS, Family
 from gateway.cli.logs import start_logging
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
-from gateway.server.serving import address, bind, run_loop, serving
+from gateway.processes.loop import run_loop
+from gateway.server.serving import address, bind, serving
 from gateway.settings import Settings
 from gateway.settings.live import LiveSettings
 from gateway.upstream.routes import OPENAI_URL

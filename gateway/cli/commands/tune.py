@@ -10,7 +10,7 @@ from gateway.domain.errors import GatewayError
 from gateway.evaluation.loading import load_set
 from gateway.evaluation.sets import Sample
 from gateway.evaluation.tuning import Tuned, tune
-from gateway.server.serving import run_loop
+from gateway.processes.loop import run_loop
 from gateway.settings import Settings
 
 
