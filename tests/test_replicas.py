@@ -28,11 +28,11 @@ class LocalMode:
     def __init__(self):
         self._client, self._lock = QdrantClient(":memory:"), threading.Lock()
 
-    def close(self):
+    async def close(self):
         pass
 
     def __getattr__(self, name):
-        def call(*args, **named):
+        async def call(*args, **named):
             with self._lock:
                 return getattr(self._client, name)(*args, **named)
 
