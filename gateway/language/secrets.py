@@ -199,7 +199,7 @@ def _shaped(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Span]:
 
 def _named(text: str) -> tuple[list[Span], int]:
     """The values that follow a secret's name, and how far the text was read for them."""
-    spans, most = [], _NAMES + len(text) // _CHARACTERS_A_NAME
+    spans, most = list[Span](), _NAMES + len(text) // _CHARACTERS_A_NAME
     for count, (at, lead) in enumerate(paced(_name_words(text))):
         if count == most:
             # The words of one piece do not come in order.
