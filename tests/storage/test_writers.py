@@ -147,10 +147,11 @@ def test_the_log_is_settled_up_to_the_first_open_write(on_two):
 
 
 def test_a_follower_of_the_log_misses_nothing(on_two):
-    chance, committed, followed = random.Random(1), [], []
+    chance, committed, followed, steps = random.Random(1), [], [], set()
 
     async def writer(database, owner):
-        for _ in range(25):
+        # They stop only once the follower has got on among them.
+        while len(steps) < 20:
             try:
                 async with database.transaction(owner) as tx:
                     [(seq,)] = await tx.run(LOG, *owner)
@@ -163,15 +164,15 @@ def test_a_follower_of_the_log_misses_nothing(on_two):
 
     async def scene(*pair):
         writing = asyncio.gather(*(writer(pair[at % 2], Owner("app", str(at))) for at in range(10)))
-        cursor, steps, is_over = 0, 0, False
+        cursor, is_over = 0, False
         while not is_over:
             is_over = writing.done()
             end = max(await asyncio.gather(pair[0].settled("changes"), pair[0].settled("changes")))
             rows = await pair[0].run("SELECT seq FROM changes WHERE seq > ? AND seq <= ? ORDER BY seq", cursor, end)
             followed.extend(seq for (seq,) in rows)
-            cursor, steps = end, steps + bool(rows)
+            steps.add(cursor := end)
         await writing
-        assert followed == sorted(committed) and steps > 2
+        assert followed == sorted(committed)
 
     on_two(scene)
 
