@@ -22,7 +22,9 @@ from gateway.storage import messages
 _CONTEXT = 0.8
 # Half as much where it names a subject of its own: "Is it time to feed my cat?"
 _OWN = re.compile(r"\bmy \w", re.IGNORECASE)
-_MEMORIES, _MESSAGES, _WITH_NEIGHBOURS, _OF_A_DAY = 12, 45, 5, 60
+# Matches taken for a question about the past, and for any other request, which is shown only the closest.
+_MEMORIES, _FEW_MEMORIES, _MESSAGES, _FEW_MESSAGES = 12, 4, 45, 15
+_WITH_NEIGHBOURS, _OF_A_DAY = 3, 60
 # Only the best few matches by keyword alone can count as on topic.
 _BY_KEYWORD, _NEEDED = 10, 10
 # Up to this, a period is short enough for its messages to count whatever their words.
@@ -51,17 +53,20 @@ async def candidates(
 
     `as_read` is the question once the reader has seen it. What its words alone settle is searched for meanwhile.
     """
-    owner, reach = caller.owner, caller.reach
     weights = dict.fromkeys(question.context_terms, _context_weight(question)) | dict.fromkeys(question.terms, 1.0)
-    query, guessed = Query(vector, weights), _messages_wanted(caller, question)
-    known, said, needs = await asyncio.gather(
-        search.memory_hits(owner, reach, query, _MEMORIES + min(200, 2 * places), _BY_KEYWORD),
-        search.message_hits(owner, reach, query, guessed),
-        _needs(search, question, query),
-    )
-    question = await asyncio.shield(as_read) if as_read else question
-    if (wanted := _messages_wanted(caller, question)) != guessed:
-        said = await search.message_hits(owner, reach, query, wanted)
+    query, worded = Query(vector, weights), question
+
+    def hits(asked: Question) -> asyncio.Future[tuple[Hits, Hits]]:
+        most = (_MEMORIES if asked.looks_back else _FEW_MEMORIES) + min(200, 2 * places)
+        return asyncio.gather(
+            search.memory_hits(caller.owner, caller.reach, query, most, _BY_KEYWORD),
+            search.message_hits(caller.owner, caller.reach, query, _messages_wanted(caller, asked)),
+        )
+
+    (known, said), needs = await asyncio.gather(hits(worded), _needs(search, worded, query))
+    question = await asyncio.shield(as_read) if as_read else worded
+    if question.looks_back != worded.looks_back:
+        known, said = await hits(question)
     found = Found(
         *await asyncio.gather(
             _memories(search, caller, question, known, needs), _messages(search, caller, question, said, needs)
@@ -79,7 +84,7 @@ def _context_weight(question: Question) -> float:
 
 
 def _messages_wanted(caller: Caller, question: Question) -> int:
-    return _MESSAGES * max(1, min(4, round(caller.budget / _USUAL_BUDGET))) if question.looks_back else _MESSAGES // 2
+    return _MESSAGES * max(1, min(4, round(caller.budget / _USUAL_BUDGET))) if question.looks_back else _FEW_MESSAGES
 
 
 async def _needs(search: Search, question: Question, query: Query) -> Vector | None:
@@ -100,7 +105,8 @@ async def _messages(
 ) -> list[Candidate[Message]]:
     owner, reach, wanted = caller.owner, caller.reach, _messages_wanted(caller, question)
     if question.is_about_the_user:
-        hits = replace(hits, needed=await search.index.nearest(owner, reach, "message", needs, 3 * _NEEDED))
+        needed = await search.index.nearest(owner, reach, "message", needs, min(wanted, 3 * _NEEDED))
+        hits = replace(hits, needed=needed)
     if not question.looks_back:
         # Only close matches will be quoted, with their replies.
         return await search.messages_of(owner, reach, hits, wanted, _WITH_NEIGHBOURS, int(question.is_personal))
