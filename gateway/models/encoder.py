@@ -1,6 +1,8 @@
 """What an encoder gives for a text, and what all the local models share."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +46,12 @@ def session(model: bytes | Path) -> Any:
     made.disable_fallback()
     made._model_bytes = None
     return made
+
+
+def give_back_memory() -> None:
+    """Loading a model frees as much as it keeps, and glibc would hold that for the thread that did it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def cache_folder() -> Path:

@@ -15,7 +15,7 @@ from cachetools import LRUCache
 from gateway.domain.errors import NotReadyError
 from gateway.domain.readings import Comparison, Part
 from gateway.models import heads, multilingual
-from gateway.models.encoder import Encoded, Encoder, Tongue
+from gateway.models.encoder import Encoded, Encoder, Tongue, give_back_memory
 from gateway.models.english import EnglishEncoder
 from gateway.models.features import chunks, context
 from gateway.models.tongues import tongue_of
@@ -43,6 +43,7 @@ class Models:
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
         self.other_languages = other_languages
         self._encoders: dict[Tongue, Encoder] = {"english": EnglishEncoder()}
+        give_back_memory()
         self._pools = {
             "request": ThreadPoolExecutor(min(4, os.cpu_count() or 1), "model"),
             "mining": ThreadPoolExecutor(1, "model-mining"),
@@ -134,6 +135,7 @@ class Models:
         if tongue not in self._encoders:
             with self._loading:
                 self._encoders[tongue] = self._encoders.get(tongue) or multilingual.MultilingualEncoder()
+            give_back_memory()
         return self._encoders[tongue]
 
     def _fetch_soon(self) -> None:
