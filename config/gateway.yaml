@@ -157,7 +157,7 @@ recall:
   # For how many hours an agent is shown what the user said to other agents.
   handover_hours: 6
   # Seconds that recall, and then recording, may each hold up a request. After that it goes on with what is ready.
-  # Recording waits longer in a burst, while the turns ahead of it are being stored.
+  # In a burst it waits longer, while the turns ahead of it are being mined (up to 3 times as long) or stored.
   timeout: 2.0
 
 # What each retrieval mode shows, beside what a search finds.

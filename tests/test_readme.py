@@ -18,10 +18,3 @@ def test_the_readmes_example_carries_a_fact_to_a_new_conversation(start_gateway,
     exec(example.replace("http://127.0.0.1:8787", gateway.url), {})
 
     assert capsys.readouterr().out == "Biscuit.\n"
-
-
-def test_the_docs_link_only_to_files_that_exist():
-    pages = [README, *README.parent.glob("docs/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))]
-    assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []

@@ -14,7 +14,7 @@ from tests.support import eventually, human
 
 ERASING = ("DELETE", "")
 OWN = [(one.method, one.path) for one in me.OPERATIONS]
-BODIES = [{"text": "Changed."}, {"status": "deleted"}, {"status": "active"}, {"enabled": False}, {"title": "T"}]
+BODIES = {"memor": {"text": "Changed."}, "instr": {"text": "Changed.", "enabled": False}, "conve": {"title": "T"}}
 
 
 @pytest.fixture
@@ -76,12 +76,14 @@ def test_a_link_reaches_one_user_until_they_are_erased(crowd, database):
         for record in (record for member in members for record in member.export()):
             ids.setdefault(record["type"][:5], ["all"]).append(record["id"])
 
-        for method, path in random.sample(sorted(set(OWN) - {ERASING}), len(OWN) - 1):
+        for method, path in sorted(
+            set(OWN) - {ERASING}, key=lambda route: (route[0] == "DELETE", route[1].count("conv"), route)
+        ):
             for id in dict.fromkeys(ids.get(path[1:6], ["all"])) if "{id}" in path else [""] * 3:
                 other = random.choice(others)
                 query = {"user": other.id, "app": other.app, "status": "all"}
                 query |= random.choice([{}, {"all_users": "true"}, {"erase": "true"}])
-                body = random.choice(BODIES) if path else {"paused": True}
+                body = BODIES.get(path[1:6], {"paused": True})
                 got = call(holder, token, method, me.PREFIX + path, id, body, **query)
                 assert got.status in (200, 400, 404) and b"house rules" not in got.body, got.body
                 assert all(mark.startswith(f"zq{holder.number}s") for mark in marks(got.body.decode())), got.body
