@@ -37,6 +37,7 @@ from gateway.storage.messages import MESSAGES
 from gateway.storage.removals import REMOVALS
 
 LOOK_BACK = 24
+_LONG = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,8 @@ class LocalMiner:
             # First and by itself, so that the new wording is set against what then holds.
             async with self.database.transaction(owner) as tx:
                 await branches.follow(tx, owner, message, before)
-        parts = await read_parts(self.models, message, before, "mining")
+        # A long one is read beside the indexing, where no other user's short one queues behind it.
+        parts = await read_parts(self.models, message, before, "index" if len(message.content) > _LONG else "mining")
         read = reading(message, parts, before, settings)
         read = imported.without_orders(read) if message.origin else read
         found = [*read.findings, *await accepted_proposal(self.models, message, parts, before)]
