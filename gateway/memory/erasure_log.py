@@ -16,7 +16,6 @@ class ErasureLog:
         self._database, self._sweeps, self._sweeps_due = database, sweeps, 0
         # Each is told at once the keys of the users of whom something was erased.
         self.of_users: list[Callable[[set[str]], None]] = []
-        self.caches: list[Callable[[], None]] = []
         # The number in the log of the last erasure that this gateway knows of. Work notes it before its first read.
         self.latest = 0
         self._scrubbed = 0
@@ -37,8 +36,6 @@ class ErasureLog:
         keys = await changes.erased_users(self._database, self.latest) if self.of_users else set()
         for forget in self.of_users:
             forget(keys)
-        for empty in self.caches:
-            empty()
         self.latest = max(self.latest, latest)
         if not self._sweeps_due:
             asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)

@@ -11,6 +11,7 @@ from gateway.domain.caller import Owner
 from gateway.domain.memories import Category, Instruction, Memory
 from gateway.domain.orders import Order
 from gateway.domain.projects import Project, Reach
+from gateway.ids import owner_key
 from gateway.memory.profile import profile
 from gateway.storage import instructions, memories, messages, orders, projects, revisions
 from gateway.storage.database import Database
@@ -59,8 +60,10 @@ class UserCache:
             for view in [view for view, state in views.items() if state.revision != revision]:
                 await self._load(owner, view, revision)
 
-    def forget(self) -> None:
-        self._users.clear()
+    def forget(self, keys: set[str]) -> None:
+        # What is an app's own is in the state of each of its users.
+        for owner in [one for one in self._users if keys & {owner_key(one), owner_key(one.everyone)}]:
+            self._users.pop(owner, None)
 
     async def _load(self, owner: Owner, view: _View, revision: frozenset[str]) -> UserState:
         database, (reach, limits) = self._database, view

@@ -12,6 +12,7 @@ from gateway.domain.memories import Instruction, Memory
 from gateway.domain.messages import Message, Place
 from gateway.domain.orders import Order
 from gateway.domain.prompts import Prompt
+from gateway.ids import owner_key
 from gateway.language.text import digest
 from gateway.storage import additions
 from gateway.storage.database import Session
@@ -48,15 +49,17 @@ class Unrecorded:
             return run, True
         return self._runs.get(_key(caller, prompt, turns, turns.newest - 1), ()) if turns.turns else (), False
 
-    def forget(self) -> None:
-        self._runs.clear()
+    def forget(self, keys: set[str]) -> None:
+        for key in [key for key in self._runs if not keys.isdisjoint(key.split())]:
+            self._runs.pop(key, None)
 
 
 def _key(caller: Caller, prompt: Prompt, turns: StoredTurns, at: int) -> str:
     """Turn -1 is what comes before any person's words, such as the summary after a compaction."""
     first = next((one.text for one in prompt.messages if one.role == "user"), "")
     turn = (turns.human(at).fingerprint, turns.trail(at)) if at >= 0 else (first,)
-    return digest(*caller.owner, *caller.reach, caller.agent, caller.conversation or "", *turn)
+    place = digest(*caller.reach, caller.agent, caller.conversation or "", *turn)
+    return f"{owner_key(caller.owner)} {owner_key(caller.owner.everyone)} {place}"
 
 
 async def recorded(

@@ -194,9 +194,7 @@ MIGRATIONS = (
     DROP INDEX changes_by_owner;
     CREATE INDEX changes_by_owner ON changes (app, user_id, seq);
     CREATE INDEX changes_by_subject ON changes (subject, kind, seq);
-    ALTER TABLE store ADD COLUMN log_floor BIGINT NOT NULL DEFAULT 0;
-
-    CREATE TABLE sizes ({owned}, bytes BIGINT NOT NULL, PRIMARY KEY (app, user_id))
+    ALTER TABLE store ADD COLUMN log_floor BIGINT NOT NULL DEFAULT 0
     """,
 )
 

@@ -78,8 +78,9 @@ async def open_core(
 
         cache, traces, search = UserCache(database), TraceWriter(database), Search(database, index, embedder)
         freshness = Freshness(database, indexer, cache, backlog, faults)
-        erasures = ErasureLog(database, cache.forget, embedder.forget, models.forget, forget_readings)
+        erasures = ErasureLog(database, embedder.forget, models.forget, forget_readings)
         await erasures.notice()
+        erasures.of_users.append(cache.forget)
         eraser, reconciler = Eraser(database, erasures, traces, backlog, faults), Reconciler(search, models, faults)
         forgetter = Forgetter(search, models, reconciler, freshness)
         try:

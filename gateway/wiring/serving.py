@@ -52,7 +52,7 @@ async def serving_parts(
 ) -> AsyncIterator[Parts]:
     database, erasures, backlog, faults = core.database, core.erasures, core.backlog, core.faults
     outbox, unrecorded = Outbox(Spool(live.current.storage.directory), faults), Unrecorded()
-    erasures.caches.append(unrecorded.forget)
+    erasures.of_users.append(unrecorded.forget)
     recall = Recall(core.search, core.models, core.cache, unrecorded)
     identifier = Identifier(database, erasures, outbox.is_behind, recall.begin)
     promises, quota = Promises(database, core.models, core.forgetter), Quota(database, erasures, faults)

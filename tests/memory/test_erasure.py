@@ -136,3 +136,13 @@ def test_a_reader_only_delays_the_scrubbing(start_gateway, database):
         assert gateway.admin("GET", "/status").json["pending_jobs"]
     gateway.settle()
     assert gateway.files_holding("Tartu") == []
+
+
+def test_an_erasure_drops_its_users_cached_state_and_no_one_elses(start_gateway):
+    gateway = start_gateway()
+    user, other = gateway.user(), gateway.user()
+    for each in (user, other):
+        tell(each)
+        assert is_recalled(each)
+    user.admin("DELETE", "/users")
+    assert [owner.user for owner in gateway.parts.cache._users] == [other.id]
