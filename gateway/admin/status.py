@@ -49,7 +49,7 @@ async def reindex(call: Call) -> Json:
 
 
 async def remine(call: Call) -> Json:
-    async with call.database.transaction() as tx:
+    async with call.database.transaction(call.whose) as tx:
         count = await jobs.add_for_mined(tx, call.whose)
     call.parts.backlog.wake()
     return {"messages": count}

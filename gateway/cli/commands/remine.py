@@ -45,7 +45,7 @@ async def _remine(settings: Settings, whose: Owner) -> None:
     async with open_parts(LiveSettings(settings)) as parts:
         if model := model_for_imports(settings):
             show_estimate(model, estimate(await jobs.sizes_of_mined(parts.database, whose, LONGEST)))
-        async with parts.database.transaction() as tx:
+        async with parts.database.transaction(whose) as tx:
             count = await jobs.add_for_mined(tx, whose)
         async with parts.worker.running():
             await wait_until_mined(parts)
