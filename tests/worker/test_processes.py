@@ -19,7 +19,7 @@ from tests.support.postgres import POSTGRES_URL, fresh_database
 from tests.support.watching import CAN_WATCH, children, is_alive
 
 pytestmark = pytest.mark.skipif(not CAN_WATCH, reason="needs Linux's /proc")
-WORKER, SERVER = "gateway.cli.working", "gateway.cli.joining"
+WORKER, SERVER = "gateway.cli.processes.worker", "gateway.cli.processes.server"
 
 
 def family(gateway):

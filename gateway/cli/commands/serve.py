@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 
-from gateway.cli.family import CAN_START_OTHERS, Family
 from gateway.cli.logs import start_logging
+from gateway.cli.processes.family import CAN_START_OTHERS, Family
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.domain.errors import GatewayError
 from gateway.processes.loop import run_loop

@@ -25,7 +25,7 @@ from tests.support.watching import children, is_alive, resident_mib
 # Seconds that a process serves before it is killed.
 LIFE = (0.2, 1.5)
 VICTIMS = ("server", "worker", "server", "worker", "index")
-MODULES = {"worker": "gateway.cli.working", "index": "gateway.index.process"}
+MODULES = {"worker": "gateway.cli.processes.worker", "index": "gateway.index.process"}
 # Of the turns before each kill, this many are all searched for.
 AT_RISK = 10
 # The embedded index grows with what it holds, so the last quarter may be this much above the one before.

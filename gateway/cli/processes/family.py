@@ -47,7 +47,9 @@ class Family:
             if index:
                 await stack.enter_async_context(index.running())
             at = index.address if index else None
-            worker = Child("worker", "gateway.cli.working", lambda: ForWorker(self._live.current, at, self._is_up))
+            worker = Child(
+                "worker", "gateway.cli.processes.worker", lambda: ForWorker(self._live.current, at, self._is_up)
+            )
             await stack.enter_async_context(worker.running())
             self.others = Others(worker.address, at)
             yield self
@@ -62,7 +64,7 @@ class Family:
 
         # This process closes its own as it begins to stop.
         with listener.dup() if count else nullcontext(listener) as shared:
-            servers = [Child("serving", "gateway.cli.joining", given, shared) for _ in range(count)]
+            servers = [Child("serving", "gateway.cli.processes.server", given, shared) for _ in range(count)]
             async with AsyncExitStack() as stack:
                 for server in servers:
                     # However long its streams take.

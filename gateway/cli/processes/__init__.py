@@ -1,0 +1,1 @@
+"""The processes that `serve` starts, and where each of them begins."""
