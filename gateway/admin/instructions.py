@@ -55,6 +55,9 @@ async def patch_instruction(call: Call) -> Json:
         values |= {"text": stored_text("user", patch.text, call.settings), "source": "manual", "author": call.author}
     if patch.context_hints:
         values["context_hints"] = tuple(stored_text("user", hint, call.settings) for hint in patch.context_hints)
+    if patch.category == "security":
+        # Never a user's, whose words it may still have.
+        values["author"] = "operator"
     if patch.enabled:
         values["offered"] = False
     async with call.database.transaction(owner) as tx:

@@ -33,6 +33,8 @@ class OwnCall(Call):
                 "This link has expired, or is incomplete. Ask the app for a new one.", 401, "invalid_link"
             )
         self._owner, self.expires_at = found
+        if self.request.method == "PATCH" and self.request.path_params:
+            self.parts.limits.count(self._owner, self.settings)
 
     def text(self, name: str) -> str:
         return {"app": self._owner.app, "user": self._owner.user, "all_users": ""}.get(name, super().text(name))
@@ -68,8 +70,8 @@ async def patch_instruction(call: Call) -> Json:
 
 
 async def patch_conversation(call: Call) -> Json:
-    if (await call.body(conversations.ConversationPatch)).metadata is not None:
-        raise RequestError("A conversation's metadata is the app's.", 403, "forbidden")
+    if (await call.body(conversations.ConversationPatch)).model_fields_set - {"status"}:
+        raise RequestError("A conversation's title and metadata are the app's.", 403, "forbidden")
     return await conversations.patch_conversation(call)
 
 

@@ -1,5 +1,6 @@
 """/requests: why the model was shown what it was, and what came of it."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -118,7 +119,11 @@ async def _find(call: Call, id: str) -> tuple[Owner, Trace]:
     """With neither an app nor a user named, in any app."""
     await call.parts.traces.flush()
     whose = call.whose if call.text("app") or call.text("user") else None
-    for owner, trace in await traces.find(call.database, id):
+    if not (found := await traces.find(call.database, id)):
+        # Another serving process may be about to write it.
+        await asyncio.sleep(0.3)
+        found = await traces.find(call.database, id)
+    for owner, trace in found:
         if whose in (None, owner, owner.everyone):
             return owner, trace
     whom = " for this user" if whose and whose.user else " in this app" if whose else ""

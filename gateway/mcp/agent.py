@@ -60,6 +60,8 @@ class Agent:
             await dictation.forget(argument)
             return Forgotten(id=argument)
         memory, is_new, replaced = await dictation.remember(argument)
+        if not caller.access.reads:
+            return Kept(outcome="added" if is_new else "already known", memory=None, replaced=[])
         return Kept(
             outcome="added" if is_new else "already known",
             memory=_known(memory, caller),

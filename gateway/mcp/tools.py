@@ -49,7 +49,8 @@ class Found(BaseModel):
 
 class Kept(BaseModel):
     outcome: Literal["added", "already known"]
-    memory: Known
+    # None where memory may not be read.
+    memory: Known | None = None
     replaced: list[Known]
 
 

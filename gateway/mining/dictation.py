@@ -81,10 +81,12 @@ class Dictation:
         if found.status == "deleted" if isinstance(found, Memory) else found.hidden:
             return
         await self.forgetter.freshness.catch_up(owner, self.now)
-        targets = await self.forgetter.all_of(owner, found, self.settings)
+        targets = (await self.forgetter.all_of(owner, found, self.settings)).within_reach(self._asking, self.settings)
+        if id not in {memory.id for memory, _ in targets.memories} | {message.id for message in targets.messages}:
+            raise RequestError("Someone else in the conversation said that, and only they can have it forgotten.")
         async with database.transaction(owner) as tx:
             keeper = Keeper(tx, owner, self._asking, self.settings.privacy.keeps_sensitive, author="agent")
-            await remove(keeper, targets.within_reach(self._asking, self.settings))
+            await remove(keeper, targets)
 
     @property
     def _asking(self) -> Message:

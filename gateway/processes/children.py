@@ -26,7 +26,7 @@ _LOOK_EVERY, _PAUSE, _TO_STOP = 0.05, 1.0, 15.0
 class Child:
     def __init__(self, name: str, module: str, given: Callable[[], Any], listener: socket.socket | None = None) -> None:
         """`module` runs as a script, and calls `from_parent`. It is handed `given()`, and a socket to listen on."""
-        self.name, self._module, self._given = name, module, given
+        self.name, self._module, self._given, self._is_wanted = name, module, given, False
         # Held here, so that the port stays ours between two starts, and a call then waits for the next.
         self._own = None if listener else socket.create_server(("127.0.0.1", 0))
         self._listener = listener or self._own
@@ -53,10 +53,13 @@ class Child:
                 self._own.close()
 
     def ask_to_stop(self) -> None:
-        self._is_wanted = False
-        self.process.terminate()
+        if self._is_wanted:
+            self._is_wanted = False
+            self.process.terminate()
 
     def _start(self) -> None:
+        # First, since it may look at how the last one ended.
+        given = pickle.dumps(self._given())
         # -P, or a folder named "gateway" in the working directory would be imported.
         command = [sys.executable, "-P", "-m", self._module]
         # In a process group of its own, Ctrl-C reaches only the parent, which stops its children in order.
@@ -64,7 +67,7 @@ class Child:
         self._started_at, self._is_wanted = time.monotonic(), True
         assert self.process.stdin
         with suppress(BrokenPipeError):
-            self.process.stdin.write(pickle.dumps((self._fd, self.address.token, pickle.dumps(self._given()))))
+            self.process.stdin.write(pickle.dumps((self._fd, self.address.token, given)))
 
     def _end(self) -> None:
         self.process.kill()

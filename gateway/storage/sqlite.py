@@ -57,7 +57,7 @@ class Sqlite:
     async def transaction(self, *owners: Owner) -> AsyncIterator[Session]:
         async with self._writing:
             try:
-                await self._writer.run("BEGIN IMMEDIATE")
+                await self._writer.begin()
                 yield self._writer
                 await self._writer.run("COMMIT")
             except BaseException:

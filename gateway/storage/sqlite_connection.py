@@ -25,6 +25,8 @@ T = TypeVar("T")
 _OUTAGES = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM"))
 # Seconds: for a query on the loop, before it starts again on the thread; and for another program's lock.
 _ON_THE_LOOP, _PATIENCE = 0.003, 1.0
+# Seconds for which a transaction waits for one of another process.
+_FOR_ITS_TURN = 5.0
 _LOOK_EVERY_STEPS, _MOST_SLOW = 2000, 200
 _READS = re.compile(r"\s*(?:SELECT|WITH)\b")
 # To interrupt a write would undo its transaction, so only those of a few rows run on the loop.
@@ -71,6 +73,17 @@ class Connection:
         await self.let_others_in()
         rows = self.at_once(sql, *args)
         return await self.aside(sql, *args) if rows is None else rows
+
+    async def begin(self) -> None:
+        """SQLite's own wait sleeps ever longer, and would miss the gaps between another process's transactions."""
+        if self._last_aside:
+            await asyncio.wait([self._last_aside])
+        await self.let_others_in()
+        until = time.monotonic() + _FOR_ITS_TURN
+        while self.at_once("BEGIN IMMEDIATE") is None:
+            if time.monotonic() > until:
+                raise StoreError("SQLite: database is locked")
+            await asyncio.sleep(0.001)
 
     async def let_others_in(self) -> None:
         """A long run of quick statements would keep every other request waiting."""

@@ -32,6 +32,7 @@ def test_x_memory_and_a_pause_are_obeyed(user):
         return Agent(user, headers={"X-Memory": access})
 
     agent("write-only").call("remember", text="I keep bees.")
+    assert "bees" not in str(agent("write-only").call("remember", text="I keep bees."))
     assert agent("read-only").finds("bees")
     assert "write-only" in agent("write-only").refusal("search_memory", query="bees")
     assert "read-only" in agent("read-only").refusal("remember", text="I keep hens.")

@@ -207,3 +207,10 @@ def test_a_call_that_comes_before_the_replys_end_waits_for_its_turn(user, monkey
     with ThreadPoolExecutor(1) as pool:
         user.send([human("Note the port.")], slow_reply, {"X-Memory-Project": "/srv/ledger"})
     assert kept[0].result()["memory"]["project"] == "/srv/ledger"
+
+
+def test_what_another_speaker_said_is_not_forgotten_in_silence(user):
+    user.send([human("I keep bees.") | {"name": "Ben"}])
+    [his] = user.memories()
+    user.send([human("Tidy up.") | {"name": "Ana"}], tool_call("memory_forget", id=his["id"]))
+    assert "Someone else" in Agent(user).refusal("forget", id=his["id"])

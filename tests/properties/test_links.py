@@ -14,7 +14,7 @@ from tests.support import eventually, human
 
 ERASING = ("DELETE", "")
 OWN = [(one.method, one.path) for one in me.OPERATIONS]
-BODIES = {"memor": {"text": "Changed."}, "instr": {"text": "Changed.", "enabled": False}, "conve": {"title": "T"}}
+BODIES = {"memor": {"text": "Changed."}, "instr": {"text": "Changed.", "enabled": False}, "conve": {"status": "active"}}
 
 
 @pytest.fixture

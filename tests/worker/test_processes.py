@@ -5,16 +5,17 @@ import os
 import pickle
 import signal
 import socket
+import sqlite3
 import struct
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from tests.mining.review.scripted import Model, reviewed
-from tests.support import PATIENCE, GatewayProcess, eventually, run_cli
+from tests.support import PATIENCE, GatewayProcess, eventually, hang, human, run_cli
 from tests.support.postgres import POSTGRES_URL, fresh_database
 from tests.support.watching import CAN_WATCH, children, is_alive
 
@@ -26,11 +27,19 @@ def family(gateway):
     return [pid for pids in children(gateway.pid).values() for pid in pids]
 
 
+def freeze(gateway, pid):
+    """Outside a transaction, or it would hold up every writer."""
+    with closing(sqlite3.connect(gateway.data_dir / "memory.db", PATIENCE)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        os.kill(pid, signal.SIGSTOP)
+        eventually(lambda: "State:\tT" in Path(f"/proc/{pid}/status").read_text())
+
+
 def test_a_worker_that_freezes_or_dies_loses_nothing_and_requests_say_what_they_lack(start_process):
     gateway = start_process(recall={"timeout": 2})
     user, other = gateway.user(), gateway.user()
     [worker] = children(gateway.pid)[WORKER]
-    os.kill(worker, signal.SIGSTOP)
+    freeze(gateway, worker)
     user.say("I'm allergic to walnuts.")
 
     asked = user.say("Suggest a cake.", "b")
@@ -44,6 +53,11 @@ def test_a_worker_that_freezes_or_dies_loses_nothing_and_requests_say_what_they_
     assert [one["text"] for one in user.memories()] == ["I'm allergic to walnuts."]
     assert "worker" not in gateway.health()["faults"] and "is started again" in gateway.log
 
+    # As when a file that it maps is cut short.
+    os.kill(children(gateway.pid)["gateway.index.process"][0], signal.SIGBUS)
+    eventually(lambda: "Rebuilding the index" in gateway.log)
+    assert user.ask("Suggest a cake.").memory_status == "injected"
+
     left = family(gateway)
     gateway.stop(signal.SIGKILL)
     eventually(lambda: not any(map(is_alive, left)))
@@ -55,7 +69,7 @@ def test_several_processes_serve_one_memory_and_stop_together(start_process):
     user.say("My dog is called Biscuit.")
     gateway.settle()
     # So that only the other can answer.
-    gateway.send_signal(signal.SIGSTOP)
+    freeze(gateway, gateway.pid)
     try:
         assert "Biscuit" in user.say("What is my dog called?", "b").added
         user.say("I live in Tartu.", "c")
@@ -63,7 +77,16 @@ def test_several_processes_serve_one_memory_and_stop_together(start_process):
     finally:
         gateway.send_signal(signal.SIGCONT)
     left = family(gateway)
-    assert gateway.stop() == 0 and second in left and not any(map(is_alive, left))
+    freeze(gateway, second)
+    ticket = gateway.provider.expect(hang(after="Once"))
+    with gateway.connected({"model": "m", "messages": [human("Hi.")], "stream": True}, ticket.headers) as open_stream:
+        response = open_stream.getresponse()
+        os.kill(second, signal.SIGCONT)
+        gateway.send_signal(signal.SIGTERM)
+        eventually(lambda: not is_alive(second))
+        assert is_alive(gateway.pid)
+        response.close()
+    assert gateway.wait() == 0 and not any(map(is_alive, left))
 
 
 def test_the_worker_gets_the_callers_key_and_edited_settings_and_reports_back(_guard, tmp_path):

@@ -1,8 +1,9 @@
 """The processes that `serve` starts: the worker, the embedded index, and more that serve."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 from socket import socket
 from typing import NamedTuple, Self
 
@@ -62,13 +63,18 @@ class Family:
         def given() -> ForServer:
             return ForServer(self._live.current, self._origin, self.others)
 
-        # This process closes its own as it begins to stop.
-        with listener.dup() if count else nullcontext(listener) as shared:
-            servers = [Child("serving", "gateway.cli.processes.server", given, shared) for _ in range(count)]
-            async with AsyncExitStack() as stack:
-                for server in servers:
-                    # However long its streams take.
-                    await stack.enter_async_context(server.running(patience=None))
-                for server in servers:
-                    stack.callback(server.ask_to_stop)
-                yield
+        async def stop_with_this_one() -> None:
+            # It closes its socket as it begins to stop, and may then wait long for its streams.
+            while listener.fileno() != -1:
+                await asyncio.sleep(0.1)
+            for server in servers:
+                server.ask_to_stop()
+
+        servers = [Child("serving", "gateway.cli.processes.server", given, listener) for _ in range(count)]
+        async with AsyncExitStack() as stack:
+            for server in servers:
+                # However long its streams take.
+                await stack.enter_async_context(server.running(patience=None))
+            if servers:
+                stack.callback(asyncio.create_task(stop_with_this_one()).cancel)
+            yield
