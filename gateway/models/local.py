@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import Literal, TypeVar
 
 from cachetools import LRUCache
@@ -42,7 +42,7 @@ class Models:
         # For one text, handing it to the tokeniser's threads takes longer than the work.
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
         self.other_languages = other_languages
-        self._encoders: dict[Tongue, Encoder] = {"english": EnglishEncoder()}
+        self._encoders: dict[Tongue, Encoder] = {"english": _english()}
         give_back_memory()
         self._pools = {
             "request": ThreadPoolExecutor(min(4, os.cpu_count() or 1), "model"),
@@ -158,3 +158,9 @@ class Models:
             log.info("Fetching %s (470 MB), for a text that is not English.", multilingual.MODEL)
             # A daemon, since a stop must not wait for a download.
             threading.Thread(target=fetch, name="model-fetch", daemon=True).start()
+
+
+@cache
+def _english() -> Encoder:
+    """It has no state, so all the gateways in one process share it."""
+    return EnglishEncoder()

@@ -218,7 +218,8 @@ def test_an_erasure_replaces_one_shard_of_many_and_that_of_a_stranger_none(embed
 
 @pytest.mark.parametrize("when", ["deleted long before", "halfway through a copy"])
 def test_no_byte_stays_of_a_user_whose_points_were(embedded, tmp_path, when):
-    secret = uuid.uuid4().hex
+    # The engine compresses it, so no run of its letters may repeat.
+    secret = "0123456789abcdef02468ace13579bdf"
     embedded.write(Write(points=[replace(point(1), digest=secret), *(point(id, owner="bo") for id in range(2, 12))]))
     embedded.flush()
     assert is_in_a_file(tmp_path, secret)
