@@ -83,6 +83,8 @@ class RowWriter:
 
     async def work_on(self, rows: Sequence[Row], give_way: Callable[[], Awaitable[None]]) -> set[Row]:
         """A bounded piece of the work, in the rows' order. Returns those that are left unfinished."""
+        # First, since a live turn's own jobs may be indexing these very rows.
+        await give_way()
         stored, texts, held = await self._compare(rows)
         passages, unfinished, unready, left = list[Passage](), set[Row](), list[Row](), _PIECE
         for row, text in texts.items():

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
-from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -46,14 +45,14 @@ class JobRunner:
         self._mining: dict[bool, dict[Owner, asyncio.Task[None]]] = {False: {}, True: {}}
 
     async def go_round(self, bulk: bool) -> int:
-        """Start one job of each user who has any, as places come free. Returns how many."""
+        """Give each user who has jobs one turn, as places come free. Returns how many."""
         running, started, owner = self._mining[bulk], 0, Owner("", "")
         while True:
             if len(running) >= _AT_ONCE[bulk]:
                 await asyncio.wait(running.values(), return_when=asyncio.FIRST_COMPLETED)
             if not (job := await jobs.next_user(self._database, bulk, owner)):
                 return started
-            if (owner := job.owner) not in running and job.run_at and job.run_at <= datetime.now(UTC):
+            if (owner := job.owner) not in running and _is_due(job):
                 running[owner], started = asyncio.create_task(self._mine(job)), started + 1
 
     async def run_embeddings(self) -> int:
@@ -82,17 +81,26 @@ class JobRunner:
         with self._faults.guard("jobs") as attempt:
             if job.bulk:
                 await backlog.give_way()
-            with nullcontext() if job.bulk else backlog.serving():
                 is_done = await self._in_turn(job)
+            else:
+                is_done = await self._mine_turn(job)
         if not is_done:
             # The database is down, or another worker is at this user's jobs.
             await asyncio.sleep(1 if attempt.failed else 0.02)
         del self._mining[job.bulk][job.owner]
         (backlog.imports_added if job.bulk else backlog.jobs_added).set()
-        if not job.bulk:
-            backlog.done(job.owner)
         if self._live.current.mining.model:
             backlog.model_jobs_added.set()
+
+    async def _mine_turn(self, job: jobs.Job) -> bool:
+        """A live message and the one after it, which is mostly its reply."""
+        with self._backlog.serving():
+            is_done = await self._in_turn(job)
+            self._backlog.done(job.owner)
+            following = await jobs.first_live(self._database, job.owner) if is_done else None
+            if following and _is_due(following) and await self._in_turn(following):
+                self._backlog.done(job.owner)
+        return is_done
 
     async def _review(self, job: jobs.Job) -> None:
         with self._faults.guard("reviews"):
@@ -138,3 +146,7 @@ class JobRunner:
             wait = max(2**job.attempts / 2, error.retry_after if isinstance(error, ModelError) else 0)
             async with self._database.transaction(job.owner) as tx:
                 await jobs.put_back(tx, job, cause, None if last else datetime.now(UTC) + timedelta(seconds=wait))
+
+
+def _is_due(job: jobs.Job) -> bool:
+    return job.run_at is not None and job.run_at <= datetime.now(UTC)
