@@ -1,6 +1,7 @@
 """The memory-gateway command."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -8,6 +9,9 @@ from importlib.metadata import version
 
 from gateway.cli.logs import start_logging
 from gateway.domain.errors import GatewayError
+
+# Each of our processes begins here. Imports and requests both make thousands of objects that are no garbage.
+gc.set_threshold(20_000)
 
 _COMMANDS = "serve worker run mcp demo init check import export backup restore reindex remine eval tune"
 _FILES = {"import": "importing", "export": "exporting"}

@@ -1,7 +1,6 @@
 """The event loop."""
 
 import asyncio
-import gc
 import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
@@ -9,13 +8,10 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 # Seconds. After each of its many waits, the loop waits this long again for a thread that is reading a long text.
 _THREADS_TURN = 0.0005
-# Between two collections. A request makes thousands, and nearly all are freed as it ends.
-_NEW_OBJECTS = 20_000
 
 
 def run_loop(main: Coroutine[Any, Any, T]) -> T:
     sys.setswitchinterval(_THREADS_TURN)
-    gc.set_threshold(_NEW_OBJECTS)
     try:
         import uvloop
     except ImportError:

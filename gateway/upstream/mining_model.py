@@ -7,7 +7,8 @@ import time
 from collections.abc import Hashable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -20,11 +21,13 @@ from gateway.domain.errors import GatewayError, RequestError
 from gateway.language.secrets import redact
 from gateway.language.text import clipped, one_line, storable, tokens
 from gateway.settings import Settings
-from gateway.upstream.client import UpstreamClient
 from gateway.upstream.keys import OF_THE_ACCOUNT, with_key
 from gateway.upstream.response import Headers, ProviderResponse, ReplyCutError
 from gateway.upstream.routes import ANTHROPIC_URL, OPENAI_URL, Provider, provider_for
 from gateway.upstream.translation import translate
+
+if TYPE_CHECKING:
+    from gateway.upstream.client import UpstreamClient
 
 _CHAT = "/chat/completions"
 # Tokens of an answer: the usual limit, and the one for a model that thinks first.
@@ -122,8 +125,19 @@ class _Habits:
 
 
 class MiningModel:
-    def __init__(self, client: UpstreamClient) -> None:
-        self._client, self._habits = client, LRUCache[Hashable, _Habits](1000)
+    def __init__(self) -> None:
+        self._habits = LRUCache[Hashable, _Habits](1000)
+
+    @cached_property
+    def _client(self) -> "UpstreamClient":
+        # Most workers never call a model, and start sooner and smaller without the HTTP library.
+        from gateway.upstream.client import UpstreamClient
+
+        return UpstreamClient()
+
+    async def aclose(self) -> None:
+        if "_client" in vars(self):
+            await self._client.close()
 
     def rest(self, line: Line) -> float:
         """Seconds for which this line should not be called."""

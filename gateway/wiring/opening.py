@@ -24,9 +24,9 @@ async def open_parts(live: LiveSettings, others: Others | None = None) -> AsyncI
         stack.push_async_callback(upstream.close)
         worker: Background
         if others:
-            worker = WorkerElsewhere(others.worker, core.upkeep, core.backlog, core.lines, live)
+            worker = WorkerElsewhere(others.worker, core.upkeep, core.backlog, core.cache, core.lines, live)
         else:
-            from gateway.wiring.working import worker_for
+            from gateway.wiring.working import open_worker
 
-            worker = worker_for(core, live, upstream)
+            worker = await stack.enter_async_context(open_worker(core, live))
         yield await stack.enter_async_context(serving_parts(core, live, upstream, worker))

@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager, closing
 from datetime import UTC, datetime
 from functools import partial
 
+from gateway.domain.caller import Owner
+from gateway.memory.user_cache import UserCache
 from gateway.mining.review.lines import Lines
 from gateway.processes.channel import Address, Link, UnreachableError
 from gateway.runtime.backlog import Backlog
@@ -17,8 +19,16 @@ _TO_START, _TO_ANSWER = 30, 1
 
 
 class WorkerElsewhere:
-    def __init__(self, address: Address, upkeep: Upkeep, backlog: Backlog, lines: Lines, live: LiveSettings) -> None:
-        self._link, self._upkeep = Link("worker", address, {"done": backlog.done}), upkeep
+    def __init__(
+        self, address: Address, upkeep: Upkeep, backlog: Backlog, cache: UserCache, lines: Lines, live: LiveSettings
+    ) -> None:
+        async def done(owner: Owner) -> None:
+            # Here and now, or the user's next request would pay for loading what mining changed.
+            with upkeep.faults.guard("store"):
+                await cache.write_through(owner)
+            backlog.done(owner)
+
+        self._link, self._upkeep = Link("worker", address, {"done": done}), upkeep
         backlog.on_wake, live.on_change = partial(self._link.tell, "wake"), partial(self._link.tell, "settings")
         lines.hand_over = partial(self._link.tell, "hold")
 

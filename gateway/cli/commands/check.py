@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 
 from gateway.cli.settings_flags import add_settings_flags, settings_from
 from gateway.dialects.content import decoded
@@ -93,7 +94,8 @@ async def _mining_model(settings: Settings) -> str:
     try:
         if not (line := own_line(settings) or own_line(settings, await _first_model(client, settings))):
             return "each caller's own key and model (not called: that needs upstream.api_key, and --mine-with MODEL)"
-        return await trial(MiningModel(client), line, Models(other_languages=False), settings)
+        async with aclosing(MiningModel()) as model:
+            return await trial(model, line, Models(other_languages=False), settings)
     finally:
         await client.close()
 

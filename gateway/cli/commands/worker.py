@@ -40,7 +40,12 @@ async def _work(live: LiveSettings) -> None:
             await asyncio.sleep(_LOOK_EVERY)
             core.backlog.jobs_added.set()
 
-    async with open_core(live.current) as core, open_worker(core, live), side_by_side(live.follow(), look()):
+    async with (
+        open_core(live.current) as core,
+        open_worker(core, live) as worker,
+        worker.running(),
+        side_by_side(live.follow(), look()),
+    ):
         stop = stop_signal()
         log.info("Ready. Working on the database's jobs.")
         await stop.wait()

@@ -23,15 +23,16 @@ _NICENESS = 5
 async def _work(inherited: Inheritance) -> None:
     settings, index, may_begin = inherited.given
     start_logging(settings.log)
-    # On Linux it holds for the threads that start after it.
-    os.nice(_NICENESS)
     models, live, servers = Models(settings.embedding.other_languages), LiveSettings(settings), set[Channel]()
+    # On Linux it holds for this thread, and those that start after it.
+    os.nice(_NICENESS)
     if not may_begin:
         # Whoever serves opens the database first, and connects when that is done.
         select([inherited.listener], [], [])
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings, index, models))
         worker, stop = await stack.enter_async_context(open_worker(core, live)), stop_signal()
+        await stack.enter_async_context(worker.running())
         core.backlog.on_done = lambda owner: _tell_all(servers, "done", owner)
         handlers: Handlers = {
             "begin": lambda: None,
