@@ -1,8 +1,5 @@
 """/me/v1: part of the admin API, for the one user that a link names."""
 
-import json
-from collections.abc import AsyncIterator
-
 from starlette.responses import StreamingResponse
 
 from gateway.admin import conversations, instructions, memories, users
@@ -13,7 +10,7 @@ from gateway.domain.errors import RequestError
 from gateway.domain.memories import Instruction
 from gateway.storage import passes, pauses
 from gateway.storage.table import Row, Table
-from gateway.transfer.exporting import export, timestamp
+from gateway.transfer.exporting import export_file, timestamp
 
 PREFIX = "/me/v1"
 
@@ -76,12 +73,10 @@ async def patch_conversation(call: Call) -> Json:
 
 
 async def export_own(call: Call) -> StreamingResponse:
-    async def lines() -> AsyncIterator[str]:
-        async for records in export(call.database, call.owner):
-            own = (one for one in records if (one["type"], one.get("author")) != ("instruction", "operator"))
-            yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in own)
+    def is_own(record: Json) -> bool:
+        return (record["type"], record.get("author")) != ("instruction", "operator")
 
-    return StreamingResponse(lines(), media_type="application/x-ndjson")
+    return StreamingResponse(export_file(call.database, call.owner, is_own), media_type="application/x-ndjson")
 
 
 OPERATIONS = [

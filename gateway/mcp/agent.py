@@ -20,12 +20,12 @@ from gateway.memory.projects import named_in
 from gateway.mining.dictation import Dictation
 from gateway.pipeline.recording import BEHIND
 from gateway.recall.lookup import look_up
+from gateway.recall.tools import LONGEST_QUOTE, RESULTS
 from gateway.settings import Settings
 from gateway.storage import pauses, projects
 from gateway.storage.messages import MESSAGES
 from gateway.wiring.serving import Parts
 
-_RESULTS, _LONGEST_QUOTE = 8, 700
 _NO_USER = "The memory server was not told who the user is. Its URL should end in /u/NAME/mcp, or X-User-Id be sent."
 
 
@@ -84,7 +84,7 @@ class Agent:
         if not caller.project:
             caller = replace(caller, project=named_in([query], await projects.known(self.parts.database, caller.owner)))
         memories, quotes = await look_up(
-            self.parts.search, self.parts.cache, caller, query, _RESULTS, self.settings, now
+            self.parts.search, self.parts.cache, caller, query, RESULTS, self.settings, now
         )
         found: list[Memory | Message] = [*(one.item for one in memories), *(one.item for one in quotes)]
         private = max((one.sensitive or "" for one in found), default="")
@@ -110,4 +110,4 @@ def _known(memory: Memory, caller: Caller) -> Known:
 
 def _quote(message: Message, caller: Caller) -> Quote:
     said = message.created_at.astimezone(caller.timezone).date()
-    return Quote(id=message.id, text=clipped(message.content, _LONGEST_QUOTE), by=message.role, said=said)
+    return Quote(id=message.id, text=clipped(message.content, LONGEST_QUOTE), by=message.role, said=said)

@@ -17,7 +17,7 @@ from gateway.memory.user_cache import UserCache
 from gateway.recall.lookup import look_up
 from gateway.settings import Settings
 
-_RESULTS, _LONGEST_QUOTE = 8, 700
+RESULTS, LONGEST_QUOTE = 8, 700
 TOOLS: list[dict[str, Any]] = [
     {
         "name": "memory_search",
@@ -43,13 +43,13 @@ async def run_tool(
     result: dict[str, Any] = {"error": "The arguments do not fit the tool's schema."}
     days = value_at(arguments, "days")
     if call.name == "memory_search" and (query := storable(text_at(arguments, "query"))):
-        memories, quotes = await look_up(search, cache, caller, query, _RESULTS, settings, now)
+        memories, quotes = await look_up(search, cache, caller, query, RESULTS, settings, now)
         result = {
             "memories": [{"text": one.item.text, "said": str(one.item.updated_at.date())} for one in memories],
             "quotes": [
                 {
                     "by": one.item.role,
-                    "text": clipped(one.item.content, _LONGEST_QUOTE),
+                    "text": clipped(one.item.content, LONGEST_QUOTE),
                     "said": str(one.item.created_at.date()),
                 }
                 for one in quotes

@@ -1,7 +1,7 @@
 """All that is held on a user, as records that import to the same state."""
 
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -76,7 +76,9 @@ def timestamp(at: datetime) -> str:
     return at.isoformat().replace("+00:00", "Z")
 
 
-async def export_file(session: Session, owner: Owner) -> AsyncIterator[bytes]:
+async def export_file(
+    session: Session, owner: Owner, keeps: Callable[[Json], bool] = lambda _: True
+) -> AsyncIterator[bytes]:
     """As JSON Lines."""
     async for records in export(session, owner):
-        yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+        yield "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records if keeps(record)).encode()

@@ -17,6 +17,7 @@ from gateway.settings.live import LiveSettings
 from gateway.storage import jobs
 from gateway.storage.database import Database
 from gateway.upstream.mining_model import ModelError
+from gateway.worker.upkeep import cancel_all
 
 log = logging.getLogger(__name__)
 _ATTEMPTS = 5
@@ -71,10 +72,7 @@ class JobRunner:
         return started
 
     async def stop(self) -> None:
-        tasks = [task for running in (self._calls, *self._mining.values()) for task in running.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all([task for running in (self._calls, *self._mining.values()) for task in running.values()])
 
     async def _mine(self, job: jobs.Job) -> None:
         backlog, is_done = self._backlog, False
