@@ -60,7 +60,7 @@ async def merge_users(call: Call) -> Json:
     parts.backlog.wake()
     # It is done even if this fails, and the worker tries again.
     with parts.faults.guard("erasure"):
-        await parts.erasures.clean_up()
+        await parts.erasures.notice()
     return {
         "user": kept.user,
         "from": other.user,

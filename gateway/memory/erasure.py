@@ -81,7 +81,7 @@ class Eraser:
         self._backlog.wake()
         # It is done even if this fails, and the worker tries again.
         with self._faults.guard("erasure"):
-            await self._erasures.clean_up()
+            await self._erasures.notice()
 
 
 async def remove_copies(tx: Session, owner: Owner, id: str) -> None:

@@ -18,11 +18,8 @@ class ErasureLog:
         self.of_users: list[Callable[[set[str]], None]] = []
         # The number in the log of the last erasure that this gateway knows of. Work notes it before its first read.
         self.latest = 0
-        self._scrubbed = 0
-
-    @property
-    def is_pending(self) -> bool:
-        return self._scrubbed < self.latest
+        # A start takes the last erasure for a new one, in case a crash came before the scrubbing.
+        self.unscrubbed = asyncio.Event()
 
     async def up_to_date(self) -> int:
         """`latest`, with other gateways' erasures too."""
@@ -37,6 +34,7 @@ class ErasureLog:
         for forget in self.of_users:
             forget(keys)
         self.latest = max(self.latest, latest)
+        self.unscrubbed.set()
         if not self._sweeps_due:
             asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
         self._sweeps_due = 2
@@ -48,9 +46,9 @@ class ErasureLog:
         if self._sweeps_due:
             asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
 
-    async def clean_up(self) -> None:
-        """To be called again while it `is_pending`. Each start scrubs once more, in case a crash came first."""
-        await self.notice()
+    async def scrub(self) -> bool:
+        """False if it must be tried again."""
         latest = self.latest
-        if self.is_pending and await self._database.scrub():
-            self._scrubbed = max(self._scrubbed, latest)
+        if (is_done := await self._database.scrub(latest)) and latest == self.latest:
+            self.unscrubbed.clear()
+        return is_done

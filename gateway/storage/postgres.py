@@ -129,7 +129,7 @@ class Postgres:
     async def count_on(self, tx: Session, table: str) -> None:
         await tx.run(f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), MAX(seq)) FROM {table}")
 
-    async def scrub(self) -> bool:
+    async def scrub(self, erasure: int = 0) -> bool:
         """Dead rows are the server's to vacuum."""
         return True
 

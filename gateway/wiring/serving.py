@@ -43,7 +43,8 @@ class Parts(Core):
         pending, failed = await jobs.counts(self.database)
         pending += await marks.count_unread(self.database)
         pending += (await self.indexer.progress()).waiting
-        return unstored + pending + self.erasures.is_pending, failed
+        await self.erasures.notice()
+        return unstored + pending + self.erasures.unscrubbed.is_set(), failed
 
 
 @asynccontextmanager

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 import sqlite3
 import subprocess
 import sys
@@ -72,3 +73,62 @@ def test_too_old_a_version_fails_the_check_before_there_is_data(provider, tmp_pa
     command = [sys.executable, "-c", script, "check", "--upstream", provider.url, "--data-dir", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
     assert (done.returncode, "FAIL  database: this Python has SQLite" in done.stdout) == (1, True)
+
+
+def shuffled_rows(file, pragmas=""):
+    """Rows that have grown and moved. Returns their owners' names."""
+    chance = random.Random(1)
+    names = [f"name-{chance.getrandbits(64):016x}" for _ in range(200)]
+    with closing(sqlite3.connect(file)) as made:
+        made.executescript(f"PRAGMA secure_delete=ON; {pragmas}; CREATE TABLE said (name, id, text, UNIQUE (name, id))")
+        for count in range(1, 6000):
+            name, length = chance.choice(names), chance.choice([20, 100, 300] * 30 + [9000])
+            made.execute("INSERT INTO said VALUES (?, ?, ?)", (name, chance.random(), name + "\n" * length))
+            made.execute("UPDATE said SET text = text || 'and more' WHERE rowid = ?", [chance.randint(1, count)])
+        made.commit()
+    return names
+
+
+@pytest.mark.parametrize("page_size", [1024, 4096, 65536])
+def test_scrubbing_takes_the_copies_that_moved_rows_leave_while_another_writes(tmp_path, page_size):
+    file = tmp_path / "db"
+    erased = shuffled_rows(file, f"PRAGMA page_size={page_size}")[:150]
+
+    async def write(database, scrubbing):
+        while not scrubbing.done():
+            async with database.transaction() as tx:
+                await tx.run("INSERT INTO said VALUES ('late', random(), '')")
+            await asyncio.sleep(0.005)
+
+    async def scrub(database):
+        while not await database.scrub(7):
+            pass
+
+    async def steps():
+        async with aclosing(await Sqlite.open(file)) as database, aclosing(await Sqlite.open(file)) as other:
+            async with database.transaction() as tx:
+                for name in erased:
+                    await tx.run("DELETE FROM said WHERE name = ?", name)
+            kept = await other.run("SELECT * FROM said ORDER BY rowid")
+            await write(other, scrubbing := asyncio.create_task(scrub(database)))
+            await scrubbing
+            # Each page is written again, from whatever the caches hold.
+            for one in (database, other):
+                async with one.transaction() as tx:
+                    await tx.run("UPDATE said SET id = -id")
+            assert await other.run("SELECT * FROM said WHERE name <> 'late' ORDER BY rowid") == kept
+            assert await other.run("PRAGMA integrity_check") == [("ok",)]
+
+    asyncio.run(steps())
+    left = file.read_bytes()
+    assert [name for name in erased if name.encode() in left] == []
+
+
+def test_scrubbing_leaves_alone_the_pages_of_auto_vacuum(run, tmp_path):
+    shuffled_rows(tmp_path / "db", "PRAGMA auto_vacuum=FULL")
+
+    async def steps(database):
+        assert await database.scrub(7)
+        assert await database.run("PRAGMA integrity_check") == [("ok",)]
+
+    run(steps)
