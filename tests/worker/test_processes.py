@@ -145,8 +145,9 @@ def test_a_worker_on_another_machine_mines_what_a_gateway_records(provider, _gua
         worker = subprocess.Popen([sys.executable, "-m", "gateway", "worker", *flags], stderr=log)
         [own] = children(gateway.pid)[WORKER]
         try:
-            os.kill(own, signal.SIGSTOP)
             eventually(lambda: "Ready" in (tmp_path / "worker.log").read_text())
+            # Only now: the locks that it takes as it starts would hold up the other.
+            os.kill(own, signal.SIGSTOP)
             user = gateway.user()
             user.say("My dog is called Biscuit.")
             assert "Biscuit" in user.say("What is my dog called?", "b").section("USER CONTEXT")
