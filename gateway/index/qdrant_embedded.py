@@ -25,8 +25,9 @@ log = logging.getLogger(__name__)
 _LARGEST, _COPIED_AT_ONCE = 3000, 100
 # After a copy, none is started for this many times the processor time that it took.
 _REST = 4
-# Seconds between two flushes, in a lull and at most. After a crash, what was written since is embedded again.
-_FLUSH_SOONEST, _FLUSH_LATEST = 5, 60
+# After a crash, what was written since the last flush is embedded again. So the first comes soon, lest crash upon
+# crash pile that work up, and later ones after this many times as long as the last took, within these seconds.
+_FLUSH_REST, _FLUSH_SOONEST, _FLUSH_IN_A_LULL, _FLUSH_LATEST = 100, 0.5, 5, 60
 
 
 @dataclass(slots=True)
@@ -51,7 +52,7 @@ class EmbeddedQdrant:
         # A state that is saved once these shards are flushed.
         self._flushing: tuple[State, list[Shard]] | None = None
         self._grown: set[str] = set()
-        self._rest_until, self._flushed_at = 0.0, time.monotonic()
+        self._rest_until, self._flushed_at, self._flush_took = 0.0, time.monotonic(), 0.0
         try:
             self._shelf.load()
         except DamagedIndexError as error:
@@ -106,9 +107,12 @@ class EmbeddedQdrant:
     def tidy(self, lull: bool) -> bool:
         if not self._state:
             return False
-        is_due = time.monotonic() - self._flushed_at > (_FLUSH_SOONEST if lull else _FLUSH_LATEST)
+        now, rest = time.monotonic(), max(_FLUSH_SOONEST, _FLUSH_REST * self._flush_took)
+        is_due = now - self._flushed_at > min(rest, _FLUSH_IN_A_LULL if lull else _FLUSH_LATEST)
         if self._flushing or (is_due and self._state != self._shelf.saved):
+            earlier = self._flush_took if self._flushing else 0
             self._flush_one()
+            self._flush_took = earlier + time.monotonic() - now
             return True
         try:
             if not self._copy and time.monotonic() >= self._rest_until:
