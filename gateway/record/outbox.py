@@ -40,7 +40,7 @@ class Outbox:
     _restore: Restore
 
     def __init__(self, spool: Spool, faults: Faults) -> None:
-        self._spool, self._faults, self._stored = spool, faults, 0
+        self._spool, self._faults = spool, faults
         self._waiting: dict[_Entry, asyncio.Task[Receipt | str]] = {}
         self._newest: dict[str, asyncio.Task[Receipt | str]] = {}
         # By user, how many of those their requests have stopped waiting for.
@@ -68,7 +68,7 @@ class Outbox:
         self._waiting[entry] = self._newest[entry.user] = task
         task.add_done_callback(lambda _: self._forget(entry))
         try:
-            await self._wait(entry.user, task, seconds)
+            await self._wait(entry, task, seconds)
         finally:
             if not task.done():
                 entry.is_late, cause = True, self._keep(entry, spooled)
@@ -99,15 +99,18 @@ class Outbox:
             entry.is_spooled = True
         return describe(attempt.error) if attempt.error else ""
 
-    async def _wait(self, user: str, task: asyncio.Task[Receipt | str], seconds: float) -> None:
+    async def _wait(self, entry: _Entry, task: asyncio.Task[Receipt | str], seconds: float) -> None:
         """A burst is no outage: while the turns ahead of it are being stored, the reply's end keeps waiting."""
         for _ in range(_MOST_EXTENSIONS):
-            stored = self._stored
+            ahead = self._ahead_of(entry)
             # Once an outage is known, it need not slow every request.
-            is_known = user in self._late or len(self._held_up) > 1
+            is_known = entry.user in self._late or len(self._held_up) > 1
             await asyncio.wait([task], timeout=seconds / 10 if is_known else seconds)
-            if task.done() or self._stored == stored:
+            if task.done() or self._ahead_of(entry) == ahead:
                 return
+
+    def _ahead_of(self, entry: _Entry) -> int:
+        return sum(other.name < entry.name for other in self._waiting) + len(self._spool.names(entry.user))
 
     async def _write(self, entry: _Entry, write: Write, previous: asyncio.Task[Receipt | str] | None) -> Receipt | str:
         if previous:
@@ -117,7 +120,7 @@ class Outbox:
             with self._faults.guard("record") as attempt:
                 await self._drain(entry.user, before=entry.name)
                 result = await write(lambda: entry.is_spooled or entry.was_tried)
-                self._note_stored()
+                self._held_up.clear()
             if isinstance(attempt.error, StoreError):
                 entry.was_tried = True
                 await asyncio.sleep(_RETRY_AFTER)
@@ -131,9 +134,9 @@ class Outbox:
         """Store the user's spooled turns. Raises `StoreError` at the first that must wait."""
         for name in self._spool.names(user):
             if (name < before or not before) and (spooled := self._spool.read(user, name)):
-                with self._faults.guard("record", refusal=StoreError):
+                with self._faults.guard("a spooled turn", refusal=StoreError):
                     await self._restore(spooled)
-                    self._note_stored()
+                    self._held_up.clear()
                 self._spool.remove(user, name)
 
     async def _sweep(self) -> None:
@@ -156,10 +159,6 @@ class Outbox:
         for task in (left := list(self._waiting.values())):
             task.cancel()
         await asyncio.gather(*left, return_exceptions=True)
-
-    def _note_stored(self) -> None:
-        self._stored += 1
-        self._held_up.clear()
 
     def _forget(self, entry: _Entry) -> None:
         if self._waiting.pop(entry) is self._newest.get(entry.user):

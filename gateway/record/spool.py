@@ -74,9 +74,11 @@ class Spool:
 
     async def survey(self) -> list[str]:
         """The users who have files."""
-        users = self.users()
+        users, files, size = self.users(), self._files, self._bytes
         sizes = await asyncio.to_thread(self._sizes, users) if users else []
-        self._files, self._bytes = len(sizes), sum(sizes)
+        # What was added meanwhile may be counted twice, until the next time.
+        self._files += len(sizes) - files
+        self._bytes += sum(sizes) - size
         return users
 
     def _sizes(self, users: list[str]) -> list[int]:

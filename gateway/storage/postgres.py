@@ -43,6 +43,8 @@ _OUTAGES = (
     asyncpg.InvalidTransactionStateError,
     asyncpg.LockNotAvailableError,
     asyncpg.DeadlockDetectedError,
+    asyncpg.PostgresSystemError,
+    asyncpg.InsufficientPrivilegeError,
 )
 
 
@@ -129,6 +131,9 @@ class Postgres:
     async def count_on(self, tx: Session, table: str) -> None:
         await tx.run(f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), MAX(seq)) FROM {table}")
 
+    async def is_scrubbed(self, erasure: int) -> bool:
+        return True
+
     async def scrub(self, erasure: int = 0) -> bool:
         """Dead rows are the server's to vacuum."""
         return True
@@ -153,8 +158,10 @@ class Postgres:
 
     @asynccontextmanager
     async def _acquired(self) -> AsyncIterator[Any]:
-        with _outages():
+        # Whatever keeps us out, such as a changed password, is no fault of the turn that is waiting to be stored.
+        with _outages((*_OUTAGES, asyncpg.PostgresError)):
             connection = await self._pool.acquire()
+        with _outages():
             try:
                 yield connection
             except asyncio.CancelledError:
@@ -200,10 +207,10 @@ def _warn_of_binding() -> None:
 
 
 @contextmanager
-def _outages() -> Iterator[None]:
+def _outages(kinds: tuple[type[Exception], ...] = _OUTAGES) -> Iterator[None]:
     try:
         yield
-    except _OUTAGES as error:
+    except kinds as error:
         # asyncpg's error for a bad argument is of both kinds, and quotes the argument.
         if isinstance(error, ValueError) and not isinstance(error, ssl.SSLError):
             raise

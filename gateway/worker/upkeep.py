@@ -1,7 +1,6 @@
 """The little background work that each process does for itself."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
@@ -10,9 +9,6 @@ from typing import Any, NamedTuple, Protocol
 from gateway.memory.erasure_log import ErasureLog
 from gateway.runtime.faults import Failures, Faults
 from gateway.runtime.trace_writer import TraceWriter
-
-# Scrubbing reads the whole file. It then rests this many times as long, so that a run of erasures shares the next.
-_REST = 2
 
 
 class Report(NamedTuple):
@@ -37,18 +33,8 @@ class Upkeep:
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return side_by_side(
-            self._every(1, "erasure", self.erasures.notice),
-            self._every(0.25, "traces", self.traces.flush),
-            self._scrub(),
+            self._every(1, "erasure", self.erasures.clean_up), self._every(0.25, "traces", self.traces.flush)
         )
-
-    async def _scrub(self) -> None:
-        while True:
-            await self.erasures.unscrubbed.wait()
-            began, is_done = time.monotonic(), False
-            with self.faults.guard("scrubbing"):
-                is_done = await self.erasures.scrub()
-            await asyncio.sleep(_REST * (time.monotonic() - began) + (0 if is_done else 1))
 
     async def _every(self, seconds: float, part: str, work: Callable[[], Awaitable[None]]) -> None:
         while True:

@@ -14,8 +14,9 @@ from gateway.record import outbox, spool
 from gateway.record.recorder import Recorder
 from tests.mcp.agent import Agent
 from tests.pipeline.test_outages import locked, unable_to_write
-from tests.support import Gateway, eventually, human, raw, tool_call
+from tests.support import PATIENCE, Gateway, eventually, human, raw, tool_call
 from tests.support.apis import Model, Talk, sends, whole
+from tests.support.postgres import POSTGRES_URL, fresh_database, refusing
 
 QUICK = {"timeout": 1}
 WRITE_ONLY = {"X-Memory": "write-only"}
@@ -61,6 +62,7 @@ def test_after_a_kill_they_are_stored_once_in_order_and_no_secret_was_on_disk(st
     assert [gateway.files_holding(text) for text in (secret, key, "UElDVFVSRQ", "Zanzibar")] == [[]] * 4
     shutil.copytree(gateway.data_dir / "spool", gateway.folder / "copy")
 
+    gateway.configure(recall={"timeout": PATIENCE})
     gateway.start()
     first, second = branches = user.branches()
     assert [*first[:2], first[4], *first[6:]] == [
@@ -204,6 +206,22 @@ def test_history_that_the_provider_keeps_is_followed_though_nothing_could_be_rea
 
 def test_the_first_format_still_opens(start_gateway):
     gateway = start_gateway()
+    gateway.stop()
     shutil.copytree(Path(__file__).with_name("spool-1"), gateway.data_dir / "spool")
+    gateway.start()
     eventually(lambda: not spooled(gateway))
     assert gateway.user("ana").branches() == [["I live in Tartu.", "Noted.", "Plan my week.", "Rest."]]
+
+
+@pytest.mark.skipif(not POSTGRES_URL, reason="needs TEST_POSTGRES_URL")
+def test_a_server_that_is_up_and_keeps_us_out_costs_no_turn(start_gateway):
+    with fresh_database() as url:
+        gateway = start_gateway(storage={"url": url}, recall=QUICK)
+        user = gateway.user()
+        with refusing(url):
+            user.say("One.")
+            user.say("Two.")
+            eventually(lambda: "accepting connections" in gateway.health()["faults"].get("record", ""))
+            assert len(spooled(gateway)) == 2
+        assert user.branches() == [["One.", "Noted.", "Two.", "Noted."]]
+        gateway.stop()

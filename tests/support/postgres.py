@@ -29,6 +29,15 @@ def fresh_database(database="postgres"):
         asyncio.run(_execute(f"DROP DATABASE {name} WITH (FORCE)"))
 
 
+@contextmanager
+def refusing(url):
+    name = urlsplit(url).path[1:]
+    asyncio.run(_execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false"))
+    asyncio.run(_execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"))
+    yield
+    asyncio.run(_execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true"))
+
+
 class Valve:
     """A relay to the server at `url`. While `open` is cleared, nothing passes and no connection closes."""
 
