@@ -69,9 +69,19 @@ class Child:
         with suppress(BrokenPipeError):
             self.process.stdin.write(pickle.dumps((self._fd, self.address.token, given)))
 
+    def _try_to_start(self) -> bool:
+        try:
+            self._start()
+        except OSError as error:
+            log.error("The %s process cannot be started: %s", self.name, error.strerror)
+            return False
+        return True
+
     def _end(self) -> None:
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        assert self.process.stdin
+        self.process.stdin.close()
 
     async def _watch(self) -> None:
         while self._is_wanted:
@@ -80,7 +90,8 @@ class Child:
                 log.error("The %s process %s, and is started again.", self.name, cause)
                 await asyncio.sleep(self._started_at + _PAUSE - time.monotonic())
                 self._end()
-                self._start()
+                while not self._try_to_start():
+                    await asyncio.sleep(_PAUSE)
             await asyncio.sleep(_LOOK_EVERY)
 
 
