@@ -1,13 +1,17 @@
 """What follows an erasure, on every gateway: caches cleared, files scrubbed, and work under way overruled."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
+from gateway.runtime.faults import Faults
 from gateway.storage import changes
 from gateway.storage.database import Database
 
 # Seconds between two sweeps, however many erasures there are.
 _SWEEP_EVERY = 30.0
+# Scrubbing reads the whole file. It then rests this many times as long, so that a run of erasures shares the next.
+_REST = 2
 
 
 class ErasureLog:
@@ -19,7 +23,11 @@ class ErasureLog:
         # The number in the log of the last erasure that this gateway knows of. Work notes it before its first read.
         self.latest = 0
         # A start takes the last erasure for a new one, in case a crash came before the scrubbing.
-        self.unscrubbed = asyncio.Event()
+        self._unscrubbed = asyncio.Event()
+
+    async def is_pending(self) -> bool:
+        latest = await self.up_to_date()
+        return bool(latest) and not await self._database.is_scrubbed(latest)
 
     async def up_to_date(self) -> int:
         """`latest`, with other gateways' erasures too."""
@@ -34,7 +42,7 @@ class ErasureLog:
         for forget in self.of_users:
             forget(keys)
         self.latest = max(self.latest, latest)
-        self.unscrubbed.set()
+        self._unscrubbed.set()
         if not self._sweeps_due:
             asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
         self._sweeps_due = 2
@@ -46,9 +54,13 @@ class ErasureLog:
         if self._sweeps_due:
             asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
 
-    async def scrub(self) -> bool:
-        """False if it must be tried again."""
-        latest = self.latest
-        if (is_done := await self._database.scrub(latest)) and latest == self.latest:
-            self.unscrubbed.clear()
-        return is_done
+    async def scrub(self, faults: Faults) -> None:
+        """The worker's loop."""
+        while True:
+            await self._unscrubbed.wait()
+            began, latest, is_done = time.monotonic(), self.latest, False
+            with faults.guard("scrubbing"):
+                is_done = await self._database.scrub(latest)
+            if is_done and latest == self.latest:
+                self._unscrubbed.clear()
+            await asyncio.sleep(_REST * (time.monotonic() - began) + (0 if is_done else 1))

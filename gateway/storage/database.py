@@ -52,6 +52,8 @@ class Database(Session, Protocol):
     async def count_on(self, tx: Session, table: str) -> None:
         """After rows were put in with their own `seq`: new rows get higher ones."""
 
+    async def is_scrubbed(self, erasure: int) -> bool: ...
+
     async def scrub(self, erasure: int = 0) -> bool:
         """Leave no trace on disk of what was erased up to this entry of the log. False if it must be tried again."""
 

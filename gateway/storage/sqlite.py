@@ -20,7 +20,10 @@ _TO_WRITE = (
 _TO_READ = "PRAGMA query_only=ON; SELECT 1 FROM sqlite_master"
 _CACHE_KIB = 16_000
 _COMMITS_A_CHECKPOINT = 100
-_TRIES = 10
+# Pages, while other writers wait.
+_WIPED_AT_ONCE, _TRIES = 500, 10
+# The header's user_version tells other processes, and the next start, which erasure was scrubbed last.
+_MARKS = 2**31
 
 
 class Sqlite:
@@ -39,6 +42,8 @@ class Sqlite:
 
     @classmethod
     async def open(cls, file: Path, read_only: bool = False) -> Self:
+        # The log lies beside what a link leads to.
+        file = file.resolve()
         # To change no file: rw would fold in a log that a crash left, and ro would leave a new log behind.
         mode = "rwc" if not read_only else "ro" if _log_of(file).exists() else "rw"
         script = _TO_READ if read_only else _TO_WRITE
@@ -84,30 +89,26 @@ class Sqlite:
     async def count_on(self, tx: Session, table: str) -> None:
         """AUTOINCREMENT sees to it."""
 
+    async def is_scrubbed(self, erasure: int) -> bool:
+        return bool(await self.run("SELECT 1 FROM pragma_user_version WHERE user_version = ?", erasure % _MARKS))
+
     async def scrub(self, erasure: int = 0) -> bool:
         async with self._writing:
             if not await self._empty_log():
                 return False
-        # Kept in the file's header, so that neither another process nor a new start does the work again.
-        mark = erasure % 2**31
-        if await self.run("SELECT 1 FROM pragma_user_version WHERE user_version = ?", mark):
+        if await self.is_scrubbed(erasure):
             return True
-        self._gaps = self._gaps or Gaps(self._file)
-        pages = await self._gaps.find()
-        for _ in range(_TRIES):
-            async with self._writing:
-                if not await self._empty_log():
-                    break
-                async with self._committing():
-                    # Another process was quicker.
-                    if self._log.stat().st_size:
-                        continue
-                    await self._gaps.wipe(pages)
-                    # No cache may write a gap back. This connection's is emptied here, and the others' by the commit.
-                    await self._writer.run("PRAGMA shrink_memory")
-                    await self._writer.run(f"PRAGMA user_version = {mark}")
-                return True
-        return False
+        gaps = self._gaps = self._gaps or Gaps(self._file)
+        # Twice, since a write meanwhile can move a page, and its gap with it, to where the search has been.
+        for _ in range(2):
+            if not (pages := await gaps.find()):
+                break
+            for start in range(0, len(pages), _WIPED_AT_ONCE):
+                if not await self._wipe(gaps, pages[start : start + _WIPED_AT_ONCE]):
+                    return False
+        async with self.transaction() as tx:
+            await tx.run(f"PRAGMA user_version = {erasure % _MARKS}")
+        return True
 
     async def aclose(self) -> None:
         if self._checkpointing:
@@ -126,6 +127,22 @@ class Sqlite:
         except BaseException:
             await self._writer.roll_back()
             raise
+
+    async def _wipe(self, gaps: Gaps, pages: list[int]) -> bool:
+        for _ in range(_TRIES):
+            async with self._writing:
+                if not await self._empty_log():
+                    continue
+                async with self._committing():
+                    # Another process was quicker.
+                    if self._log.stat().st_size:
+                        continue
+                    await gaps.wipe(pages)
+                    # No cache may write a gap back. This connection's is emptied here, and the others' by a change.
+                    await self._writer.run("PRAGMA shrink_memory")
+                    await self._writer.run("PRAGMA user_version = -1")
+                return True
+        return False
 
     async def _empty_log(self) -> bool:
         if self._checkpointing:

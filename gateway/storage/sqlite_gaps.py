@@ -6,6 +6,7 @@ but it writes the whole file again while every writer waits. The layout is that 
 
 import asyncio
 import os
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,36 +20,31 @@ _HEADER[[2, 5]], _HEADER[[10, 13]] = 12, 8
 _MOST_PAGES = 2 << 24
 # The page at this byte holds only locks, and on Windows cannot be read.
 _LOCKS = 2**30
-_READ_AT_ONCE, _WIPED_AT_ONCE = 2**22, 100
+_READ_AT_ONCE = 2**22
 
 
 class Gaps:
     def __init__(self, file: Path) -> None:
-        self._file = file.open("r+b", buffering=0)
+        self._file, self._seeking = file.open("r+b", buffering=0), threading.Lock()
 
     async def find(self) -> list[int]:
         """Where the pages begin whose gaps are not empty. It takes no lock, so `wipe` looks again."""
-        size, length = self._page_size(), os.fstat(self._file.fileno()).st_size
-        if length >= _MOST_PAGES * size or any(self._read(52, 4)):
-            return []
-        found = []
-        for start in range(0, length, _READ_AT_ONCE):
+        size, found = self._page_size(), []
+        for start in range(0, self._length(), _READ_AT_ONCE):
             first = start + size if start == _LOCKS else start
             found += await asyncio.to_thread(self._find_in, first, start + _READ_AT_ONCE, size)
         return found
 
     async def wipe(self, pages: Sequence[int]) -> None:
         """Only with the write lock and an empty log, when SQLite cannot write to the file. It never reads a gap."""
-        size = self._page_size()
-        for count, at in enumerate(pages):
-            for _, start, end in _used_gaps(self._read(at, size), size):
-                self._file.seek(at + start)
+        size, length = self._page_size(), self._length()
+        pages = [at for at in pages if at + size <= length and not at % size]
+        # Not on a thread, which would go on after a cancellation had given up the lock.
+        for page, start, end in _used_gaps(b"".join(self._read(at, size) for at in pages), size):
+            with self._seeking:
+                self._file.seek(pages[page] + start)
                 self._file.write(bytes(end - start))
-            # Not on a thread, which would go on after a cancellation had given up the lock.
-            if not count % _WIPED_AT_ONCE:
-                await asyncio.sleep(0)
-        if pages:
-            await asyncio.to_thread(os.fsync, self._file.fileno())
+        await asyncio.to_thread(os.fsync, self._file.fileno())
 
     def close(self) -> None:
         """Only after the connections: closing a file drops every lock that the process has on it."""
@@ -57,12 +53,18 @@ class Gaps:
     def _find_in(self, start: int, end: int, size: int) -> list[int]:
         return [start + page * size for page, _, _ in _used_gaps(self._read(start, end - start), size)]
 
+    def _length(self) -> int:
+        """0 for a file that must be left alone."""
+        length, has_auto_vacuum = os.fstat(self._file.fileno()).st_size, any(self._read(52, 4))
+        return 0 if has_auto_vacuum or length >= _MOST_PAGES * self._page_size() else length
+
     def _page_size(self) -> int:
         return size if (size := int.from_bytes(self._read(16, 2))) > 1 else 2**16
 
     def _read(self, start: int, length: int) -> bytes:
-        self._file.seek(start)
-        return self._file.read(length)
+        with self._seeking:
+            self._file.seek(start)
+            return self._file.read(length)
 
 
 def _used_gaps(data: bytes, size: int) -> list[tuple[int, int, int]]:

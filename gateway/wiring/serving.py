@@ -43,8 +43,7 @@ class Parts(Core):
         pending, failed = await jobs.counts(self.database)
         pending += await marks.count_unread(self.database)
         pending += (await self.indexer.progress()).waiting
-        await self.erasures.notice()
-        return unstored + pending + self.erasures.unscrubbed.is_set(), failed
+        return unstored + pending + await self.erasures.is_pending(), failed
 
 
 @asynccontextmanager

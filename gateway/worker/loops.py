@@ -61,6 +61,7 @@ class Worker:
             self._loop("embedding", lambda _: runner.run_embeddings(), asyncio.Event()),
             self._loop("reviews", lambda _: runner.run_reviews(self._lines), backlog.model_jobs_added),
             self._loop("marking", lambda _: self._marker.step(), backlog.unmarked_added),
+            self._upkeep.erasures.scrub(self._faults),
             self._prune(),
             self._trim_traces(),
         ]

@@ -33,7 +33,7 @@ class Upkeep:
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return side_by_side(
-            self._every(1, "erasure", self.erasures.clean_up), self._every(0.25, "traces", self.traces.flush)
+            self._every(1, "erasure", self.erasures.notice), self._every(0.25, "traces", self.traces.flush)
         )
 
     async def _every(self, seconds: float, part: str, work: Callable[[], Awaitable[None]]) -> None:

@@ -55,7 +55,7 @@ def erase(gateway, user):
     gateway.run(gateway.parts.index.flush())
     before = time.perf_counter(), time.process_time(), written()
     assert gateway.user(user).admin("DELETE", "/users").status == 200
-    while gateway.run(gateway.parts.indexer.progress()).waiting or gateway.parts.erasures.unscrubbed.is_set():
+    while gateway.run(gateway.parts.indexer.progress()).waiting or gateway.run(gateway.parts.erasures.is_pending()):
         time.sleep(0.02)
     return time.perf_counter() - before[0], time.process_time() - before[1], (written() - before[2]) / 1e6
 

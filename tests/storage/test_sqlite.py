@@ -132,3 +132,13 @@ def test_scrubbing_leaves_alone_the_pages_of_auto_vacuum(run, tmp_path):
         assert await database.run("PRAGMA integrity_check") == [("ok",)]
 
     run(steps)
+
+
+def test_a_file_behind_a_link_is_scrubbed(run, tmp_path):
+    shuffled_rows(tmp_path / "elsewhere")
+    (tmp_path / "db").symlink_to(tmp_path / "elsewhere")
+
+    async def steps(database):
+        assert [await database.is_scrubbed(7), await database.scrub(7), await database.is_scrubbed(7)] == [0, 1, 1]
+
+    run(steps)
