@@ -70,11 +70,6 @@ class Index:
         self._was_opened, self._looked_at = False, 0.0
 
     @property
-    def cursor(self) -> int:
-        """The log is followed up to here, for every user."""
-        return self.position.cursor
-
-    @property
     def is_rebuilding(self) -> bool:
         return self.position.is_rebuilding
 

@@ -49,10 +49,5 @@ class Position:
         """No entry up to this one is still to do, but for a rebuild's."""
         return min((its.after for its in self.waiting.values()), default=self.seen)
 
-    @property
-    def cursor(self) -> int:
-        """No entry up to this one is still to do."""
-        return self.rebuilt if self.is_rebuilding else self.followed
-
     def of_user(self, key: str) -> int:
         return self.waiting[key].after if key in self.waiting else self.seen

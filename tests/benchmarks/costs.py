@@ -148,7 +148,7 @@ def measure(gateway, url):
             time.sleep(0.1)
 
     def index_lags():
-        return gateway.parts.index.cursor < ask(url, "SELECT MAX(seq) FROM changes")[0]
+        return gateway.parts.index.position.followed < ask(url, "SELECT MAX(seq) FROM changes")[0]
 
     empty = stored(url)
     for turn in range(EARLIER_TURNS):

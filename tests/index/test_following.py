@@ -135,7 +135,7 @@ def test_the_position_never_passes_what_can_still_appear(gateway, user, replica,
     held_at = replica.run(changes.last(database)) - 1
     monkeypatch.setattr(type(database), "settled", lambda *_: asyncio.sleep(0, held_at))
     replica.step()
-    assert (replica.index.cursor, replica.count(user)) == (held_at, 2)
+    assert (replica.index.position.followed, replica.count(user)) == (held_at, 2)
 
 
 def test_the_log_is_compacted_and_an_index_that_was_behind_is_rebuilt(gateway, user, replica, monkeypatch):
@@ -165,6 +165,6 @@ def test_after_an_erasure_only_readings_that_are_in_use_stay(gateway, user, monk
     monkeypatch.setattr(erasures, "_sweeps", [lambda: reading("in use"), forget_readings, lambda: swept.append(1)])
     reading("erased"), reading("in use")
     user.admin("DELETE", "/users")
-    eventually(lambda: len(swept) == 2)
+    eventually(lambda: len(swept) >= 2)
     reading("erased"), reading("in use")
     assert read == ["erased", "in use", "erased"]

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.support import PATIENCE, answer, eventually, instruction, memory, message
+from tests.support.gateways import holding
 
 pytestmark = pytest.mark.each_database
 
@@ -94,7 +95,7 @@ def test_its_words_hashes_leave_the_indexs_files_too(start_gateway, path):
     word = (zlib.crc32(b"quillwort") >> 2).to_bytes(4, "little")
 
     def is_in_a_file():
-        return any(word in file.read_bytes() for file in (gateway.data_dir / "index").rglob("*-words/store/page_*"))
+        return any(file.match("*-words/store/page_*") for file in holding(gateway.data_dir / "index", word))
 
     assert is_in_a_file()
     user.admin("DELETE", path, erase="true")

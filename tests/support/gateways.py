@@ -11,6 +11,8 @@ import sys
 import threading
 import uuid
 from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import uvicorn
@@ -83,8 +85,16 @@ class _Gateway:
 
     def files_holding(self, text):
         """The names of the files, of the data or the log, in which `text` can be read."""
-        files = (file for file in self.folder.rglob("*") if file.is_file())
-        return [file.name for file in files if text.encode() in file.read_bytes()]
+        return [file.name for file in holding(self.folder, text.encode())]
+
+
+def holding(folder, data):
+    """Files come and go while a gateway runs."""
+    for parent, _, names in os.walk(folder):
+        for file in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                if data in file.read_bytes():
+                    yield file
 
 
 class Gateway(_Gateway):

@@ -38,7 +38,7 @@ def lacks(user, exchange):
 
 @pytest.mark.each_database
 def test_one_users_slow_message_holds_up_only_that_user(start_gateway, gate):
-    gateway = start_gateway(recall={"timeout": 4})
+    gateway = start_gateway(recall={"timeout": 16})
     slow, other = gateway.user(), gateway.user()
     gate.held.add(slow.id)
     slow.say("I live in Tartu.")

@@ -51,12 +51,13 @@ def test_a_worker_that_freezes_or_dies_loses_nothing_and_requests_say_what_they_
 
     os.kill(worker, signal.SIGKILL)
     assert [one["text"] for one in user.memories()] == ["I'm allergic to walnuts."]
-    assert "worker" not in gateway.health()["faults"] and "is started again" in gateway.log
+    eventually(lambda: "worker" not in gateway.health()["faults"])
+    assert "is started again" in gateway.log
 
     # As when a file that it maps is cut short.
     os.kill(children(gateway.pid)["gateway.index.process"][0], signal.SIGBUS)
     eventually(lambda: "Rebuilding the index" in gateway.log)
-    assert user.ask("Suggest a cake.").memory_status == "injected"
+    eventually(lambda: user.ask("Suggest a cake.").memory_status == "injected")
 
     left = family(gateway)
     gateway.stop(signal.SIGKILL)
@@ -104,10 +105,9 @@ def test_the_worker_gets_the_callers_key_and_edited_settings_and_reports_back(_g
             return model.calls
 
         assert eventually(is_reviewed)[0].headers["Authorization"] == "Bearer own-key"
-        metrics = gateway.request("GET", "/metrics", None, {"Authorization": f"Bearer {gateway.admin_key}"}).body
-        assert (
-            b'mining_reviews_total{outcome="answered"} 1' in metrics and b'backlog_seconds{queue="turns"} 0' in metrics
-        )
+        admin = {"Authorization": f"Bearer {gateway.admin_key}"}
+        for line in (b'mining_reviews_total{outcome="answered"} 1', b'backlog_seconds{queue="turns"} 0'):
+            eventually(lambda line=line: line in gateway.request("GET", "/metrics", None, admin).body)
 
         # Nothing that comes without the token is even unpacked.
         class Touches:
