@@ -81,7 +81,10 @@ class Dictation:
         if found.status == "deleted" if isinstance(found, Memory) else found.hidden:
             return
         await self.forgetter.freshness.catch_up(owner, self.now)
-        targets = (await self.forgetter.all_of(owner, found, self.settings)).within_reach(self._asking, self.settings)
+        # With no turn to say who asks, it is the user, under whatever name they spoke.
+        name = self.turn.name if self.turn else found.speaker if isinstance(found, Memory) else found.name
+        targets = await self.forgetter.all_of(owner, found, self.settings)
+        targets = targets.within_reach(replace(self._asking, name=name), self.settings)
         if id not in {memory.id for memory, _ in targets.memories} | {message.id for message in targets.messages}:
             raise RequestError("Someone else in the conversation said that, and only they can have it forgotten.")
         async with database.transaction(owner) as tx:

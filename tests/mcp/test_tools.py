@@ -214,3 +214,18 @@ def test_what_another_speaker_said_is_not_forgotten_in_silence(user):
     [his] = user.memories()
     user.send([human("Tidy up.") | {"name": "Ana"}], tool_call("memory_forget", id=his["id"]))
     assert "Someone else" in Agent(user).refusal("forget", id=his["id"])
+
+
+def test_a_call_does_not_take_the_turn_of_an_earlier_one_in_another_project(user):
+    in_shop, fact = {"X-Memory-Project": "/srv/shop"}, "The API listens on port 4410."
+    through_the_proxy(user, "Note the port.", "remember", headers=in_shop, text=fact)
+    user.send([human("Look.")], tool_call("mcp__memory__search_memory", query="the port of the API"), in_shop)
+    assert Agent(user).finds("the port of the API")[0] == fact
+    assert Agent(user).finds("the port") == []
+    assert Agent(user).call("remember", text=fact)["memory"]["project"] == ""
+
+
+def test_what_the_user_said_under_a_name_can_be_forgotten(agent, user):
+    user.send([human("Which glue suits a cracked ocarina?") | {"name": "Ana"}])
+    agent.call("forget", id=user.export("message")[0]["id"])
+    assert user.export("message")[0]["hidden"]
