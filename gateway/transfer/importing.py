@@ -18,11 +18,11 @@ from gateway.storage.changes import erased_since
 from gateway.storage.database import Database
 from gateway.transfer.formats.upload import Owned, Upload
 from gateway.transfer.record_writer import RecordWriter
-from gateway.transfer.records import TYPES, Record, Retirement
+from gateway.transfer.records import TYPES, CustomInstructions, Record, Retirement
 
 # Small transactions, so that live requests get their turn to write.
 _BATCH = 50
-_KINDS = {kind: name for name, kind in TYPES.items()}
+_KINDS = {kind: name for name, kind in TYPES.items()} | {CustomInstructions: "instruction"}
 
 
 @dataclass(slots=True)

@@ -32,6 +32,7 @@ from gateway.transcript.fingerprints import fingerprint, trail
 from gateway.transcript.stored_form import stored_call, stored_metadata, stored_text
 from gateway.transfer.records import (
     ConversationRecord,
+    CustomInstructions,
     EditRecord,
     InstructionRecord,
     MemoryRecord,
@@ -95,6 +96,8 @@ class RecordWriter:
             return await EDITS.insert(tx, self._owner, edit) is not None
         if isinstance(record, Retirement):
             return await self._retire(tx, record)
+        if isinstance(record, CustomInstructions):
+            return await self._customize(tx, record)
         assert isinstance(record, MemoryRecord | InstructionRecord)
         return await self.add_item(tx, record) is not None
 
@@ -131,7 +134,23 @@ class RecordWriter:
             return False
         await MEMORIES.update(tx, self._owner, memory.id, superseded_by=record.superseded_by)
         await deletion.set_status(tx, self._owner, memory, record.status)
+        # It has gone back to a text that it had before.
+        successor = await MEMORIES.get(tx, self._owner, record.superseded_by)
+        if successor and successor.status == "superseded" and successor.author == "miner":
+            await memories.change(tx, self._owner, successor, status="active", superseded_by=None)
         return True
+
+    async def _customize(self, tx: Session, record: CustomInstructions) -> bool:
+        """Only the newest hold, in whatever order the files come."""
+        is_new, at = await self.add_item(tx, record) is not None, record.created_at or self._now
+        rest = "AND source = ? AND author = ? AND status IN ('active', 'superseded') ORDER BY seq"
+        known = await INSTRUCTIONS.select(tx, self._owner, rest, record.source, record.author)
+        dates = {one.id: max(at, one.updated_at) if one.id == record.id else one.updated_at for one in known}
+        newest = max(reversed(dates), key=dates.__getitem__, default="")
+        for one in known:
+            status = "active" if one.id == newest else "superseded"
+            await INSTRUCTIONS.update(tx, self._owner, one.id, status=status, updated_at=dates[one.id])
+        return is_new
 
     async def _order(self, tx: Session, record: OrderRecord) -> bool:
         text, cue = (self._text(text) for text in (record.text, record.cue))

@@ -193,6 +193,10 @@ class InstructionRecord(_Authored):
         return self
 
 
+class CustomInstructions(InstructionRecord):
+    """ChatGPT's, of which a user has one set at a time."""
+
+
 class OrderRecord(_InProject):
     id: Annotated[Id, Field(pattern="^ord_")]
     text: Text

@@ -1,17 +1,21 @@
 """Claude's current export, and those of Open WebUI, LibreChat, Gemini and Mem0."""
 
 import json
+from itertools import permutations
 from zipfile import ZIP_DEFLATED, ZIP_STORED
 
 import pytest
 
 from tests.transfer.exports import (
     MAY_8,
+    chatgpt,
     claude_export,
+    customized,
     gemini,
     librechat,
     load,
     mem0,
+    node,
     open_webui,
     refusal,
     saved,
@@ -39,7 +43,7 @@ def test_claudes_manifest_with_its_zips(user, method):
     load_twice(user, zipped(claude_export(), method))
     assert user.stored() == ["One", "Two"]
     assert texts(user) == ["Runs a bakery with Sam", "Sam: is allergic to nuts", "Sam keeps bees"]
-    assert (user.memories()[0]["created_at"], user.memories()[0]["author"]) == ("2024-05-08T13:56:00Z", "user")
+    assert (user.memories()[0]["created_at"], user.memories()[0]["author"]) == ("2024-05-08T13:56:00Z", "agent")
 
 
 def test_claudes_zips_one_by_one(user):
@@ -217,3 +221,50 @@ def test_each_user_needs_a_file_that_names_them(gateway, user):
     assert "names no user" in gateway.admin("POST", "/import/users", [mem0("Has a cat", None)]).error
     assert "longer than 256" in gateway.admin("POST", "/import/users", [mem0("Has a cat", "x" * 300)]).error
     assert "For one user" in user.admin("POST", "/import/users", [mem0("Has a cat")]).error
+
+
+def test_a_mem0_memory_can_go_back_to_an_earlier_text(user):
+    load(user, [event("ADD", "1", "Lives in Tartu")])
+    load(user, [event("UPDATE", "1", "Lives in Porto", previous_memory="Lives in Tartu")])
+    load_twice(user, [event("UPDATE", "1", "Lives in Tartu", previous_memory="Lives in Porto")])
+    assert texts(user) == ["Lives in Tartu"]
+
+
+@pytest.mark.parametrize("days", [*permutations(range(3))])
+def test_only_the_newest_custom_instructions_hold_in_whatever_order_the_files_come(user, days):
+    given = ["Answer in German.", "Answer in French.", "Answer in German."]
+    for day in days:
+        load_twice(user, [chatgpt(f"c{day}", customized(given[day]), node("user", "Hi."), at=MAY_8 + day * 86400)])
+    assert [one["text"] for one in user.admin("GET", "/instructions").json["data"]] == ["Answer in German."]
+
+
+def test_custom_instructions_that_were_cleared_stay_so(user):
+    hi = node("user", "Hi.")
+    load(user, [chatgpt("a", customized("Rhyme."), hi), chatgpt("b", customized(""), hi, at=MAY_8 + 1)])
+    assert user.export("instruction") == []
+
+
+@pytest.mark.parametrize("keys", [("memories", "instructions"), ("instructions", "memories")])
+def test_a_second_list_of_records_is_not_lost_in_silence(user, keys):
+    lists = {"memories": [{"type": "memory", "text": "Hm."}], "instructions": [{"type": "instruction", "text": "Go."}]}
+    assert "'instructions' is a second list" in refusal(user, {key: lists[key] for key in keys})
+    assert load(user, {"memories": lists["memories"], "paging": {"next": {"type": "none"}}})["imported"] == 1
+
+
+def test_a_zip_gives_chats_under_any_name_and_no_attachment(user):
+    notes = [{"id": "1", "user_id": "u", "content": "Keeps bees"}]
+    load(user, zipped({"ana-chats.json": [open_webui("a", "One", user_id="u")], "memories.json": notes}))
+    attached = {"key": "colour", "value": "blue"}
+    load(user, zipped({"conversations.json": [chatgpt("b", node("user", "Two"))], "file-Ab12-train.jsonl": attached}))
+    assert ([one["content"] for one in user.export("message")], texts(user)) == (["One", "Two"], ["Keeps bees"])
+
+
+def test_a_bullet_in_bold_is_a_memory_and_what_claude_wrote_is_not_the_users(user):
+    load(user, [{"conversations_memory": "**Health**\n- **Diet:**\n- **Allergic to peanuts**"}])
+    assert [(one["text"], one["author"]) for one in user.memories()] == [("Allergic to peanuts", "agent")]
+
+
+def test_gemini_after_the_accounts_language_has_changed(user):
+    rows = [gemini("Prompted hi", "10:00", "Hello"), gemini("Eingegebener Prompt: Hallo", "10:01", "Servus")]
+    load(user, [*rows, gemini("Created Gemini Canvas titled Plan", "10:02", "A plan")])
+    assert [one["content"] for one in user.export("message")] == ["hi", "Hello", "Hallo", "Servus"]

@@ -19,6 +19,10 @@ Opener = Callable[[str], IO[bytes]]
 _KNOWN = re.compile(
     r"(^|/)(conversations(-\d+)?( ?\(\d+\))?\.json|memories(/[^/]+)?\.json|[^/]*\.(jsonl|ndjson))$", re.IGNORECASE
 )
+# The files that were attached to ChatGPT's chats.
+_ATTACHED = re.compile(r"file[-_][A-Za-z0-9]+-")
+# Open WebUI's and LibreChat's files have no fixed name.
+_OF_CHATS = re.compile(rb'"chat"\s*:\s*\{|\A\W*"conversationId"')
 # Takeout names its folders and files in the account's language, and puts the chats' attachments beside them.
 _BESIDE_GEMINIS = re.compile(r"(^|/)[^/]*gemini[^/]*/[^/]+\.(json|html)$", re.IGNORECASE)
 _DAMAGED = (BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
@@ -54,8 +58,11 @@ def wanted(paths: Iterable[str], opener: Opener) -> list[str]:
         for name in listed_in(path, opener):
             if not any(name[: -len(".zip")] in other for other in paths):
                 raise RequestError(f"{name} is missing; download it from its link in {_name(path)}, and put it beside")
-    if known := [path for path in paths if _KNOWN.search(path) or WANTED_ZIP.fullmatch(_name(path))]:
-        return known
+    if any(_name(path).startswith("conversations") for path in paths):
+        paths = [path for path in paths if not _ATTACHED.match(_name(path))]
+    if known := {path for path in paths if _KNOWN.search(path) or WANTED_ZIP.fullmatch(_name(path))}:
+        others = (path for path in paths if _is(path, ".json") and path not in known)
+        return sorted(known.union(path for path in others if _OF_CHATS.search(_head(path, opener, _HEAD))))
     if any(_is(path, ".html") for path in geminis):
         raise RequestError(f"{next(path for path in geminis if _is(path, '.html'))}: {WEB_PAGE}")
     return [path for path in paths if _is(path, ".json")] or [path for path in paths if _is(path, ".zip")]

@@ -102,6 +102,7 @@ class _Items:
         # Whose the items are, where their wrapper says it; and whom wrappers named only after them.
         self._user: object = None
         self._named_late = set[object]()
+        self._is_beside, self._passed_over = False, ""
 
     @property
     def is_open(self) -> bool:
@@ -114,7 +115,8 @@ class _Items:
             if self._depth > (_DEEPEST_CHAT if self._is_chat and self._floor == 0 else MAX_DEPTH):
                 raise RequestError(TOO_DEEP)
             if before == 0:
-                self._is_chat, self._user = False, None
+                self._is_chat, self._user, self._passed_over = False, None, ""
+            self._look_beside(before, event, value)
             if before == 1 and self._key == "user_id" and event in ("string", "number"):
                 self._note_user(value)
             if before == 1 and event == "map_key":
@@ -136,6 +138,15 @@ class _Items:
                         item |= {} if "type" in item or item.get("user_id") else {"user_id": self._user}
                     done.append((f"Line {self._line}, item {self.count}", self._builder.value))
         return done
+
+    def _look_beside(self, depth: int, event: str, value: object) -> None:
+        """A list of records beside the one that is read must not be lost in silence."""
+        if depth == 1:
+            self._is_beside = event == "start_array" and self._key not in WRAPPERS and not self._floor
+        elif depth == 3 and self._is_beside and (event, value) == ("map_key", "type"):
+            self._passed_over = self._key
+        if self._passed_over and self._floor is None:
+            raise RequestError(f"{self._passed_over[:60]!r} is a second list of records; put all in one list")
 
     def _note_user(self, user: object) -> None:
         self._user = user

@@ -19,7 +19,7 @@ from gateway.transfer.formats.foreign import (
     note_records,
 )
 from gateway.transfer.formats.spelling import plain
-from gateway.transfer.records import Id, InstructionRecord, Record, Time
+from gateway.transfer.records import CustomInstructions, Id, Record, Time
 
 
 class _Author(Foreign):
@@ -84,12 +84,12 @@ class Conversation(Item):
                 chat.append(Said(id, parent, "user" if is_user else "assistant", text, message.create_time))
         return chat_records("ChatGPT", self.id, self.title, self.create_time, chat)
 
-    def customization(self) -> list[Record]:
+    def customization(self) -> list[Record] | None:
         """The user's custom instructions and profile, as they stood in this conversation."""
         for _, message in reversed(self._branch()):
             if message.content.content_type == "user_editable_context":
                 return list(_customization(message.content, self.create_time))
-        return []
+        return None
 
     def _branch(self) -> list[tuple[str, _Message]]:
         """The one that was last on screen, oldest first."""
@@ -104,7 +104,7 @@ class Conversation(Item):
 def _customization(content: _Content, at: datetime | None) -> Iterator[Record]:
     if text := _own_words(content.user_instructions):
         id = f"ins_{digest('chatgpt', plain(text))}"
-        yield InstructionRecord(id=id, text=text, source="standing_instruction", author="user", created_at=at)
+        yield CustomInstructions(id=id, text=text, source="standing_instruction", author="user", created_at=at)
     yield from note_records(_own_words(content.user_profile), "manual", at)
 
 

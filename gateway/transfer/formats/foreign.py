@@ -18,6 +18,7 @@ Keyword = Annotated[str, BeforeValidator(keyword)]
 # Claude tags each line with how it knows it.
 _BULLET = re.compile(r"^(?:[-*•] +)?(?:\[(?:stated|inferred|observed)\] *)?")
 _HEADING = re.compile(r"#+ .*|\*+[^*]+\*+:?|[\W_]*")
+_BOLD = re.compile(r"\*+([^*]*[^*:])\*+")
 
 
 class Foreign(BaseModel):
@@ -104,13 +105,18 @@ def chat_records(origin: str, id: str, title: str, started: datetime | None, cha
 def note_records(notes: str, source: Source, at: datetime | None = None, subject: str = "") -> Iterator[Record]:
     """A memory for each paragraph or bullet of a Markdown text. Each stands alone, so it must name its `subject`."""
     for line in notes.splitlines():
-        if not _HEADING.fullmatch(text := _BULLET.sub("", line.strip())):
+        text = _BULLET.sub("", line := line.strip())
+        # A bullet may be all in bold, and is a heading only if it ends as one.
+        if text != line and (bold := _BOLD.fullmatch(text)):
+            text = bold[1]
+        if not _HEADING.fullmatch(text):
             is_named = f" {_words(subject)} " in f" {_words(text)} "
             yield note(f"{subject}: {text}" if subject and not is_named else text, source, at)
 
 
 def note(text: str, source: Source, at: datetime | None) -> MemoryRecord:
-    return MemoryRecord(id=f"mem_{digest('note', plain(text))}", text=text, source=source, author="user", created_at=at)
+    id, is_summary = f"mem_{digest('note', plain(text))}", source == "auto_summary"
+    return MemoryRecord(id=id, text=text, source=source, author="agent" if is_summary else "user", created_at=at)
 
 
 def _words(text: str) -> str:

@@ -72,13 +72,19 @@ def conversations(rows: Sequence[Activity]) -> Iterator[Record]:
 
 def _prompts(rows: Sequence[Activity]) -> Iterator[tuple[Activity, str]]:
     """Other rows tell of feedback, drafts and settings. Outside English, a prompt is told by having a reply."""
-    lead = _IN_ENGLISH if any(_IN_ENGLISH.match(row.title) for row in rows) else _IN_ANOTHER
-    leads = [found[0] if (found := lead.match(row.title)) else "" for row in rows]
-    answered = Counter(its for row, its in zip(rows, leads, strict=True) if row.replies)
+    others = [row for row in rows if not _IN_ENGLISH.match(row.title)]
+    is_mixed = len(others) < len(rows)
+    answered = Counter(_lead(row) for row in others if row.replies and (_lead(row) or not is_mixed))
     # Where the language's lead has no colon, a title's first colon is the user's own.
     usual = answered.most_common(1)[0][0] if answered else None
-    for row, its in zip(rows, leads, strict=True):
-        if its and (lead is _IN_ENGLISH or its == usual):
-            yield row, row.title.removeprefix(its)
-        elif row.replies and usual == "" and lead is _IN_ANOTHER:
+    for row in rows:
+        if english := _IN_ENGLISH.match(row.title):
+            yield row, row.title[english.end() :]
+        elif usual and _lead(row) == usual:
+            yield row, row.title.removeprefix(usual)
+        elif row.replies and usual == "":
             yield row, row.title
+
+
+def _lead(row: Activity) -> str:
+    return found[0] if (found := _IN_ANOTHER.match(row.title)) else ""

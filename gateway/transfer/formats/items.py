@@ -72,7 +72,7 @@ class _Reader:
             yield item.whose, item.records()
         if isinstance(item, chatgpt.Conversation) and not item.is_do_not_remember:
             at = item.create_time.timestamp() if item.create_time else 0
-            if at >= self._customized_at and (found := item.customization()):
+            if at >= self._customized_at and (found := item.customization()) is not None:
                 self._customization, self._customized_at = found, at
 
     def rest(self) -> Iterator[Found]:
