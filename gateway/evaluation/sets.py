@@ -1,8 +1,9 @@
 """Reading a question set: LoCoMo's JSON, or import records and questions, as JSON or in a table."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
@@ -83,7 +84,7 @@ def read_set(path: Path) -> list[Sample]:
             content = path.read_bytes()
         except OSError as error:
             raise GatewayError(f"cannot be read: {error.strerror}") from None
-        values = list(read_table(content) if is_table(content) else _unwrapped(read_values(BytesIO(content))))
+        values = list(read_table(content) if is_table(content) else _read_json(content))
         is_own = any(type_of(value) or _is_question(value) for _, value in values)
         samples = [_own(values)] if is_own else list(_locomo(values))
         if not any(sample.probes for sample in samples):
@@ -101,18 +102,16 @@ def _at(place: str) -> Iterator[None]:
         raise GatewayError(f"{place}: {error}") from None
 
 
-def _unwrapped(values: Iterable[Placed]) -> Iterator[Placed]:
+def _read_json(content: bytes) -> Iterator[Placed]:
     """A set may be one object of lists, such as {"records": [...], "questions": [...]}."""
-    for place, value in values:
-        if (
-            isinstance(value, dict)
-            and value
-            and not _is_question(value)
-            and all(type(v) is list for v in value.values())
-        ):
-            yield from ((f"{key}, item {at}", one) for key in value for at, one in enumerate(value[key], 1))
-        else:
-            yield place, value
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := json.loads(content), dict) and _is_of_lists(whole):
+            return ((f"{key}, item {at}", one) for key in whole for at, one in enumerate(whole[key], 1))
+    return read_values(BytesIO(content))
+
+
+def _is_of_lists(value: dict[str, Any]) -> bool:
+    return not _is_question(value) and all(type(one) is list for one in value.values())
 
 
 def _is_question(value: object) -> bool:

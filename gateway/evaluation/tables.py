@@ -32,7 +32,7 @@ def read_table(content: bytes) -> Iterator[Placed]:
         try:
             # A title may stand above it.
             if header := next((row for row in rows if "evidence" in map(keyword, row)), None):
-                yield from ((f"Line {rows.line_num}", _cells(header, row)) for row in rows if "".join(row).strip())
+                yield from ((f"Line {rows.line_num}", one) for row in rows for one in _items(header, row))
                 return
         except (csv.Error, GatewayError) as error:
             raise GatewayError(f"Line {rows.line_num}: {error}") from None
@@ -41,11 +41,19 @@ def read_table(content: bytes) -> Iterator[Placed]:
     )
 
 
-def _cells(header: list[str], row: list[str]) -> dict[str, object]:
+def _items(header: list[str], row: list[str]) -> Iterator[dict[str, object]]:
+    """A record, a question, or both."""
     if "".join(row[len(header) :]).strip():
         raise GatewayError("has more cells than the header; put a text that holds the separator in quotes")
     filled = {name: cell.strip() for name, cell in zip(header, row, strict=False) if cell.strip()}
     cells = {name: cell for name, cell in with_known_keys(filled, _COLUMNS).items() if name in _COLUMNS}
-    if "evidence" in cells or "question" in cells:
-        return cells | {"evidence": [line for line in cells.get("evidence", "").splitlines() if line.strip()]}
-    return {"type": "message" if "role" in cells else "memory", **cells}
+    asked = dict[str, object]()
+    if "question" in cells and cells.keys() & {"text", "content"}:
+        asked = {name: cells.pop(name) for name in ("question", "evidence") if name in cells}
+        asked |= {"scope": cells["scope"]} if "scope" in cells else {}
+    elif "evidence" in cells or "question" in cells:
+        asked, cells = dict(cells), {}
+    if cells:
+        yield {"type": "message" if "role" in cells else "memory", **cells}
+    if asked:
+        yield asked | {"evidence": [line for line in str(asked.get("evidence", "")).splitlines() if line.strip()]}

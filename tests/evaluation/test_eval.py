@@ -100,6 +100,8 @@ SAVED = {
     "lists": json.dumps(
         {"records": ITEMS[:1], "questions": [{"question": ASKED, "evidence": ["Ana's boiler"]}]}
     ).encode(),
+    "memories": json.dumps({"memories": ITEMS[:1], "questions": ITEMS[1:]}, indent=1).encode(),
+    "one row": f"Text;Question;Evidence\n{SAID};{ASKED};Ana's boiler".encode(),
     "capitals": lines({"Type": "Memory", "Text": SAID}, ITEMS[1] | {"type": "Question"}).encode(),
     "headers": lines(ITEMS[0], {"Question": ASKED, "Evidence": "Ana's boiler", "Answer": "May"}).encode(),
     "curly quotes": lines(ITEMS[0], question(ASKED, "Ana’s boiler")).encode(),
