@@ -90,6 +90,8 @@ async def patch_memory(call: Call) -> Json:
         # Read again, so that of two edits at once neither loses the other's wording.
         memory = await MEMORIES.get(tx, call.owner, memory.id) or memory
         if patch.text:
+            if await corrections.is_as_mined(tx, call.owner, memory, values["text"]):
+                values |= {"source": "extracted_from_chat", "author": "miner"}
             await corrections.reword(tx, call.owner, memory, values["text"], said)
         if values:
             await memories.change(tx, call.owner, memory, **values)

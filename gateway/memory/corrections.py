@@ -30,6 +30,15 @@ async def reword(tx: Session, owner: Owner, item: Memory | Instruction, text: st
         await memories.change(tx, owner, item, wordings=wordings[-_MOST_WORDINGS:])
 
 
+async def is_as_mined(session: Session, owner: Owner, memory: Memory, text: str) -> bool:
+    """Whether this earlier wording is the one that came from chat."""
+    mark = _mark(memory, text)
+    sources = (await links.messages_of(session, owner, [memory.id], "source"))[memory.id]
+    first = await MESSAGES.get(session, owner, sources[0]) if sources else None
+    hidden = (await links.messages_of(session, owner, [mark], "hides"))[mark]
+    return first is not None and first.id in hidden and first.created_at <= memory.created_at
+
+
 async def marks_of(session: Session, owner: Owner, item: Memory | Instruction) -> list[str]:
     """The first is for turns whose wording is not known."""
     return [f"edited {item.id}", *await links.items_starting(session, owner, f"edited {item.id} #")]

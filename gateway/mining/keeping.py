@@ -1,6 +1,7 @@
 """Writing what follows from a verdict."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding
@@ -15,6 +16,7 @@ from gateway.storage.memories import MEMORIES
 
 # The share of the remaining doubt that a repeat takes away.
 _REPEAT = 0.4
+_CLAIM = attrgetter("text", "status", "author")
 
 
 @dataclass(slots=True)
@@ -37,7 +39,8 @@ class Keeper:
         twin = next((m for m in twins if m.status_at(said_at) == "active" or said_at < m.updated_at), None)
         kept = await self._strengthen(twin, verdict.finding) if twin else await self._add(verdict)
         for memory, remainder in verdict.replaced:
-            if await MEMORIES.get(self.tx, self.owner, memory.id) == memory:
+            # It may have been marked or used meanwhile, which changes nothing of what it says.
+            if (now := await MEMORIES.get(self.tx, self.owner, memory.id)) and _CLAIM(now) == _CLAIM(memory):
                 await memories.change(self.tx, self.owner, memory, status="superseded", superseded_by=kept.id)
                 self.changed.add(memory.seq)
                 for text in remainder:

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from gateway.mining.reconciling import Reconciler
+from gateway.storage.memories import MEMORIES
 from tests.support import days_ago, instruction, memory, message
 
 pytestmark = pytest.mark.each_database
@@ -234,3 +236,29 @@ def test_projects_are_listed_and_memories_filtered_by_project_and_by_privacy(use
     ]
     assert [one["text"] for one in user.memories(project="/src/shop")] == ["We use pnpm."]
     assert [one["text"] for one in user.memories(sensitive="true")] == ["I have asthma."]
+
+
+def test_a_memory_with_its_mined_wording_back_is_chats_to_replace_again(user):
+    user.say("I live in Tartu.")
+    path = f"/memories/{user.memories()[0]['id']}"
+    edits = ("I live in Narva.", "I live in Riga.", "I live in Narva.", "I live in Tartu.")
+    authors = [user.admin("PATCH", path, {"text": text}).json["author"] for text in edits]
+    assert authors == ["operator", "operator", "operator", "miner"]
+    user.say("I moved to Graz.", "b")
+    assert [one["text"] for one in user.memories()] == ["I moved to Graz."]
+
+
+@pytest.mark.parametrize(("meanwhile", "left"), [({"uses": 3, "sensitive": None}, 1), ({"author": "operator"}, 2)])
+def test_only_an_edit_while_a_message_is_mined_saves_a_memory_from_it(user, monkeypatch, meanwhile, left):
+    user.say("I live in Tartu.")
+    [old], verdict = user.memories(), Reconciler.verdict
+
+    async def overtaken(self, owner, *args):
+        reached = await verdict(self, owner, *args)
+        async with self.search.database.transaction(owner) as tx:
+            await MEMORIES.update(tx, owner, old["id"], **meanwhile)
+        return reached
+
+    monkeypatch.setattr(Reconciler, "verdict", overtaken)
+    user.say("I moved to Graz.", "b")
+    assert len(user.memories()) == left
