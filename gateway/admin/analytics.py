@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from gateway.admin.call import Call, Json
 from gateway.admin.openapi import Operation
 from gateway.domain.errors import RequestError
+from gateway.domain.zones import zone_named
 from gateway.runtime import counting
 from gateway.runtime.counting import latency, of_kind
 from gateway.storage import counts, spending
@@ -43,9 +44,9 @@ async def analytics(call: Call) -> Json:
 
 def _timezone(call: Call) -> ZoneInfo:
     try:
-        return ZoneInfo(name) if (name := call.text("timezone")) else call.settings.identity.timezone
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise RequestError("'timezone' must be an IANA name, such as Europe/Lisbon.") from None
+        return zone_named(name) if (name := call.text("timezone")) else call.settings.identity.timezone
+    except ValueError as error:
+        raise RequestError(f"'timezone': {error}.") from None
 
 
 def _days(today: date, length: int, ahead: int = 0) -> list[date]:

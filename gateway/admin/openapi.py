@@ -25,6 +25,7 @@ _PARAMETERS = {
     "sensitive": ("boolean", "Only what gives away a private matter."),
     "conversation": ("string", "Its id, where the path has `-` in its place."),
     "erase": ("boolean", "Remove it for good."),
+    "imports": ("boolean", "Leave out the jobs of live turns."),
     "timezone": ("string", "An IANA name: whose days to count in. By default, `identity.timezone`."),
     "mode": ("string", "As `X-Memory-Mode`."),
     "scope": ("string", "As `X-Memory-Scope`."),

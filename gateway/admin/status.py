@@ -17,7 +17,7 @@ from gateway.wiring.serving import Parts
 
 
 async def status(call: Call) -> Json:
-    pending, failed = await call.parts.outstanding()
+    pending, failed = await call.parts.outstanding(call.flag("imports"))
     return {"pending_jobs": pending, "failed_jobs": failed}
 
 
@@ -89,7 +89,7 @@ async def _of_the_stores(parts: Parts) -> tuple[dict[str, str], dict[str, int]]:
 
 
 OPERATIONS = [
-    Operation("GET", "/status", status, "Count pending and failed background work", ""),
+    Operation("GET", "/status", status, "Count pending and failed background work", "imports"),
     Operation("GET", "/notices", notices, "What is going wrong just now", ""),
     Operation("GET", "/jobs", failed_jobs, "List failed jobs", "status limit after"),
     Operation("POST", "/jobs/{id}/retry", retry_job, "Try a failed job again", ""),

@@ -163,9 +163,9 @@ async def postpone(tx: Session, job: Job, reason: str, run_at: datetime) -> None
     await tx.run(sql, max(1, job.attempts), reason, to_column(run_at), job.seq)
 
 
-async def counts(session: Session) -> tuple[int, int]:
+async def counts(session: Session, only_bulk: bool = False) -> tuple[int, int]:
     """Pending, and failed."""
-    [(pending, total)] = await session.run("SELECT COUNT(run_at), COUNT(*) FROM jobs")
+    [(pending, total)] = await session.run("SELECT COUNT(run_at), COUNT(*) FROM jobs WHERE bulk >= ?", int(only_bulk))
     return pending, total - pending
 
 

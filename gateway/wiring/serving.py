@@ -36,11 +36,11 @@ class Parts(Core):
     recording: Recording
     reporter: Reporter
 
-    async def outstanding(self) -> tuple[int, int]:
+    async def outstanding(self, only_imports: bool = False) -> tuple[int, int]:
         """Background work: what is still to be stored, mined, marked, indexed or scrubbed, and the jobs that failed."""
         # In this order: each step's commit adds the next one's work, so none is missed between two counts.
         unstored = self.outbox.waiting
-        pending, failed = await jobs.counts(self.database)
+        pending, failed = await jobs.counts(self.database, only_imports)
         pending += await marks.count_unread(self.database)
         pending += (await self.indexer.progress()).waiting
         return unstored + pending + await self.erasures.is_pending(), failed

@@ -77,6 +77,7 @@ def test_days_are_cut_at_the_zones_midnight_all_year(user, zone):
 
     assert busy_days(found) == {str(day): 2 for day in days}
     assert next(day["date"] for day in found["daily"] if day["memories"]) == str(days[0])
+    assert figures(user, days=366, timezone=zone.lower())["daily"] == found["daily"]
     assert "IANA" in user.admin("GET", "/analytics", timezone="Mars/Olympus").error
 
 

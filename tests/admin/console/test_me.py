@@ -109,3 +109,22 @@ def test_a_link_that_has_expired_or_is_cut_short_says_so_and_shows_nothing(open_
         page.goto(url)
         expect(page.locator("main")).to_contain_text("This link does not work")
         expect(page.locator("main")).not_to_contain_text("bees")
+
+
+def test_what_was_replaced_cannot_come_back_and_an_erased_chat_takes_its_memories(open_page, user):
+    user.say("I live in Tartu.", "a")
+    user.say("I moved to Porto.", "b")
+    user.load([memory("The tests run on Fridays.", project="/srv/constructor")])
+    page = open_page()
+    remembered = card(page, "What is remembered")
+    expect(remembered).to_contain_text("constructor")
+    page.get_by_label("Also old and deleted").check()
+    expect(remembered.locator("li", has_text="Tartu").get_by_role("button")).to_have_text(
+        ["Erase for good", "Where from?"]
+    )
+    chats = card(page, "Your conversations")
+    button(chats, "Delete: I moved").click()
+    button(chats, "Erase for good").click()
+    expect(page.get_by_role("dialog")).to_contain_text("What was learned from it alone goes too")
+    button(page.get_by_role("dialog"), "Erase for good").click()
+    expect(page.locator("main")).not_to_contain_text("Porto")

@@ -1,7 +1,7 @@
 // The page's API, and the key that opens it: the admin key, or on a user's own page their token.
 
 const { api = "memory/v1" } = document.documentElement.dataset;
-const BASE = new URL(`../${api}`, import.meta.url);
+export const BASE = new URL(`../${api}`, import.meta.url);
 const STORED = `memory-gateway-key ${BASE.pathname}`;
 
 export const key = {

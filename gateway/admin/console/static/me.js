@@ -3,10 +3,9 @@
 import { call, get, key, save } from "./api.js";
 import { fill, h } from "./dom.js";
 import { conversations, instructions, memories, orders } from "./mine.js";
-import { ask, button, card, empty, heading, redraw, toast } from "./widgets.js";
+import { ask, button, card, empty, heading, offer, redraw, toast } from "./widgets.js";
 
 const view = document.getElementById("view");
-const offer = (text, control) => h("div.pad.offer", h("p", text), control);
 
 function end(title, advice) {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
@@ -72,4 +71,5 @@ addEventListener("key-refused", () => {
   end("This link does not work", "It has expired, or is incomplete. Ask the app for a new one.");
 });
 addEventListener("hashchange", show);
+addEventListener("erased", show);
 show();

@@ -1,20 +1,19 @@
 // The lists on a user's own page.
 
 import { call, get, item } from "./api.js";
-import { clip, fill, h, when } from "./dom.js";
-import { afterTyping, ask, badge, button, card, empty, field, paged, said, toast } from "./widgets.js";
+import { fill, h, when } from "./dom.js";
+import { control, projectName } from "./items.js";
+import { afterTyping, ask, badge, card, empty, field, paged, said, toast } from "./widgets.js";
 
 const AUTHORS = { miner: "From a chat", agent: "Saved by an assistant", user: "Your own words", operator: "Added by the app" };
 const PAST = { superseded: "replaced", expired: "out of date", deleted: "deleted" };
 const SHOWN = 20;
 
-const control = (verb, text, work) => button(verb, work, "quiet", { "aria-label": `${verb}: ${clip(text)}` });
-
 const entry = (text, one, notes, controls) =>
   h(
     one.status === "deleted" ? "li.gone" : "li",
     said(text),
-    h("p.hint.row", notes, badge(one.project.split("/").at(-1)), badge(PAST[one.status])),
+    h("p.hint.row", notes, one.project && h("span.badge.plain", said(projectName(one.project))), badge(PAST[one.status])),
     h("div.row.controls", controls),
   );
 
@@ -56,19 +55,22 @@ function removal(path, text, one, list) {
   // An app chooses a conversation's id, and not every id fits in a path.
   const [url, query] = path === "conversations" ? [item(path, "-"), { conversation: one.id }] : [item(path, one.id), {}];
   const erase = async () => {
-    const body = [h("p", said(text)), h("p", "The messages that it came from go too. It cannot be undone.")];
+    const also = path === "conversations" ? "What was learned from it alone goes" : "The messages that it came from go";
+    const body = [h("p", said(text)), h("p", `${also} too. It cannot be undone.`)];
     const submit = () => call("DELETE", url, { ...query, erase: true });
-    if (await ask("Erase this for good?", body, "Erase for good", submit, "danger")) await list.load();
+    if (!(await ask("Erase this for good?", body, "Erase for good", submit, "danger"))) return;
+    // With a conversation, rows of the other lists may have gone.
+    await (path === "conversations" ? dispatchEvent(new Event("erased")) : list.load());
   };
   const setStatus = (status, done) => async () => {
     Object.assign(one, await call("PATCH", url, query, { status }));
-    // Restoring one may have replaced another.
-    await (one.superseded ? list.load() : list.draw());
+    list.draw();
     toast(done);
   };
-  return one.status === "deleted"
-    ? [control("Restore", text, setStatus("active", "Restored.")), control("Erase for good", text, erase)]
-    : control("Delete", text, setStatus("deleted", "Deleted. It is no longer used."));
+  if (one.status === "active") return control("Delete", text, setStatus("deleted", "Deleted. It is no longer used."));
+  // To restore what was replaced would push out what holds now.
+  const mayRestore = one.status === "deleted" && !one.superseded_by;
+  return [mayRestore && control("Restore", text, setStatus("active", "Restored.")), control("Erase for good", text, erase)];
 }
 
 function correction(path, one, list) {

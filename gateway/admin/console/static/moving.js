@@ -1,10 +1,9 @@
 // Importing files: sending each, then waiting until what it held is mined and searchable.
 
-import { get, key, queryString } from "./api.js";
+import { BASE, get, key, queryString } from "./api.js";
 import { count, fill, h, href, number } from "./dom.js";
 import { action, card, facts, field, heading, said, table } from "./widgets.js";
 
-const BASE = new URL("../memory/v1", import.meta.url);
 const KINDS = { conversation: "Conversations", message: "Messages", memory: "Memories", instruction: "Instructions" };
 const SOURCES = {
   ChatGPT: "The zip from Settings, Data controls, Export data.",
@@ -50,7 +49,7 @@ export async function moving(who) {
 async function importAll(files, who, outcome) {
   const tallies = [];
   fill(outcome);
-  const { failed_jobs: failedBefore } = await get("/status");
+  const { failed_jobs: failedBefore } = await get("/status", { imports: true });
   for (const file of files) {
     const body = h("div.pad.stack");
     outcome.append(card(file.name, body));
@@ -133,7 +132,7 @@ async function settled(box) {
   box.append(h("p.hint", "The gateway goes on with this if you leave the page."));
   let [finished, before] = [0, 0];
   while (box.isConnected) {
-    const { pending_jobs: left, failed_jobs: failed } = await get("/status");
+    const { pending_jobs: left, failed_jobs: failed } = await get("/status", { imports: true });
     if (!left) return failed;
     // Mining adds rows to index, so the total grows.
     [finished, before] = [finished + Math.max(0, before - left), left];

@@ -16,6 +16,7 @@ import {
   empty,
   field,
   heading,
+  offer,
   listing,
   toast,
 } from "./widgets.js";
@@ -105,7 +106,6 @@ export async function data(who) {
   ];
 }
 
-const offer = (text, control) => h("div.pad.offer", h("p", text), control);
 
 async function makeLink(who, box) {
   const { url, expires_at } = await call("POST", "/links", who, { seconds: LINK_SECONDS });

@@ -18,6 +18,7 @@ const TONES = {
 export const badge = (text, tone = TONES[text] ?? "plain") => text && h(`span.badge.${tone}`, words(text));
 export const said = (text) => h("span.said", { dir: "auto" }, text);
 export const empty = (title, ...advice) => h("div.empty", h("strong", title), h("p", advice));
+export const offer = (text, control) => h("div.pad.offer", h("p", text), control);
 export const field = (label, control) => h("label.field", label, control);
 export const facts = (pairs) =>
   h(
