@@ -1,7 +1,6 @@
 """Writing what follows from a verdict."""
 
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from gateway.domain.caller import Owner
 from gateway.domain.findings import Finding
@@ -16,7 +15,6 @@ from gateway.storage.memories import MEMORIES
 
 # The share of the remaining doubt that a repeat takes away.
 _REPEAT = 0.4
-_CLAIM = attrgetter("text", "status", "author")
 
 
 @dataclass(slots=True)
@@ -39,8 +37,7 @@ class Keeper:
         twin = next((m for m in twins if m.status_at(said_at) == "active" or said_at < m.updated_at), None)
         kept = await self._strengthen(twin, verdict.finding) if twin else await self._add(verdict)
         for memory, remainder in verdict.replaced:
-            # It may have been marked or used meanwhile, which changes nothing of what it says.
-            if (now := await MEMORIES.get(self.tx, self.owner, memory.id)) and _CLAIM(now) == _CLAIM(memory):
+            if await memories.unchanged(self.tx, self.owner, memory):
                 await memories.change(self.tx, self.owner, memory, status="superseded", superseded_by=kept.id)
                 self.changed.add(memory.seq)
                 for text in remainder:

@@ -31,6 +31,12 @@ async def change(tx: Session, owner: Owner, memory: Memory, **values: object) ->
         await memory_keys.put(tx, owner, memory.scope, memory.seq, text)
 
 
+async def unchanged(session: Session, owner: Owner, memory: Memory) -> Memory | None:
+    """As it is now, if it says the same. To be marked or used meanwhile is no change."""
+    now, kept = await MEMORIES.get(session, owner, memory.id), ("text", "category", "source", "status", "author")
+    return now if now and all(getattr(now, name) == getattr(memory, name) for name in kept) else None
+
+
 async def remove(tx: Session, owner: Owner, memory: Memory) -> None:
     await MEMORIES.delete(tx, owner, memory.id)
     await memory_keys.put(tx, owner, memory.scope, memory.seq, "")

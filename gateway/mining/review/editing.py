@@ -15,7 +15,7 @@ from gateway.mining.removing import remove
 from gateway.mining.review.checking import Noted, Plan
 from gateway.mining.review.known import Known
 from gateway.mining.review.support import Source
-from gateway.storage import links, messages
+from gateway.storage import links, memories, messages
 from gateway.storage.database import Session
 from gateway.storage.edits import EDITS
 from gateway.storage.instructions import INSTRUCTIONS
@@ -124,9 +124,7 @@ class Editor:
         return now is not None and not now.hidden and now.kind != "replaced"
 
     async def _unchanged(self, memory: Memory) -> Memory | None:
-        now = await MEMORIES.get(self.tx, self.owner, memory.id)
-        kept = ("text", "category", "source", "status")
-        return now if now and all(getattr(now, name) == getattr(memory, name) for name in kept) else None
+        return await memories.unchanged(self.tx, self.owner, memory)
 
     async def _mark_turn(self, source: Source, sensitive: str) -> None:
         message = source.turn.message
