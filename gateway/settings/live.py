@@ -29,7 +29,8 @@ class LiveSettings:
         self.check: Callable[[Settings], None] = lambda _: None
         self.on_change: Callable[[Settings], None] = lambda _: None
         self._origin = origin or origin_of(settings)
-        self._read = self._contents()
+        # The files may have changed since that process read them.
+        self._read = {} if origin else self._contents()
 
     async def follow(self) -> None:
         """Only settings from `load_settings` have files to follow."""

@@ -1,10 +1,13 @@
+import asyncio
 import json
 
 import pytest
 
 from gateway import load_settings
 from gateway.domain.errors import GatewayError
-from tests.support import eventually, memory
+from gateway.settings.live import LiveSettings
+from gateway.settings.loading import origin_of
+from tests.support import PATIENCE, eventually, memory
 
 
 def edit(gateway, **sections):
@@ -59,3 +62,19 @@ def test_the_log_is_json_with_a_line_for_each_request_and_no_text_user_or_key(st
 
     assert (line["level"], line["status"]) == ("info", "injected")
     assert not any(word in gateway.log for word in ("bees", "odile", "plain-key"))
+
+
+def test_a_process_that_is_handed_settings_sees_an_edit_made_while_it_started(tmp_path):
+    (tmp_path / "gateway.yaml").write_text("recall: {memories: 3}")
+    handed = load_settings(tmp_path)
+    (tmp_path / "gateway.yaml").write_text("recall: {memories: 4}")
+    live = LiveSettings(handed, origin_of(handed))
+
+    async def follow():
+        following, changed = asyncio.create_task(live.follow()), asyncio.Event()
+        live.on_change = lambda _: changed.set()
+        await asyncio.wait_for(changed.wait(), PATIENCE)
+        following.cancel()
+
+    asyncio.run(follow())
+    assert live.current.recall.memories == 4
