@@ -1,5 +1,6 @@
 """From the heads' numbers to parts and comparisons. These calls block."""
 
+import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -26,6 +27,8 @@ _MATTERS: dict[Tongue, tuple[Mapping, float]] = {
 _STARTS, _TOPIC, _NAME, _RELATION = range(-4, 0)
 # Log-odds, for the likeliest of a few tokens. A clause that cannot stand alone is joined again later.
 _MAY_START = -2
+# Within a URL, an email address, a path or a version. Not "Leeds.What", where only a space is missing.
+_IN_AN_ADDRESS = re.compile(r"(?<=[\w/][/@_\\=&#-])|(?<=:/)|(?<=\w[.?:])[a-z\d]", re.ASCII)
 # To take something for private costs little: it is still shown where it matters.
 _NOT_PRIVATE = 0.65
 # Log-odds in favour of role play, once one has begun.
@@ -66,7 +69,7 @@ def _starts(text: str, tokens: Sequence[Token], scores: Vector) -> Iterator[int]
     for at, (start, _) in enumerate(tokens):
         opens = bool(sentences) and start >= sentences[0]
         sentences = [one for one in sentences if one > start] if opens else sentences
-        can_cut = text[start].isalnum() and not _is_in_a_word(text, start)
+        can_cut = text[start].isalnum() and not (_is_in_a_word(text, start) or _IN_AN_ADDRESS.match(text, start))
         is_likely = scores[at] > 0 or _MAY_START < scores[at] == scores[max(0, at - 3) : at + 4].max()
         if opens or not at or (can_cut and is_likely and start > last):
             yield at

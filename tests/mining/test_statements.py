@@ -90,3 +90,17 @@ def test_a_pronoun_is_kept_with_whom_it_stands_for(user, text):
 )
 def test_a_taste_or_a_limit_is_kept_whole_with_what_explains_it(user, said):
     assert after(user, said) == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "address"),
+    [
+        ("My team's runbook is at {}", "https://wiki.example.com/runbook"),
+        ("Remember that my team's runbook is at {}", "https://wiki.example.com/on-call?page=2"),
+        ("My work email is {} these days.", "i.am.ana@mail.example.org"),
+        ("I keep my notes in {} on my laptop.", "~/docs/my_notes/i-think.md"),
+    ],
+)
+def test_an_address_is_never_cut(user, said, address):
+    user.say(said.format(address))
+    assert [address in one["text"] for one in user.memories()] == [True]
