@@ -2,7 +2,7 @@
 
 import { call, get, item } from "./api.js";
 import { count, fill, h, href, when } from "./dom.js";
-import { control, conversationLink, erased, limits, note, sensitivity, userOfApp } from "./items.js";
+import { control, conversationLink, erased, limits, note, sensitivity, userId, userOfApp } from "./items.js";
 import { badge, empty, heading, listing, paged, redraw, said, select, toast } from "./widgets.js";
 
 // The id goes in the query, since a path cannot carry every id that a client may choose.
@@ -87,7 +87,7 @@ export async function conversation(who, { id, message: source }) {
       control("Erase", "this conversation", erase, "plain"),
     );
   drawActions();
-  const top = heading(nameOf(one), h("a", { href: href("conversations", who) }, "← All conversations"), actions);
+  const top = heading(nameOf(one), h("a", { href: href("conversations", who) }, "← All conversations of ", userId(who.user)), actions);
   return [top, h("div.card", h("div.toolbar", note(["Id ", said(id)], limits(who, one))), list.box)];
 }
 

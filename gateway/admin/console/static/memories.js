@@ -11,6 +11,7 @@ import {
   note,
   projectName,
   sensitivity,
+  userId,
   userOfApp,
 } from "./items.js";
 import {
@@ -140,7 +141,7 @@ export async function memory(who, { id }) {
     redraw(body, summary(who, one), wordings(one, reword), sources(who, one), versions(who, one));
   };
   await draw();
-  return [heading("Memory", h("a", { href: href("memories", who) }, "← All memories"), actions), body];
+  return [heading("Memory", h("a", { href: href("memories", who) }, "← All memories of ", userId(who.user)), actions), body];
 }
 
 function summary(who, one) {

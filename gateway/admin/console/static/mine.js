@@ -11,9 +11,9 @@ const SHOWN = 20;
 
 const entry = (text, one, notes, controls) =>
   h(
-    one.status === "deleted" ? "li.gone" : "li",
+    one.status in PAST ? "li.gone" : "li",
     said(text),
-    h("p.hint.row", notes, one.project && h("span.badge.plain", said(projectName(one.project))), badge(PAST[one.status])),
+    h("p.hint.row", notes, one.project && h("span", "Only in ", said(projectName(one.project))), badge(PAST[one.status])),
     h("div.row.controls", controls),
   );
 

@@ -61,7 +61,7 @@ function tiles(days, { requests, statuses, failed, tokens_added: tokens, latency
     tile("Requests", number(requests), `in ${days} days`, failed && `${number(failed)} failed`, ...unusual),
     tile("Time added", ms(latency.p50), "median", `p95 ${ms(latency.p95)}`),
     tile("Tokens added", number(tokens.mean), "mean", `${number(tokens.total)} in all`),
-    tile("Cache hit rate", percent(cache.hit_rate), "all users, since this gateway started"),
+    tile("Cache hit rate", percent(cache.hit_rate), "its own cache of all users, since this gateway started"),
     tile(
       "Rated helpful",
       percent(up + down ? up / (up + down) : null),

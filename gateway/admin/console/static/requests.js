@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { clip, fill, h, href, ms, number, when } from "./dom.js";
+import { userOfApp } from "./items.js";
 import { usage } from "./overview.js";
 import { thisPage } from "./polling.js";
 import { firstRequest } from "./setup.js";
@@ -86,7 +87,7 @@ export async function requests(who, { q = "", status = "all", opened }) {
   return [
     heading(
       "Requests",
-      "Newest first. Open one to see what was added, and why.",
+      [who.user && ["Of ", userOfApp(who), ". "], "Newest first. Open one to see what was added, and why."],
       h("form.row", { onsubmit }, id, h("button", "Find")),
     ),
     h("div.card", h("div.toolbar", search, state), newer, list.box),

@@ -40,7 +40,7 @@ function rankedMemories(who, memories, extra) {
     memories.map((one) => {
       const { parts } = one;
       if (!parts) return candidate(one, memoryLink(who, one), null, extra(one));
-      const raw = MEASURES.map((name) => `${name} ${parts[name].toFixed(2)}`).join(" · ");
+      const raw = MEASURES.map((name) => `${name}\u00a0${parts[name].toFixed(2)}`).join(" · ");
       return candidate(
         one,
         memoryLink(who, one),
