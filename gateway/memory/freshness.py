@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from gateway.domain.caller import Owner
 from gateway.domain.messages import Message
+from gateway.language.sentences import ASKING, SHORT_ANSWER
 from gateway.memory.indexer import Indexer
 from gateway.memory.user_cache import UserCache
 from gateway.runtime.backlog import Backlog
@@ -69,11 +70,18 @@ class Freshness:
         for at, one in enumerate(waiting):
             if at >= _MOST_AHEAD or one.conversation != conversation:
                 return one.seq
-            message = await MESSAGES.get(self._database, owner, one.message) if one.role == "user" else None
-            # An edit takes back what the other wording said.
-            if message and (not is_idle(message) or await messages.versions(self._database, owner, message)):
+            if not (message := await MESSAGES.get(self._database, owner, one.message)):
+                continue
+            if not is_idle(message) or (one.role == "user" and await self._leans_back(owner, message)):
                 return one.seq
         return 0
+
+    async def _leans_back(self, owner: Owner, message: Message) -> bool:
+        """A short answer tells something with its question, and an edit takes back what the other wording said."""
+        is_short = len(message.content) <= SHORT_ANSWER
+        before = await MESSAGES.get(self._database, owner, message.parent) if is_short else None
+        is_answer = before is not None and before.content.rstrip().endswith(ASKING)
+        return is_answer or bool(await messages.versions(self._database, owner, message))
 
     async def _mined(self, owner: Owner, last: int, timeout: float) -> str:
         """Why not, if it is not. A burst is no outage: it waits on for as long as the queue moves, within reason."""

@@ -29,10 +29,13 @@ class Glances:
 
     def is_idle(self, owner: Owner, settings: Settings, message: Message) -> bool:
         """Not in a project, where another head has a say."""
-        if message.project or not (parts := self._parts.get((owner, message.content))):
+        text, template = message.content, settings.working_memory.template
+        if message.role != "user":
+            return not stated_fields(text, template, prose=False)
+        if message.project or not (parts := self._parts.get((owner, text))):
             return False
         if any(part.chance("rule", "unrule", "unrule-all", "remember", *FORGETTING) > _NO_CHANCE for part in parts):
             return False
         read = reading(message, parts, (), settings)
-        has_fields = stated_fields(message.content, settings.working_memory.template, prose=True)
+        has_fields = stated_fields(text, template, prose=True)
         return not (read.findings or read.directives or read.orders or read.retractions or read.kind or has_fields)

@@ -109,3 +109,27 @@ def test_a_conversation_waits_only_for_a_message_that_may_change_something(
     user.say(said)
     assert ("mining" in lacks(user, user.say("Go on.", headers={"X-Memory": "read-only"}))[1]) == is_awaited
     assert "mining" in lacks(user, user.say("Go on.", "b", headers={"X-Memory": "read-only"}))[1]
+
+
+@pytest.mark.parametrize(
+    ("turns", "shown"),
+    [
+        (
+            [("Status: failing", "Hm."), ("Could you please try to run the whole build again?", "Status: fixed")],
+            "fixed",
+        ),
+        ([("Hello.", "Which city do you live in now?"), ("Porto.", "Noted.")], "Porto"),
+    ],
+)
+def test_a_conversation_waits_for_a_short_answer_and_for_a_replys_notes(user, monkeypatch, turns, shown):
+    mine = LocalMiner.mine
+
+    async def slowly(*args):
+        await asyncio.sleep(0.3)
+        await mine(*args)
+
+    user.say(turns[0][0], reply=turns[0][1])
+    user.gateway.settle()
+    monkeypatch.setattr(LocalMiner, "mine", slowly)
+    user.say(turns[1][0], reply=turns[1][1])
+    assert shown in user.say("Where do I live, and how do things stand?").added
