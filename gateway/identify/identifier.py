@@ -53,7 +53,7 @@ class Identifier:
         return await check_ids(self._database, envelope, prompt, given, settings)
 
     async def as_known(self, caller: Caller) -> Caller | MemoryStatus:
-        """With what the database knows of them. While it is down, a pause is heeded when the turn is recorded."""
+        """With what the database knows of them."""
         if await pauses.is_paused(self._database, caller.owner):
             return MemoryStatus.OFF
         return await in_project(self._database, caller)

@@ -76,7 +76,7 @@ class Limits:
 
 
 def _user(envelope: Envelope, prompt: Prompt, settings: Settings) -> str:
-    # To refuse a bad id is for the identify stage, which lets it pass where memory is off.
-    with suppress(RequestError):
+    # To refuse a bad id, or to report a fault, is for the identify stage.
+    with suppress(Exception):
         return user_of(envelope, recognised(Signs(envelope, prompt), settings).values(), settings.identity)[0]
     return ""

@@ -6,7 +6,7 @@ from functools import partial
 
 from gateway.dialects.stored_ids import StoredId, stored_ids
 from gateway.domain.additions import Sent
-from gateway.domain.caller import Caller, MemoryStatus
+from gateway.domain.caller import Access, Caller, MemoryStatus
 from gateway.domain.errors import RequestError
 from gateway.domain.prompts import Prompt, ToolCall
 from gateway.domain.recall import Recollection
@@ -20,6 +20,7 @@ from gateway.pipeline.limits import OVERLOADED
 from gateway.pipeline.promising import kept_to_forget, promised
 from gateway.pipeline.quota import Quota
 from gateway.pipeline.recording import BEHIND
+from gateway.pipeline.shortfalls import Shortfalls
 from gateway.pipeline.stored_ids import check_ids
 from gateway.pipeline.tracing import with_account
 from gateway.recall.gather import Cue, Recall
@@ -44,6 +45,7 @@ class Pipeline:
     backlog: Backlog
     faults: Faults
     glances: Glances = field(default_factory=Glances)
+    shortfalls: Shortfalls = field(default_factory=Shortfalls)
 
     async def prepare(self, request: ChatRequest) -> Exchange | Bypass:
         """Stores nothing, and raises only for a bad request."""
@@ -67,7 +69,7 @@ class Pipeline:
         caller = await stage("identify", who, MemoryStatus.DEGRADED, refusal=RequestError)
         await check_ids(identify, guard, envelope, prompt, stored_ids(request.document.value), settings)
         if isinstance(caller, Caller):
-            caller = await stage("identify", identify.as_known(caller), caller, by=1 / 2)
+            caller = await stage("identify", identify.as_known(caller), _perhaps_paused(caller), by=1 / 2)
         if not isinstance(caller, Caller):
             return Bypass(request, caller, guard)
 
@@ -96,10 +98,12 @@ class Pipeline:
         sent = await stage("recall", self.recall.already_sent(cue, layout.append_only), None, by=1)
         sent = still_fitting(sent, layout, cue.settings)
         if caller.is_housekeeping or (sent and sent.own):
+            guard.lacks |= {} if caller.is_housekeeping else self.shortfalls.of(cue)
             return replace(exchange, search="housekeeping" if caller.is_housekeeping else "repeated"), sent, None
 
         gathered = await stage("recall", self.recall.gather(cue, guard, is_briefed=sent is not None), None)
         found = gathered or Recollection(cue.turn)
+        self.shortfalls.note(cue, guard.lacks)
         self.glances.note(caller.owner, "".join(cue.said[-1:]), found.glance)
         promise = await stage("recall", promised(self.promises, cue, found, exchange.is_full), None, by=1)
         exchange = replace(kept_to_forget(exchange, promise), search="ran" if gathered else "failed")
@@ -133,3 +137,8 @@ class Pipeline:
 
     def guard(self, settings: Settings) -> Guard:
         return Guard(self.faults, self.backlog, settings.recall.timeout)
+
+
+def _perhaps_paused(caller: Caller) -> Caller | MemoryStatus:
+    """Nothing of theirs is shown. Recording looks for a pause again."""
+    return replace(caller, access=Access.WRITE_ONLY) if caller.access.writes else MemoryStatus.DEGRADED

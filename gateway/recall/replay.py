@@ -37,7 +37,7 @@ class Unrecorded:
     def hold(self, caller: Caller, prompt: Prompt, turns: StoredTurns, sent: Sent | None, addition: Addition) -> None:
         mark = turns.human(turns.newest).fingerprint if turns.turns else ""
         earlier = sent.run if sent and sent.since_turn else ()
-        self._runs[_key(caller, prompt, turns, turns.newest)] = (
+        self._runs[turn_key(caller, prompt, turns, turns.newest)] = (
             sent.run if sent and sent.own else (*earlier, (mark, addition))
         )
 
@@ -45,16 +45,16 @@ class Unrecorded:
         """With whether it ends in the newest turn."""
         steps = turns.turns[-1].steps if turns.turns else [one for one in prompt.messages if one.role == "assistant"]
         # A turn's first request starts afresh: the same words may open another conversation, hours later.
-        if steps and (run := self._runs.get(_key(caller, prompt, turns, turns.newest))):
+        if steps and (run := self._runs.get(turn_key(caller, prompt, turns, turns.newest))):
             return run, True
-        return self._runs.get(_key(caller, prompt, turns, turns.newest - 1), ()) if turns.turns else (), False
+        return self._runs.get(turn_key(caller, prompt, turns, turns.newest - 1), ()) if turns.turns else (), False
 
     def forget(self, keys: set[str]) -> None:
         for key in [key for key in self._runs if not keys.isdisjoint(key.split())]:
             self._runs.pop(key, None)
 
 
-def _key(caller: Caller, prompt: Prompt, turns: StoredTurns, at: int) -> str:
+def turn_key(caller: Caller, prompt: Prompt, turns: StoredTurns, at: int) -> str:
     """Turn -1 is what comes before any person's words, such as the summary after a compaction."""
     first = next((one.text for one in prompt.messages if one.role == "user"), "")
     turn = (turns.human(at).fingerprint, turns.trail(at)) if at >= 0 else (first,)

@@ -10,7 +10,7 @@ from gateway.domain.prompts import ToolCall, Utterance
 from gateway.ids import new_id
 from gateway.memory import orders
 from gateway.settings import Settings
-from gateway.storage import additions, conversations, jobs, messages, provider_ids
+from gateway.storage import additions, conversations, jobs, messages, pauses, provider_ids
 from gateway.storage.database import Database, Session
 from gateway.storage.messages import MESSAGES
 from gateway.storage.provider_ids import Awaited
@@ -43,7 +43,7 @@ async def store_retrieved(database: Database, retrieved: Retrieved, settings: Se
         parent = await MESSAGES.get(tx, owner, given.message)
         human = (await messages.steps_to(tx, owner, parent))[0] if parent else None
         last = ""
-        if parent and human:
+        if parent and human and not await pauses.is_paused(tx, owner):
             # Its turn was forgotten meanwhile, or it may repeat a secret that can no longer be told from other words.
             if human.hidden or (given.awaited.may_echo_secrets and not knew_secrets):
                 said = replace(said, parts=(), tool_calls=tuple(ToolCall(call.name, "{}") for call in said.tool_calls))

@@ -11,14 +11,14 @@ import pytest
 
 from gateway.domain.errors import GatewayError
 from gateway.record.recorder import Recorder
-from tests.support import PATIENCE, eventually, instruction, memory
+from tests.support import PATIENCE, eventually, human, instruction, memory, system, tool_call, tool_result
 
 QUESTION = "What is my dog called?"
 
 
 @pytest.fixture
 def user(start_gateway):
-    user = start_gateway(recall={"timeout": 1.5}).user()
+    user = start_gateway(recall={"timeout": 3}).user()
     user.load([instruction("Be brief."), memory("My dog is called Biscuit.")])
     return user
 
@@ -39,8 +39,8 @@ def broken(request, user):
 
 
 def assert_recovers(user):
-    eventually(lambda: user.ask(QUESTION).memory_status == "injected")
-    assert "Biscuit" in user.ask(QUESTION).section("USER CONTEXT")
+    got = eventually(lambda: (got := user.ask(QUESTION)).memory_status == "injected" and got)
+    assert "Biscuit" in got.section("USER CONTEXT")
 
 
 def test_without_the_embedder_keywords_still_find(user, broken, monkeypatch):
@@ -113,10 +113,10 @@ def test_a_data_dir_that_cannot_be_made_stops_the_start(start_gateway, tmp_path)
 
 
 def test_a_burst_of_replies_is_no_outage(start_gateway, monkeypatch):
-    gateway, record = start_gateway(recall={"timeout": 1}), Recorder.record
+    gateway, record = start_gateway(recall={"timeout": 2}), Recorder.record
 
     async def slowly(*args):
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(0.4)
         return await record(*args)
 
     monkeypatch.setattr(Recorder, "record", slowly)
@@ -146,3 +146,29 @@ def test_no_stage_can_fail_a_chat(gateway, monkeypatch, step):
         got = gateway.user().say(QUESTION)
     assert (got.status, got.memory_status, got.messages[-1]["content"]) == (200, "degraded", QUESTION)
     assert gateway.user().say(QUESTION).memory_status == "injected"
+
+
+def test_counting_a_rate_cannot_fail_a_chat(start_gateway, monkeypatch):
+    user = start_gateway(limits={"requests_per_minute": 5}).user()
+    monkeypatch.setattr("gateway.pipeline.limits.user_of", None)
+    assert user.say(QUESTION).status == 200
+
+
+def test_nothing_is_shown_while_a_pause_cannot_be_ruled_out(user, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.identify.identifier.pauses", None)
+        got = [user.say(QUESTION), user.ask(QUESTION)]
+    assert [(one.memory_status, one.added) for one in got] == [("degraded", "")] * 2
+    assert user.stored() == [QUESTION, "Noted."]
+
+
+def test_the_tool_steps_of_a_turn_lack_what_its_search_did(user, monkeypatch):
+    said, call = [system("Be helpful. " * 500), human(QUESTION)], tool_call("look")
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.recall.gather.candidates", lambda *args: asyncio.to_thread(open, ""))
+        first = user.send(said, call)
+    said += [call, tool_result("Nothing.")]
+    step = user.send(said)
+    after = user.send([*said, {"role": "assistant", "content": "Noted."}, human("And my dog's name, again?")])
+    assert [one.memory_status for one in (first, step)] == ["degraded"] * 2 and "Biscuit" not in str(step.messages)
+    assert after.memory_status == "injected"

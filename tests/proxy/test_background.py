@@ -139,3 +139,11 @@ def test_a_secret_that_the_reply_repeats_is_never_stored(restartable, model):
     retrieve(user, model, second)
     replies = [one["content"] for one in user.export("message") if one["role"] == "assistant"]
     assert ([text[:6] for text in replies], restartable.files_holding(secret)) == (["I have", ""], [])
+
+
+def test_a_reply_that_comes_during_a_pause_is_not_stored(customer, model):
+    done = queue(customer, model, "Plan my week.", "Rest.")
+    link = {"Authorization": f"Bearer {customer.admin('POST', '/links').json['token']}"}
+    customer.gateway.request("PATCH", "/me/v1", {"paused": True}, link)
+    retrieve(customer, model, done)
+    assert customer.stored() == ["Plan my week."]

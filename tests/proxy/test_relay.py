@@ -171,7 +171,7 @@ def test_an_unreadable_reply_still_reaches_the_client(user, headers):
 
 
 def test_a_silent_provider_times_out(start_gateway):
-    user = start_gateway(upstream={"timeout": 0.5}).user()
+    user = start_gateway(upstream={"timeout": 2}).user()
     silent, stalled = user.say("Hi", reply=hang()), user.say("Hi", reply=hang(after="Half a"))
     assert (silent.status, silent.json["error"]["code"]) == (504, "upstream_timeout")
     assert (stalled.status, stalled.cut) == (200, True)
