@@ -12,7 +12,6 @@ from gateway.domain.messages import Message
 from gateway.domain.prompts import Prompt
 from gateway.identify.caller import identify
 from gateway.identify.envelope import Envelope
-from gateway.identify.workplace import in_project
 from gateway.language.text import clipped
 from gateway.mcp.tools import TOOLS, Forgotten, Found, Kept, Known, Quote
 from gateway.mcp.turn import turn_that_called
@@ -22,7 +21,7 @@ from gateway.pipeline.recording import BEHIND
 from gateway.recall.lookup import look_up
 from gateway.recall.tools import LONGEST_QUOTE, RESULTS
 from gateway.settings import Settings
-from gateway.storage import pauses, projects
+from gateway.storage import projects
 from gateway.storage.messages import MESSAGES
 from gateway.wiring.serving import Parts
 
@@ -76,9 +75,9 @@ class Agent:
             raise RequestError(_NO_USER if caller is MemoryStatus.NO_USER else "Memory is off here.")
         if not (caller.access.writes if writes else caller.access.reads):
             raise RequestError(f"Memory is {caller.access} here.")
-        if await pauses.is_paused(self.parts.database, caller.owner):
+        if not isinstance(known := await self.parts.pipeline.identifier.as_known(caller), Caller):
             raise RequestError("The user has paused their memory.")
-        return await in_project(self.parts.database, caller)
+        return known
 
     async def _search(self, caller: Caller, query: str, turn: Message | None, now: datetime) -> Found:
         if not caller.project:
