@@ -30,6 +30,8 @@ def measure(work, messages, small):
     queries, found = corpus.queries(messages), {"messages": messages}
     with ExitStack() as stack:
         provider = stack.enter_context(servers.provider(work))
+        # Builds Mem0's store, so that a peer that cannot run is known before anything is measured.
+        mem0_times(work, provider, [], messages)
         usual = stores.usual(work, provider, messages)
         larger = {} if small else stores.larger(work, provider, messages)
         found["mining"] = mining.measure(work, provider, {servers.OURS: usual}, messages)["gateway"]

@@ -16,7 +16,6 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from gateway.models.encoder import cache_folder
 from tests.support import eventually, http
 
 PEERS = ("litellm[proxy]==1.108.22", "mem0ai==2.2.1", "fastembed", "matplotlib")
@@ -108,7 +107,9 @@ def install_peers(work):
 
 def peer_script(work, name, given, store=None):
     """Runs a file of this folder among the peers, with JSON in and out."""
-    settings = {"MEM0_DIR": str(store or work / "mem0"), "FASTEMBED_CACHE_PATH": cache_folder()}
+    # fastembed needs more of the model's files than the gateway keeps, so it fetches a copy of its own.
+    settings = {"FASTEMBED_CACHE_PATH": str(work / "peers/models"), "HF_HUB_OFFLINE": "0"}
+    settings["MEM0_DIR"] = str(store or work / "mem0")
     command = [work / "peers/bin/python", "-P", Path(__file__).with_name(name)]
     with (work / f"{name}.log").open("w") as log:
         done = subprocess.run(
