@@ -148,7 +148,7 @@ def main():
             gateway.stop()
             provider.close()
     for name, figure, is_met in rows:
-        print(f"{name:40}{figure}{'' if is_met else '   MISS'}")
+        print(f"{name:42}{figure}{'' if is_met else '   MISS'}")
     return not all(is_met for _, _, is_met in rows)
 
 
