@@ -13,7 +13,7 @@ const entry = (text, one, notes, controls) =>
   h(
     one.status in PAST ? "li.gone" : "li",
     said(text),
-    h("p.hint.row", notes, one.project && h("span", "Only in ", said(projectName(one.project))), badge(PAST[one.status])),
+    h("p.hint.row", notes, one.project && h("span", "(only in ", said(projectName(one.project)), ")"), badge(PAST[one.status])),
     h("div.row.controls", controls),
   );
 

@@ -106,7 +106,6 @@ export async function data(who) {
   ];
 }
 
-
 async function makeLink(who, box) {
   const { url, expires_at } = await call("POST", "/links", who, { seconds: LINK_SECONDS });
   const shown = code(url, "Link");
