@@ -4,6 +4,7 @@ import asyncio
 import os
 import random
 import subprocess
+import time
 import uuid
 from contextlib import nullcontext
 from dataclasses import replace
@@ -202,6 +203,14 @@ def test_a_move_to_its_own_shard_changes_no_result(embedded, tmp_path):
     before = found()
     tidied(embedded)
     assert len(shards(tmp_path)) == 3 and found() == before
+
+
+def test_the_first_writes_after_a_start_are_saved_without_waiting_for_a_lull(embedded, tmp_path):
+    embedded.write(Write(points=[point(1)], state={"step": "written since"}, after="first"))
+    time.sleep(0.6)
+    while embedded.tidy(False):
+        pass
+    assert any(b"written since" in file.read_bytes() for file in tmp_path.iterdir() if file.is_file())
 
 
 def test_an_erasure_replaces_one_shard_of_many_and_that_of_a_stranger_none(embedded, tmp_path):

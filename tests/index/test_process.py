@@ -96,6 +96,22 @@ def test_all_carry_on_after_it_is_killed(gateway, tmp_path):
     gateway.run(scenario())
 
 
+def test_a_start_that_fails_is_tried_again(gateway, tmp_path, monkeypatch, caplog):
+    async def scenario():
+        async with running(gateway, tmp_path) as (child, serving, worker):
+            with monkeypatch.context() as meanwhile:
+                meanwhile.setattr(sys, "executable", str(tmp_path / "missing"))
+                os.kill(child.process.pid, signal.SIGKILL)
+                async with asyncio.timeout(PATIENCE):
+                    while "cannot be started: No such file" not in caplog.text:
+                        await asyncio.sleep(0.05)
+            await asyncio.gather(serving.index.look(), return_exceptions=True)
+            await worker.work()
+            assert await serving.finds()
+
+    gateway.run(scenario())
+
+
 def test_a_frozen_one_can_be_given_up_on(gateway, tmp_path):
     async def scenario():
         async with running(gateway, tmp_path) as (child, serving, worker):
