@@ -18,7 +18,7 @@ from gateway.index.index import Index
 from gateway.index.process import index_child
 from gateway.memory.indexer import Indexer
 from gateway.storage.migrations import store_id
-from tests.support import PATIENCE, memory
+from tests.support import PATIENCE, eventually, memory
 
 ANA = Owner("default", "ana")
 
@@ -102,9 +102,7 @@ def test_a_start_that_fails_is_tried_again(gateway, tmp_path, monkeypatch, caplo
             with monkeypatch.context() as meanwhile:
                 meanwhile.setattr(sys, "executable", str(tmp_path / "missing"))
                 os.kill(child.process.pid, signal.SIGKILL)
-                async with asyncio.timeout(PATIENCE):
-                    while "cannot be started: No such file" not in caplog.text:
-                        await asyncio.sleep(0.05)
+                await asyncio.to_thread(eventually, lambda: "cannot be started: No such file" in caplog.text)
             await asyncio.gather(serving.index.look(), return_exceptions=True)
             await worker.work()
             assert await serving.finds()
